@@ -1,0 +1,152 @@
+package facts
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+)
+
+// MetadataTopic is the name of the KRaft metadata log.
+const MetadataTopic = "__cluster_metadata"
+
+// State is what a partition directory's name says of it.
+type State string
+
+// The states of a partition directory.
+const (
+	Live   State = "live"
+	Future State = "future" // the target of a move between log directories
+	Stray  State = "stray"  // set aside by the broker, which never deletes it
+	Delete State = "delete" // waiting for removal
+)
+
+// Partition is one partition directory.
+type Partition struct {
+	Path   string
+	Topic  string
+	Number int32
+	State  State
+	// TopicID comes from partition.metadata. It is empty if that is missing or unreadable.
+	TopicID string
+	// Marker repeats the log directory's, so that a partition can be judged alone.
+	Marker Marker
+
+	// The partition's entries in the log directory's four offset checkpoints.
+	HighWatermark, RecoveryPoint, LogStart, CleanerOffset Checkpoint
+
+	// Segments are the .log files, by base offset. The last is the active one.
+	Segments []Segment
+	// Only is the base offset of the segment that was asked for, if the path was a single file.
+	Only *int64
+	// Incomplete is set if the directory could not be listed, or a .log in it not examined, so
+	// that Segments may have holes.
+	Incomplete bool
+	// Leftovers are the .deleted, .cleaned and .swap files and the indexes without a .log.
+	Leftovers []Leftover
+	// Oddities are the implausible timestamps that were found, by offset.
+	Oddities []Oddity
+	// Snapshots are the KRaft snapshots of a metadata log, oldest first.
+	Snapshots []RaftSnapshot
+
+	// The rest is filled from DetailSurvey on.
+
+	// Oldest is the first batch on disk, or nil if there is none.
+	Oldest *BatchHeader
+	// Epochs is the leader epoch checkpoint.
+	Epochs []Epoch
+	// Producers is the newest readable producer snapshot, or nil.
+	Producers *Producers
+	Usage     Usage
+}
+
+// Name returns the topic and the number as Kafka joins them, such as orders-3.
+func (p *Partition) Name() string { return p.Topic + "-" + strconv.Itoa(int(p.Number)) }
+
+// File returns the path of the file with the given base offset and suffix, such as ".log".
+func (p *Partition) File(baseOffset int64, suffix string) string {
+	return filepath.Join(p.Path, fmt.Sprintf("%020d%s", baseOffset, suffix))
+}
+
+// IsMetadataLog reports whether this is KRaft's own log, to which topic settings do not apply.
+func (p *Partition) IsMetadataLog() bool {
+	return p.Topic == MetadataTopic || p.Topic == "@metadata" // the name in the 2.8 preview
+}
+
+// Bytes returns the total length of the .log files.
+func (p *Partition) Bytes() int64 {
+	var total int64
+	for i := range p.Segments {
+		total += p.Segments[i].Bytes
+	}
+	return total
+}
+
+// Checkpoint is a partition's entry in one offset checkpoint file.
+type Checkpoint struct {
+	State Presence
+	// Offset is meaningful if State is Present.
+	Offset int64
+}
+
+// Presence says whether a piece of evidence was there.
+type Presence uint8
+
+// The kinds of presence.
+const (
+	Missing    Presence = iota // there is no such file
+	Empty                      // the file is there and has no entry
+	Present                    // the entry was read
+	Unreadable                 // the file cannot be read or parsed
+)
+
+// Leftover is a file that a starting broker would remove or rename.
+type Leftover struct {
+	Name           string
+	Bytes, ModTime int64
+}
+
+// RaftSnapshot is a finished .checkpoint file of the metadata log.
+type RaftSnapshot struct {
+	EndOffset      int64
+	Epoch          int32
+	Bytes, ModTime int64
+}
+
+// Epoch is an entry of leader-epoch-checkpoint.
+type Epoch struct {
+	Epoch       int32
+	StartOffset int64
+}
+
+// Producers summarises a producer snapshot.
+type Producers struct {
+	// Offset is the number in the file's name: the snapshot covers the offsets below it.
+	Offset int64
+	Bytes  int64
+	// Count is the number of producer ids.
+	Count int
+	// Open are the transactions that were open at Offset, oldest first.
+	Open []Transaction
+}
+
+// Transaction is a transaction that has no marker yet.
+type Transaction struct {
+	ProducerID       int64
+	ProducerEpoch    int16
+	CoordinatorEpoch int32
+	FirstOffset      int64
+	// LastTimestamp is that of the producer's newest batch.
+	LastTimestamp int64
+}
+
+// Oddity is the first batch of a segment whose timestamp cannot be a true time of writing.
+type Oddity struct {
+	// Segment is the base offset of the segment that holds it.
+	Segment int64
+	// Position is the batch's place in the .log.
+	Position int64
+	// Offset and Timestamp are those of the first offending record.
+	Offset, Timestamp int64
+	// ProducerID is -1 if the batch has none.
+	ProducerID int64
+}

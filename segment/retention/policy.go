@@ -1,0 +1,50 @@
+package retention
+
+// Limit is a retention limit in milliseconds or bytes. The zero Limit is no limit, so that a
+// forgotten field deletes nothing.
+type Limit struct {
+	value int64
+	set   bool
+}
+
+// At returns the limit n. As in Kafka, a negative n is no limit.
+func At(n int64) Limit {
+	if n < 0 {
+		return Limit{}
+	}
+	return Limit{n, true}
+}
+
+// Value returns the limit, and whether there is one.
+func (l Limit) Value() (int64, bool) { return l.value, l.set }
+
+// Policy is the settings that decide a partition's retention. Under the zero Policy nothing
+// expires.
+type Policy struct {
+	// Delete and Compact are the two parts of cleanup.policy.
+	Delete, Compact bool
+	// Ms and Bytes are retention.ms and retention.bytes.
+	Ms, Bytes Limit
+	// CleanerOff is set if log.cleaner.enable is false. The cleaner's threads run all retention
+	// on a topic whose policy has compact in it.
+	CleanerOff bool
+	// Tiering is nil unless the topic has remote storage enabled.
+	Tiering *Tiering
+	// Unresolved is set if a deciding setting has no usable value. Every verdict is then Unknown.
+	Unresolved bool
+	// Version selects the rules.
+	Version Version
+	// AtLogEnd takes the log end as the high watermark, whatever the checkpoint says.
+	AtLogEnd bool
+}
+
+// Tiering is the part of a Policy that applies to a topic with remote storage.
+type Tiering struct {
+	// LocalMs and LocalBytes are local.retention.ms and local.retention.bytes, with -2 already
+	// replaced by the total limit.
+	LocalMs, LocalBytes Limit
+	// CopyDisabled is remote.log.copy.disable.
+	CopyDisabled bool
+	// Uploaded is the partition's highest uploaded offset, -1 for none, or nil if it is not known.
+	Uploaded *int64
+}
