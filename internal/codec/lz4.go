@@ -1,0 +1,130 @@
+package codec
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"github.com/pierrec/lz4/v4"
+)
+
+const (
+	lz4Magic = 0x184D2204
+
+	lz4FixedBits       = 0xC3 // the version, and two bits that Kafka requires to be zero
+	lz4Version         = 0x40
+	lz4Independent     = 0x20
+	lz4BlockChecksum   = 0x10
+	lz4ContentSize     = 0x08
+	lz4ContentChecksum = 0x04
+
+	lz4Stored   = 1 << 31 // in a block's length: the block is not compressed
+	lz4Window   = 64 << 10
+	lz4MaxRatio = 255
+)
+
+var (
+	errLZ4Header         = errors.New("bad frame header")
+	errLZ4HeaderChecksum = errors.New("bad frame header checksum")
+	errLZ4BlockSize      = errors.New("block is larger than the frame allows")
+	errLZ4BlockChecksum  = errors.New("bad block checksum")
+)
+
+type lz4Frame struct {
+	flags    byte
+	maxBlock int
+}
+
+// LZ4 decodes the first frame of src. Like Kafka, it checks the checksums of blocks but not that
+// of the content. Producers of magic 0 computed the header's checksum wrongly, so checkHeader is
+// false for them.
+func (d *Decoder) LZ4(src []byte, limit int, checkHeader bool) ([]byte, error) {
+	frame, src, err := parseLZ4Header(src, checkHeader)
+	if err != nil {
+		return nil, err
+	}
+	out := d.buf
+	for {
+		var block []byte
+		var stored bool
+		if block, stored, src, err = frame.nextBlock(src); err != nil {
+			return nil, err
+		}
+		if block == nil || len(out) > limit {
+			return d.finish(out, limit)
+		}
+		if stored {
+			out = append(d.reserve(out, len(block)), block...)
+		} else if out, err = d.lz4Block(out, block, frame); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// LZ4Dependent reports whether the blocks of a frame refer to each other. LZ4 decodes such a
+// frame, but Kafka refuses it.
+func LZ4Dependent(src []byte) bool { return len(src) > 4 && src[4]&lz4Independent == 0 }
+
+func parseLZ4Header(src []byte, check bool) (frame lz4Frame, rest []byte, err error) {
+	if len(src) < 7 {
+		return frame, nil, io.ErrUnexpectedEOF
+	}
+	flags, descriptor := src[4], src[5]
+	if binary.LittleEndian.Uint32(src) != lz4Magic || flags&lz4FixedBits != lz4Version || descriptor&0xCF != 0x40 {
+		return frame, nil, errLZ4Header
+	}
+	end := 6
+	if flags&lz4ContentSize != 0 {
+		end += 8
+	}
+	if len(src) <= end {
+		return frame, nil, io.ErrUnexpectedEOF
+	}
+	if check && src[end] != byte(xxh32(src[4:end])>>8) {
+		return frame, nil, errLZ4HeaderChecksum
+	}
+	return lz4Frame{flags: flags, maxBlock: 1 << (8 + 2*(descriptor>>4))}, src[end+1:], nil
+}
+
+// nextBlock splits off one block, which is nil at the end of the frame.
+func (f lz4Frame) nextBlock(src []byte) (block []byte, stored bool, rest []byte, err error) {
+	if len(src) < 4 {
+		return nil, false, nil, io.ErrUnexpectedEOF
+	}
+	word := binary.LittleEndian.Uint32(src)
+	n, src := int(word&^lz4Stored), src[4:]
+	summed := f.flags&lz4BlockChecksum != 0
+	switch {
+	case n == 0 && f.flags&lz4ContentChecksum != 0 && len(src) < 4:
+		return nil, false, nil, io.ErrUnexpectedEOF
+	case n == 0:
+		return nil, false, nil, nil
+	case n > f.maxBlock:
+		return nil, false, nil, errLZ4BlockSize
+	case n > len(src) || summed && n+4 > len(src):
+		return nil, false, nil, io.ErrUnexpectedEOF
+	}
+	block, rest = src[:n], src[n:]
+	if summed {
+		if binary.LittleEndian.Uint32(rest) != xxh32(block) {
+			return nil, false, nil, errLZ4BlockChecksum
+		}
+		rest = rest[4:]
+	}
+	return block, word&lz4Stored != 0, rest, nil
+}
+
+func (d *Decoder) lz4Block(out, block []byte, frame lz4Frame) ([]byte, error) {
+	// The library reports a short buffer as damage, so offer all that the block could need.
+	room := min(frame.maxBlock, lz4MaxRatio*len(block))
+	out = d.reserve(out, room)
+	var history []byte
+	if frame.flags&lz4Independent == 0 {
+		history = out[max(0, len(out)-lz4Window):]
+	}
+	n, err := lz4.UncompressBlockWithDict(block, out[len(out):len(out)+room], history)
+	if err != nil {
+		return nil, err
+	}
+	return out[:len(out)+n], nil
+}
