@@ -20,6 +20,8 @@ type Snapshot struct {
 	Saved bool
 	// Detail is how much was read.
 	Detail Detail
+	// Topics are the patterns that selected the topics, or nil if all were read.
+	Topics []string
 	// Brokers are ordered by cluster, node id and path.
 	Brokers []Broker
 	// Outside counts what lies below the given paths but in no log directory or partition.
@@ -73,11 +75,28 @@ func (b *Broker) Partitions() iter.Seq2[*Dir, *Partition] {
 	}
 }
 
+// Internal returns the broker's live partitions of one internal topic, asked for or not.
+func (b *Broker) Internal(topic string) []*Partition {
+	var found []*Partition
+	for d := range b.Dirs {
+		for _, list := range [][]Partition{b.Dirs[d].Partitions, b.Dirs[d].Related} {
+			for p := range list {
+				if list[p].Topic == topic && list[p].State == Live {
+					found = append(found, &list[p])
+				}
+			}
+		}
+	}
+	return found
+}
+
 // Dir is one log directory, or the folder around a partition that was copied alone.
 type Dir struct {
 	Path string
 	// Partial is set if only some of the directory's partitions were asked for.
 	Partial bool
+	// Linked is set if the directory lies behind a symbolic link, where du(1) does not count it.
+	Linked bool
 	// Meta is the directory's meta.properties, or nil.
 	Meta *Meta
 	// Marker is the state of the clean shutdown file.
@@ -91,6 +110,9 @@ type Dir struct {
 	FileSystem *FileSystem
 	// Partitions are ordered by topic, number and path.
 	Partitions []Partition
+	// Related are the partitions of Kafka's internal topics that were not asked for, but read as
+	// evidence about those that were.
+	Related []Partition
 	// Foreign names the subdirectories that are no partitions, on which a broker refuses to start.
 	Foreign []string
 	// Usage counts what is in the directory but in none of its partitions, from DetailSurvey on.

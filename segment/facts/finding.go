@@ -52,7 +52,10 @@ type OffsetRange struct {
 
 // In returns the finding placed in partition p. An empty Path becomes the partition's.
 func (f Finding) In(p *Partition) Finding {
-	f.Topic, f.Partition, f.Path = p.Topic, new(p.Number), cmp.Or(f.Path, p.Path)
+	f.Topic, f.Path = p.Topic, cmp.Or(f.Path, p.Path)
+	if p.Number >= 0 {
+		f.Partition = new(p.Number)
+	}
 	return f
 }
 

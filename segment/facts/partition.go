@@ -6,8 +6,12 @@ import (
 	"strconv"
 )
 
-// MetadataTopic is the name of the KRaft metadata log.
-const MetadataTopic = "__cluster_metadata"
+// The internal topics that hold evidence about other topics.
+const (
+	MetadataTopic = "__cluster_metadata"    // the KRaft metadata log
+	OffsetsTopic  = "__consumer_offsets"    // what groups have committed
+	UploadsTopic  = "__remote_log_metadata" // what tiered storage has copied
+)
 
 // State is what a partition directory's name says of it.
 type State string
@@ -22,10 +26,14 @@ const (
 
 // Partition is one partition directory.
 type Partition struct {
-	Path   string
+	Path string
+	// Topic and Number come from the directory's name. For segments in a folder that is not named
+	// like a partition, Topic is the folder's name and Number is -1.
 	Topic  string
 	Number int32
 	State  State
+	// Linked is set if the directory lies behind a symbolic link, where du(1) does not count it.
+	Linked bool
 	// TopicID comes from partition.metadata. It is empty if that is missing or unreadable.
 	TopicID string
 	// Marker repeats the log directory's, so that a partition can be judged alone.
@@ -60,7 +68,12 @@ type Partition struct {
 }
 
 // Name returns the topic and the number as Kafka joins them, such as orders-3.
-func (p *Partition) Name() string { return p.Topic + "-" + strconv.Itoa(int(p.Number)) }
+func (p *Partition) Name() string {
+	if p.Number < 0 {
+		return p.Topic
+	}
+	return p.Topic + "-" + strconv.Itoa(int(p.Number))
+}
 
 // File returns the path of the file with the given base offset and suffix, such as ".log".
 func (p *Partition) File(baseOffset int64, suffix string) string {

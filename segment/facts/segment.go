@@ -55,6 +55,9 @@ type Scan struct {
 	ValidBytes int64
 	// Tail says what follows ValidBytes.
 	Tail Tail
+	// MinTimestamp is the smallest of the batches' max timestamps, from DepthHeaders on. It is
+	// NoTimestamp if any batch has none, or if there is no batch.
+	MinTimestamp int64
 	// Batches and Records are counted from DepthHeaders on. Records includes control records.
 	Batches, Records int64
 	// BadCRCs counts the batches whose checksum fails, at DepthFull. FirstBadCRC is the position

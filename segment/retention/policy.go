@@ -48,3 +48,20 @@ type Tiering struct {
 	// Uploaded is the partition's highest uploaded offset, -1 for none, or nil if it is not known.
 	Uploaded *int64
 }
+
+// Limits returns the time and size limits that apply to the segments on the local disk.
+func (p Policy) Limits() (ms, bytes Limit) {
+	tieredWithoutPolicy := p.Tiering != nil && !p.Compact && p.Version.AtLeast(4, 2)
+	switch {
+	case !p.Delete && !tieredWithoutPolicy:
+		return Limit{}, Limit{}
+	case p.uploads():
+		return p.Tiering.LocalMs, p.Tiering.LocalBytes
+	}
+	return p.Ms, p.Bytes
+}
+
+// uploads reports whether a segment must be in remote storage before it may go.
+func (p Policy) uploads() bool {
+	return p.Tiering != nil && (!p.Tiering.CopyDisabled || !p.Version.AtLeast(3, 9))
+}

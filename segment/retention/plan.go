@@ -1,0 +1,145 @@
+package retention
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Plan returns what a broker does to p under policy at the time now, once its retention passes
+// change nothing more.
+//
+// Where evidence is missing, the passes run once with all of it against deleting and once with
+// all of it in favour. A segment that goes only in the second run is Unknown.
+func Plan(p *facts.Partition, policy Policy, now int64) Result {
+	result := Result{Segments: make([]Decision, len(p.Segments)), LogStart: OffsetsOf(p, policy).LogStart}
+	if same, ok := sameForAll(p, policy); ok {
+		for i := range result.Segments {
+			result.Segments[i] = same
+		}
+		return result
+	}
+	doubt := doubtOf(p, policy)
+	sure := newLog(p, policy, now, false)
+	if doubt != SwapPending {
+		sure.settle()
+	}
+	possible := sure
+	if doubt != "" {
+		possible = newLog(p, policy, now, true)
+		possible.settle()
+	}
+
+	result.Deleted, result.Rolls = len(sure.deleted), sure.rolled
+	for i, reason := range sure.deleted {
+		result.Segments[i] = Decision{Verdict: Delete, Reason: reason}
+		result.ReclaimableBytes += p.Segments[i].Bytes
+		if !policy.uploads() {
+			result.LogStart = max(result.LogStart, sure.end(i))
+		}
+	}
+	for i := result.Deleted; i < len(possible.deleted); i++ {
+		result.Segments[i] = Decision{Verdict: Unknown, Reason: doubt}
+	}
+	possible.explainKept(&result)
+	return result
+}
+
+// sameForAll returns the decision for a partition on which no pass runs, or none can be predicted.
+func sameForAll(p *facts.Partition, policy Policy) (Decision, bool) {
+	switch {
+	case p.IsMetadataLog(), p.State == facts.Stray, p.State == facts.Delete:
+		return Decision{Verdict: Keep, Reason: NotManaged}, true
+	case policy.Unresolved:
+		return Decision{Reason: Unresolved}, true
+	case p.State == facts.Future && policy.Compact:
+		return Decision{Verdict: Keep, Reason: NotManaged}, true
+	case p.Incomplete:
+		return Decision{Reason: Unreadable}, true
+	}
+	return Decision{}, false
+}
+
+// doubtOf names the evidence that is missing, or returns "" if none is.
+func doubtOf(p *facts.Partition, policy Policy) Reason {
+	if hasFinishedSwap(p) {
+		return SwapPending
+	}
+	if p.HighWatermark.State == facts.Unreadable && !policy.AtLogEnd || !OffsetsOf(p, policy).EndKnown {
+		return Unreadable
+	}
+	for i := range p.Segments {
+		if _, source := Timestamp(p, i, policy.Version); source == "" {
+			return Unreadable
+		}
+	}
+	if policy.uploads() && policy.Tiering.Uploaded == nil {
+		return UploadUnknown
+	}
+	return ""
+}
+
+// hasFinishedSwap reports whether a broker would put a .log.swap in the place of segments. It
+// drops those at or above the lowest .cleaned file instead.
+func hasFinishedSwap(p *facts.Partition) bool {
+	var swaps, cleaned []string
+	for _, leftover := range p.Leftovers {
+		base, _, _ := strings.Cut(leftover.Name, ".") // padded, so they sort as numbers do
+		if strings.HasSuffix(leftover.Name, ".log.swap") {
+			swaps = append(swaps, base)
+		} else if strings.HasSuffix(leftover.Name, ".cleaned") {
+			cleaned = append(cleaned, base)
+		}
+	}
+	return len(swaps) > 0 && (len(cleaned) == 0 || slices.Min(swaps) < slices.Min(cleaned))
+}
+
+// explainKept fills in the decisions for the segments that remain in a settled log.
+func (l *log) explainKept(result *Result) {
+	first, total := len(l.deleted), l.total
+	expiry := int64(0) // when every segment so far has expired
+	for i := first; i < len(l.p.Segments); i++ {
+		timestamp, known := l.timestamp(i)
+		if expiry = max(expiry, saturatingAdd(saturatingAdd(timestamp, l.ms.value), 1)); !known {
+			expiry = math.MaxInt64
+		}
+		decision := Decision{Verdict: Keep, Reason: l.whyKept(i, total)}
+		if decision.Reason == Blocked {
+			decision.BlockedBy = l.p.Segments[first].BaseOffset
+			result.BlockedBytes += l.p.Segments[i].Bytes
+		}
+		waits := decision.Reason == WithinLimits || decision.Reason == FutureTimestamp || decision.Reason == Blocked
+		if waits && l.ms.set && expiry > l.now && expiry < math.MaxInt64 {
+			decision.DeletableAt = expiry
+		}
+		result.Segments[i] = decision
+		total -= l.size(i)
+	}
+}
+
+// whyKept returns the first reason that applies to the i-th segment, which with the newer ones
+// has total bytes.
+func (l *log) whyKept(i int, total int64) Reason {
+	timestamp, _ := l.timestamp(i)
+	switch {
+	case l.emptyActive(i):
+		return EmptyActive
+	case l.policy.Compact && !l.policy.Delete:
+		return CompactOnly
+	case l.policy.Compact && l.policy.CleanerOff:
+		return CleanerOff
+	case !l.ms.set && !l.bytes.set:
+		return NoLimit
+	case l.ms.set && timestamp > l.now:
+		return FutureTimestamp
+	case !l.breaches(BySize, i, total) && !l.breaches(ByTime, i, total):
+		return WithinLimits
+	case !l.replicated(i):
+		return HighWatermark
+	case !l.uploaded(i):
+		return NotUploaded
+	}
+	return Blocked
+}
