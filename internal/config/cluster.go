@@ -1,0 +1,76 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Listing is what is known of a cluster's topics, partitions and replicas. It is shared: do not change it.
+type Listing struct {
+	// Topics are ordered by name.
+	Topics []Layout
+	// Full is set if a topic that is not listed does not exist, as far as can be told: the
+	// metadata log is whole, or describe output looks like that of all topics.
+	Full bool
+}
+
+// Layout is one topic's partitions and replicas. A topic has all its partitions listed if there
+// are PartitionCount of them.
+type Layout struct {
+	facts.ListedTopic
+	// Path is the file or the metadata log that tells.
+	Path string
+	// Described is set if that is the output of kafka-topics, which outranks the metadata log.
+	Described bool
+}
+
+// Find returns the topic with the given name, or nil.
+func (l *Listing) Find(topic string) *Layout {
+	i, ok := slices.BinarySearchFunc(l.Topics, topic, func(t Layout, name string) int { return cmp.Compare(t.Name, name) })
+	if !ok {
+		return nil
+	}
+	return &l.Topics[i]
+}
+
+// Listing returns what the metadata log and kafka-topics --describe tell of b's cluster. It is never nil.
+func (r *Resolver) Listing(b *facts.Broker) *Listing { return &r.cluster(b).listing }
+
+type cluster struct {
+	inMetadata map[string]*facts.Topic
+	listing    Listing
+}
+
+func (r *Resolver) cluster(b *facts.Broker) *cluster {
+	m := r.Metadata(b)
+	return r.clusters.get(m, func() *cluster {
+		c, layouts := &cluster{inMetadata: map[string]*facts.Topic{}}, map[string]Layout{}
+		if m != nil {
+			c.listing.Full = !m.Incomplete
+			for i := range m.Topics {
+				t := &m.Topics[i]
+				c.inMetadata[t.Name], layouts[t.Name] = t, layoutOf(m, t)
+			}
+		}
+		for _, file := range r.snap.Configs {
+			c.listing.Full = c.listing.Full || file.FullListing
+			for _, t := range file.Topics {
+				layouts[t.Name] = Layout{ListedTopic: t, Path: file.Path, Described: true}
+			}
+		}
+		c.listing.Topics = slices.SortedFunc(maps.Values(layouts), func(a, b Layout) int { return cmp.Compare(a.Name, b.Name) })
+		return c
+	})
+}
+
+func layoutOf(m *facts.Metadata, t *facts.Topic) Layout {
+	l := Layout{Path: m.Path, ListedTopic: facts.ListedTopic{Name: t.Name, ID: t.ID, Partitions: t.Partitions}}
+	if n := len(t.Partitions); n > 0 {
+		l.PartitionCount = t.Partitions[n-1].Number + 1
+		l.ReplicationFactor = int32(len(t.Partitions[0].Replicas)) //nolint:gosec // a count of brokers
+	}
+	return l
+}

@@ -1,0 +1,155 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The mistakes that show when the sources are put together.
+const (
+	CodeConflict     facts.Code = "config-conflict"
+	CodeOtherBroker  facts.Code = "config-other-broker"
+	CodeUnknownTopic facts.Code = "set-unknown-topic"
+)
+
+// Findings returns the mistakes in the files, the keys on which sources disagree, the files that
+// are for a broker which is not there, and the overrides for a topic which is not.
+func (r *Resolver) Findings() []facts.Finding {
+	var found []facts.Finding
+	for _, c := range r.snap.Configs {
+		found = append(found, c.Findings...)
+	}
+	found = slices.Concat(found, r.otherBrokers(), r.unknownTopics())
+	topics := slices.Sorted(maps.Keys(r.topicSections))
+	for i := range r.snap.Brokers {
+		b := &r.snap.Brokers[i]
+		found = append(found, r.brokerLayers(b).conflicts()...)
+		for _, topic := range topics {
+			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
+		}
+	}
+	return distinct(found)
+}
+
+// distinct drops the findings that several brokers have in common.
+func distinct(found []facts.Finding) []facts.Finding {
+	seen := map[facts.Finding]bool{}
+	return slices.DeleteFunc(found, func(f facts.Finding) bool {
+		repeat := seen[f]
+		seen[f] = true
+		return repeat
+	})
+}
+
+func (b *brokerLayers) conflicts() []facts.Finding {
+	all := slices.Concat(b.dynamic.conflicts, b.cluster.conflicts, b.running.conflicts, b.static.conflicts)
+	for _, k := range slices.Concat(keys.TopicKeys, keys.BrokerKeys) {
+		all = append(all, overruled(k, b.rank(k, retention.Version{}), func(s Setting) bool { return s.Source == SourceBroker })...)
+	}
+	return conflictFindings("", all)
+}
+
+func (s *Settings) conflicts() []facts.Finding {
+	all := slices.Concat(s.own.overrides.conflicts, s.own.listed.conflicts)
+	for _, k := range keys.TopicKeys {
+		if e, ok := s.own.inherited.entries[k.Name]; ok {
+			r := s.broker.rank(k, s.version)
+			own, answer := r.values[0], topicSetting(k, e, SourceBroker)
+			c := conflict{answer.entry(k), own.entry(k)}
+			if own.Source == SourceDynamicBroker {
+				c = conflict{c.other, c.used}
+			}
+			if own.Value != answer.Value && own.Path != "" && !r.unseenBroker {
+				all = append(all, c)
+			}
+		}
+	}
+	return conflictFindings(s.topic, all)
+}
+
+// overruled returns a conflict if a value that a broker reported wins over one that a file sets.
+func overruled(k *keys.Key, r ranking, reported func(Setting) bool) []conflict {
+	if !reported(r.values[0]) || r.values[1].Source != SourceStatic {
+		return nil
+	}
+	return []conflict{{r.values[0].entry(k), r.values[1].entry(k)}}
+}
+
+func (s Setting) entry(k *keys.Key) entry {
+	return entry{ConfigEntry: facts.ConfigEntry{Key: k.Name, Value: s.Value, Line: s.Line}, path: s.Path}
+}
+
+func conflictFindings(topic string, conflicts []conflict) []facts.Finding {
+	slices.SortStableFunc(conflicts, func(a, b conflict) int { return cmp.Compare(a.used.Key, b.used.Key) })
+	var found []facts.Finding
+	for _, c := range conflicts {
+		severity := facts.Info
+		if k := keys.Find(c.used.Key); k != nil && slices.Contains(mainKeys, k.Name) {
+			severity = facts.Warning
+		}
+		found = append(found, facts.Finding{
+			Code: CodeConflict, Severity: severity, Topic: topic, Path: c.used.path,
+			Message: fmt.Sprintf("%s is %s, but %s; the first is used", c.used.Key, c.used, c.other),
+			Remedy:  "Leave out the source that is out of date, or settle the key with --set.",
+		})
+	}
+	return found
+}
+
+func (r *Resolver) otherBrokers() []facts.Finding {
+	present, borrowed := map[int32]bool{}, false
+	for i := range r.snap.Brokers {
+		b := &r.snap.Brokers[i]
+		if id := r.idOf(b); id != nil {
+			present[*id] = true
+		}
+		borrowed = borrowed || r.brokerLayers(b).borrowed
+	}
+	var found []facts.Finding
+	for _, s := range r.brokerSections {
+		if s.Broker == nil || present[*s.Broker] {
+			continue
+		}
+		f := facts.Finding{
+			Code: CodeOtherBroker, Severity: facts.Info, Path: s.path,
+			Message: fmt.Sprintf("the settings for broker %d are not used, since no directory is known to be that broker's", *s.Broker),
+		}
+		if borrowed {
+			f.Message = fmt.Sprintf("these settings are for broker %d, but the data is broker %d's; the static ones are assumed to be the same",
+				*s.Broker, *r.snap.Brokers[0].ID)
+		}
+		if !slices.ContainsFunc(r.named, func(id int32) bool { return present[id] }) {
+			f.Severity, f.Remedy = facts.Warning, "Give the settings of the broker whose data this is, or take the id out of the file."
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+func (r *Resolver) unknownTopics() []facts.Finding {
+	missing := map[string]bool{}
+	for t := range r.set.values {
+		if t.topic != "" && r.topicSections[t.topic] == nil {
+			missing[t.topic] = true
+		}
+	}
+	for i := range r.snap.Brokers {
+		for _, p := range r.snap.Brokers[i].Partitions() {
+			delete(missing, p.Topic)
+		}
+	}
+	var found []facts.Finding
+	for _, topic := range slices.Sorted(maps.Keys(missing)) {
+		found = append(found, facts.Finding{
+			Code: CodeUnknownTopic, Severity: facts.Warning, Topic: topic,
+			Message: "--set names a topic that has no partition here, so it changes nothing", Remedy: "Check the topic's name.",
+		})
+	}
+	return found
+}

@@ -1,0 +1,81 @@
+// Package forms reads Kafka settings from the kinds of text that operators have: server.properties,
+// the output of kafka-configs and kafka-topics, a broker's log, KAFKA_* variables and Strimzi
+// resources. It keeps only the keys of the catalogue, and notes the mistakes that it meets.
+package forms
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// The mistakes that a file shows by itself.
+const (
+	CodeInvalidValue    facts.Code = "config-invalid-value"
+	CodeTrailingComment facts.Code = "config-trailing-comment"
+	CodePlaceholder     facts.Code = "config-placeholder"
+	CodeWrongLevel      facts.Code = "config-wrong-level"
+	CodeUnknownKey      facts.Code = "config-unknown-key"
+	CodeDuplicateKey    facts.Code = "config-duplicate-key"
+	CodeOutranked       facts.Code = "config-outranked"
+	CodeByteOrderMark   facts.Code = "config-byte-order-mark"
+	CodeEmpty           facts.Code = "config-empty"
+	CodePartial         facts.Code = "config-partial"
+)
+
+// ErrUnrecognised is the error for text in none of the forms.
+var ErrUnrecognised = errors.New("no Kafka settings recognised")
+
+const accepted = "give a server.properties, the output of kafka-configs --describe or kafka-topics --describe, " +
+	"a broker log with its KafkaConfig values, KAFKA_* variables, or Strimzi YAML"
+
+// Parse detects the form of data and reads it. The path only labels the result.
+func Parse(path string, data []byte) (facts.Config, error) {
+	f := file{Config: facts.Config{Path: path}}
+	if err := f.read(data); err != nil {
+		return facts.Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return f.Config, nil
+}
+
+// file is a Config being filled.
+type file struct {
+	facts.Config
+	// marked is set if the text began with a byte order mark.
+	marked bool
+}
+
+func (f *file) read(data []byte) error {
+	if len(data) > limits.ConfigBytes {
+		return fmt.Errorf("larger than %d MiB, the limit for a settings file", limits.ConfigBytes>>20)
+	}
+	text, err := f.decode(data)
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%w: the file is empty; %s", ErrUnrecognised, accepted)
+	}
+	for _, read := range []func(string) error{f.readProperties} {
+		if err := read(text); err != nil || f.recognised() {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: %s", ErrUnrecognised, accepted)
+}
+
+func (f *file) recognised() bool { return len(f.Sections)+len(f.Topics) > 0 }
+
+// note records a mistake on a line, or in the whole file if line is 0.
+func (f *file) note(code facts.Code, severity facts.Severity, line int, message, remedy string) {
+	if len(f.Findings) >= limits.ConfigFindings && severity != facts.Error || len(f.Findings) >= 2*limits.ConfigFindings {
+		return
+	}
+	if line > 0 {
+		message = fmt.Sprintf("line %d: %s", line, message)
+	}
+	f.Findings = append(f.Findings, facts.Finding{Code: code, Severity: severity, Path: f.Path, Message: message, Remedy: remedy})
+}

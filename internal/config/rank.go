@@ -1,0 +1,148 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// ranking is the values that the levels give one key, strongest first.
+type ranking struct {
+	values []Setting
+	// unseenTopic and unseenBroker are set if a level above the first value was not seen.
+	unseenTopic, unseenBroker bool
+}
+
+func (r *ranking) add(s Setting) { r.values = append(r.values, s) }
+
+func (r *ranking) winner() Setting {
+	s := r.values[0]
+	s.Assumed, s.Outranked = r.unseenTopic || r.unseenBroker, r.values[1:]
+	return s
+}
+
+// rank lists every value of a key.
+func (s *Settings) rank(k *keys.Key) ranking {
+	inherited := s.broker.rank(k, s.version)
+	if s.topic == "" || !k.Topic {
+		return inherited
+	}
+	s.applyInherited(k, &inherited)
+
+	var r ranking
+	if value, ok := s.set.get(s.topic, k.Name); ok {
+		r.add(topicSetting(k, entry{ConfigEntry: facts.ConfigEntry{Key: k.Name, Value: value}}, SourceSet))
+	}
+	own, ok := s.override(k, inherited)
+	if len(r.values) == 0 {
+		_, listed := s.own.listed.entries[k.Name]
+		_, answered := s.own.inherited.entries[k.Name]
+		r.unseenTopic = !s.own.complete() && !listed && !answered && (!ok || own.Source == SourceInternal)
+		r.unseenBroker = inherited.unseenBroker && !ok && !listed
+	}
+	if ok {
+		r.add(own)
+	}
+	r.values = append(r.values, inherited.values...)
+	return r
+}
+
+// override returns the topic's own value of a key, apart from --set.
+func (s *Settings) override(k *keys.Key, inherited ranking) (Setting, bool) {
+	if e, ok := s.own.overrides.entries[k.Name]; ok {
+		return topicSetting(k, e, SourceTopic), true
+	}
+	if e, ok := s.own.listed.entries[k.Name]; ok {
+		// It is inherited if the overrides are known to lack it and the broker accounts for it.
+		listed := topicSetting(k, e, SourceListed)
+		return listed, !s.own.overrides.complete || listed.Value != inherited.values[0].Value
+	}
+	b, ok := internalTopics[s.topic][k.Name]
+	if !ok || s.own.complete() {
+		return Setting{}, false
+	}
+	if b.brokerKey != "" {
+		from := s.Get(b.brokerKey)
+		own := fixedSetting(from.Key, from.Value, SourceInternal)
+		own.Problem = from.Problem
+		return own, true
+	}
+	return fixedSetting(k.Name, b.value, SourceInternal), true
+}
+
+// applyInherited puts first what kafka-configs showed the topic to inherit. Any broker may have
+// answered, so a dynamic setting of this one stays above it.
+func (s *Settings) applyInherited(k *keys.Key, r *ranking) {
+	e, ok := s.own.inherited.entries[k.Name]
+	if !ok {
+		return
+	}
+	source := Source(e.From)
+	if origins[source] == "" {
+		source = SourceBroker
+	}
+	answer, first := topicSetting(k, e, source), r.values[0]
+	r.unseenBroker = false
+	switch {
+	case first.Source == SourceDynamicBroker:
+	case first.Value == answer.Value && (source == SourceBroker || source == first.Source):
+	default:
+		r.values = slices.Insert(r.values, 0, answer)
+	}
+}
+
+// rank lists the values that a broker's levels give a key.
+func (b *brokerLayers) rank(k *keys.Key, v retention.Version) ranking {
+	var r ranking
+	if k.Synonyms == nil {
+		r.add(fixedSetting(k.Name, k.Default(v), SourceDefault))
+		return r
+	}
+	if k.Dynamic {
+		r.addLayer(k, &b.dynamic, SourceDynamicBroker, k.Synonyms[:1])
+		r.addLayer(k, &b.cluster, SourceClusterDefault, k.Synonyms[:1])
+		r.unseenBroker = r.unseenBroker && v.AtLeast(1, 1) // dynamic settings came with 1.1
+	}
+	dynamic, unseenDynamic := len(r.values), r.unseenBroker
+	r.addLayer(k, &b.static, SourceStatic, k.Synonyms)
+	r.add(fixedSetting(k.Name, k.Default(v), SourceDefault))
+
+	if logged, certain, ok := b.logged(k); ok {
+		if logged.Value != r.values[dynamic].Value && (dynamic == 0 || logged.Value != r.values[0].Value) {
+			r.values = slices.Insert(r.values, dynamic, logged)
+		}
+		if certain && (dynamic == 0 || logged.Value == r.values[0].Value) {
+			r.unseenBroker = false
+		}
+	}
+	if b.borrowed {
+		r.unseenBroker = unseenDynamic || dynamic == 0
+	}
+	return r
+}
+
+func (r *ranking) addLayer(k *keys.Key, l *layer, source Source, synonyms []keys.Synonym) {
+	for _, synonym := range synonyms {
+		if e, ok := l.entries[synonym.Name]; ok && !e.Null {
+			r.add(brokerSetting(k, e, source))
+		} else if len(r.values) == 0 && !l.complete {
+			r.unseenBroker = true
+		}
+	}
+}
+
+// logged returns the value that the broker's log shows, in which all its levels are merged. It is
+// certain if the log shows every stronger synonym as not set.
+func (b *brokerLayers) logged(k *keys.Key) (s Setting, certain, ok bool) {
+	certain = true
+	for _, synonym := range k.Synonyms {
+		e, shown := b.running.entries[synonym.Name]
+		if shown && !e.Null {
+			return brokerSetting(k, e, SourceBroker), certain, true
+		}
+		certain = certain && shown
+	}
+	return Setting{}, false, false
+}

@@ -1,0 +1,210 @@
+package config
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// Resolver answers which settings are in force in a snapshot. It is safe for concurrent use, and
+// remembers its answers, so the snapshot must not change.
+//
+// A file that names a node id applies to that broker alone, and one that names none to all. There
+// are two exceptions. A broker whose id is not known takes the files if they all name one id. The
+// only broker of a snapshot borrows another's static settings if it has none of its own; they then
+// count as assumed.
+type Resolver struct {
+	snap *facts.Snapshot
+	set  Overrides
+
+	newest         map[string]*facts.Metadata // by cluster id
+	brokerSections []section
+	topicSections  map[string][]section
+	// named are the node ids that the files name.
+	named []int32
+
+	brokers  cache[*facts.Broker, *brokerLayers]
+	clusters cache[*facts.Metadata, *cluster]
+	settings cache[question, *Settings]
+}
+
+type question struct {
+	broker  *facts.Broker
+	topic   string
+	version retention.Version
+}
+
+// cache remembers values that may be computed twice, but are always the same.
+type cache[K comparable, V any] struct{ m sync.Map }
+
+func (c *cache[K, V]) get(key K, compute func() V) V {
+	v, ok := c.m.Load(key)
+	if !ok {
+		v, _ = c.m.LoadOrStore(key, compute())
+	}
+	return v.(V) //nolint:errcheck,forcetypeassert // only get stores
+}
+
+// NewResolver returns a Resolver for the settings files and metadata logs of snap, outranked by set.
+func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
+	r := &Resolver{snap: snap, set: set, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{}}
+	for _, b := range snap.Brokers {
+		if b.ClusterID != "" && newer(b.Metadata, r.newest[b.ClusterID]) {
+			r.newest[b.ClusterID] = b.Metadata
+		}
+	}
+	for _, c := range snap.Configs {
+		for i := range c.Sections {
+			s := section{&c.Sections[i], c.Path}
+			if s.Topic != "" {
+				r.topicSections[s.Topic] = append(r.topicSections[s.Topic], s)
+				continue
+			}
+			r.brokerSections = append(r.brokerSections, s)
+			if s.Broker != nil {
+				r.named = append(r.named, *s.Broker)
+			}
+		}
+	}
+	slices.Sort(r.named)
+	r.named = slices.Compact(r.named)
+	return r
+}
+
+func newer(m, than *facts.Metadata) bool {
+	if m == nil || than == nil {
+		return m != nil
+	}
+	return m.EndOffset > than.EndOffset || m.EndOffset == than.EndOffset && than.Incomplete && !m.Incomplete
+}
+
+// Metadata returns the newest metadata log of any node of b's cluster, or nil.
+func (r *Resolver) Metadata(b *facts.Broker) *facts.Metadata {
+	if m := r.newest[b.ClusterID]; m != nil {
+		return m
+	}
+	return b.Metadata
+}
+
+// Broker returns the settings of b under release v. A topic key gives what b's topics inherit.
+func (r *Resolver) Broker(b *facts.Broker, v retention.Version) *Settings { return r.Topic(b, "", v) }
+
+// Topic returns the settings of a topic's replicas on b under release v. A broker key gives b's value.
+func (r *Resolver) Topic(b *facts.Broker, topic string, v retention.Version) *Settings {
+	return r.settings.get(question{b, topic, v}, func() *Settings {
+		s := &Settings{topic: topic, version: v, broker: r.brokerLayers(b)}
+		if topic != "" {
+			s.set, s.own = r.set, r.topicLayers(b, topic)
+		}
+		s.decide()
+		return s
+	})
+}
+
+// brokerLayers are the levels of one broker's settings.
+type brokerLayers struct {
+	dynamic, cluster, running, static layer
+	// borrowed is set if running or static were written for another broker.
+	borrowed bool
+}
+
+func (r *Resolver) brokerLayers(b *facts.Broker) *brokerLayers {
+	return r.brokers.get(b, func() *brokerLayers {
+		id := r.idOf(b)
+		own, borrowed := r.sectionsFor(id)
+		if m := r.Metadata(b); m != nil {
+			own[facts.LayerClusterDefault] = append(own[facts.LayerClusterDefault], metadataSection(m, m.ClusterDefaults))
+			if id != nil {
+				own[facts.LayerDynamicBroker] = append(own[facts.LayerDynamicBroker], metadataSection(m, m.BrokerSettings[*id]))
+			} else if len(m.BrokerSettings) == 0 {
+				own[facts.LayerDynamicBroker] = append(own[facts.LayerDynamicBroker], metadataSection(m, nil))
+			}
+		}
+		return &brokerLayers{
+			dynamic:  merge(own[facts.LayerDynamicBroker]),
+			cluster:  merge(own[facts.LayerClusterDefault]),
+			running:  merge(own[facts.LayerRunning]),
+			static:   merge(own[facts.LayerStatic]),
+			borrowed: borrowed,
+		}
+	})
+}
+
+// idOf returns the id by which files are matched to b, or nil.
+func (r *Resolver) idOf(b *facts.Broker) *int32 {
+	if b.ID == nil && len(r.named) == 1 {
+		return &r.named[0]
+	}
+	return b.ID
+}
+
+// sectionsFor returns the files' sections that apply to the broker with the given id.
+func (r *Resolver) sectionsFor(id *int32) (own map[facts.ConfigLayer][]section, borrowed bool) {
+	own = map[facts.ConfigLayer][]section{}
+	others := map[facts.ConfigLayer][]section{}
+	for _, s := range r.brokerSections {
+		if s.Broker == nil || id != nil && *s.Broker == *id {
+			own[s.Layer] = append(own[s.Layer], s)
+		} else {
+			others[s.Layer] = append(others[s.Layer], s)
+		}
+	}
+	if len(r.snap.Brokers) > 1 || len(r.named) != 1 || len(own[facts.LayerStatic])+len(own[facts.LayerRunning]) > 0 {
+		return own, false
+	}
+	own[facts.LayerStatic], own[facts.LayerRunning] = others[facts.LayerStatic], others[facts.LayerRunning]
+	return own, len(own[facts.LayerStatic])+len(own[facts.LayerRunning]) > 0
+}
+
+// topicLayers are what is known of one topic's own settings.
+type topicLayers struct {
+	overrides layer
+	// listed are the values of kafka-topics --describe that may be overrides.
+	listed layer
+	// inherited is what the broker that answered kafka-configs passes on to the topic.
+	inherited layer
+	// described is set if a running cluster showed all of the topic's overrides.
+	described bool
+}
+
+func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
+	sections := map[facts.ConfigLayer][]section{}
+	if m := r.Metadata(b); m != nil {
+		var settings map[string]string
+		if t := r.cluster(b).inMetadata[topic]; t != nil {
+			settings = t.Settings
+		}
+		sections[facts.LayerTopic] = []section{metadataSection(m, settings)}
+	}
+	var t topicLayers
+	for _, s := range r.topicSections[topic] {
+		sections[s.Layer] = append(sections[s.Layer], s)
+		t.described = t.described || s.described() && s.Complete && s.Layer == facts.LayerTopic
+	}
+	t.overrides, t.inherited = merge(sections[facts.LayerTopic]), merge(sections[facts.LayerInherited])
+	if listings := sections[facts.LayerListed]; len(listings) > 0 && !t.described {
+		t.applyListings(listings)
+	}
+	return t
+}
+
+// applyListings brings the overrides up to date by kafka-topics --describe, which shows all of
+// them but does not tell them from inherited values.
+func (t *topicLayers) applyListings(listings []section) {
+	t.listed = merge(listings)
+	if last := listings[len(listings)-1]; last.Complete {
+		t.overrides.dropAbsentFrom(last)
+		t.described = true
+	}
+	for key, e := range t.listed.entries {
+		if _, ok := t.overrides.entries[key]; ok {
+			t.overrides.put(e, false)
+			delete(t.listed.entries, key)
+		}
+	}
+}
+
+// complete reports whether a key that is in neither overrides nor listed has no override.
+func (t *topicLayers) complete() bool { return t.overrides.complete || t.described }
