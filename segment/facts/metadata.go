@@ -26,7 +26,10 @@ type Metadata struct {
 
 // Topic is a topic in the cluster's metadata.
 type Topic struct {
-	Name, ID string
+	Name string
+	// ID is empty, and Partitions too, if an incomplete log gives settings for the name but has lost
+	// the topic's creation.
+	ID string
 	// Settings are the topic's overrides.
 	Settings map[string]string
 	// Partitions are ordered by number.
@@ -40,4 +43,61 @@ type Assignment struct {
 	// Leader is -1 if there is none.
 	Leader      int32
 	LeaderEpoch int32
+}
+
+// Upload says which offsets of a tiered partition have a finished copy in remote storage.
+type Upload struct {
+	Topic, TopicID string
+	Partition      int32
+	// Copied is ordered by offset. It leaves out copies that are unfinished or being deleted, and
+	// those whose offsets a later leader has written anew.
+	Copied []Copied
+}
+
+// Copied is the offsets from First to Last, both included, as the leader of one epoch wrote them.
+type Copied struct {
+	Epoch       int32
+	First, Last int64
+}
+
+// Highest returns the highest offset up to which all that the replica p still serves has been
+// copied, or -1. A copy beyond a gap does not count. Where p.Epochs is filled, neither does one
+// whose epoch the replica has not at those offsets.
+func (u *Upload) Highest(p *Partition) int64 {
+	var next int64 // the first offset that is not known to be safe
+	if len(p.Segments) > 0 {
+		next = p.Segments[0].BaseOffset
+	}
+	if p.LogStart.State == Present {
+		next = max(next, p.LogStart.Offset)
+	}
+	highest := int64(-1)
+	for _, c := range u.Copied {
+		if c = c.within(p.Epochs); c.First > c.Last {
+			continue
+		}
+		if c.First > max(next, highest+1) {
+			break
+		}
+		highest = max(highest, c.Last)
+	}
+	return highest
+}
+
+// within returns the part of c that agrees with a replica's leader epochs, which may be empty.
+func (c Copied) within(epochs []Epoch) Copied {
+	if len(epochs) == 0 {
+		return c
+	}
+	for i, e := range epochs {
+		if e.Epoch != c.Epoch {
+			continue
+		}
+		c.First = max(c.First, e.StartOffset)
+		if i+1 < len(epochs) {
+			c.Last = min(c.Last, epochs[i+1].StartOffset-1)
+		}
+		return c
+	}
+	return Copied{Last: -1}
 }
