@@ -50,35 +50,36 @@ func distinct(found []facts.Finding) []facts.Finding {
 func (b *brokerLayers) conflicts() []facts.Finding {
 	all := slices.Concat(b.dynamic.conflicts, b.cluster.conflicts, b.running.conflicts, b.static.conflicts)
 	for _, k := range slices.Concat(keys.TopicKeys, keys.BrokerKeys) {
-		all = append(all, overruled(k, b.rank(k, retention.Version{}), func(s Setting) bool { return s.Source == SourceBroker })...)
+		if v := b.rank(k, retention.Version{}).values; v[0].Source == SourceBroker && v[1].Source == SourceStatic {
+			all = append(all, conflict{v[0].entry(k), v[1].entry(k)})
+		}
 	}
 	return conflictFindings("", all)
 }
 
 func (s *Settings) conflicts() []facts.Finding {
-	all := slices.Concat(s.own.overrides.conflicts, s.own.listed.conflicts)
+	found := conflictFindings(s.topic, slices.Concat(s.own.overrides.conflicts, s.own.listed.conflicts))
+	var inherited []conflict
 	for _, k := range keys.TopicKeys {
-		if e, ok := s.own.inherited.entries[k.Name]; ok {
-			r := s.broker.rank(k, s.version)
-			own, answer := r.values[0], topicSetting(k, e, SourceBroker)
-			c := conflict{answer.entry(k), own.entry(k)}
-			if own.Source == SourceDynamicBroker {
-				c = conflict{c.other, c.used}
-			}
-			if own.Value != answer.Value && own.Path != "" && !r.unseenBroker {
-				all = append(all, c)
-			}
+		answer, ok := s.answer(k)
+		if !ok {
+			continue
+		}
+		r := s.broker.rank(k, s.version)
+		own := r.values[0]
+		// A dynamic level that was not seen explains a difference, if the answer comes from one.
+		explained := r.unseenBroker && (answer.Source == SourceDynamicBroker || answer.Source == SourceClusterDefault)
+		if own.Value == answer.Value || own.Path == "" || explained {
+			continue
+		}
+		if answer.Line = 0; s.broker.differsFrom(answer, own) {
+			inherited = append(inherited, conflict{own.entry(k), answer.entry(k)})
+		} else {
+			inherited = append(inherited, conflict{answer.entry(k), own.entry(k)})
 		}
 	}
-	return conflictFindings(s.topic, all)
-}
-
-// overruled returns a conflict if a value that a broker reported wins over one that a file sets.
-func overruled(k *keys.Key, r ranking, reported func(Setting) bool) []conflict {
-	if !reported(r.values[0]) || r.values[1].Source != SourceStatic {
-		return nil
-	}
-	return []conflict{{r.values[0].entry(k), r.values[1].entry(k)}}
+	// These are the same for every topic, so they name neither it nor its line.
+	return append(found, conflictFindings("", inherited)...)
 }
 
 func (s Setting) entry(k *keys.Key) entry {

@@ -62,6 +62,8 @@ type layer struct {
 	entries map[string]entry
 	// complete is set if a key that is absent from entries is not set at this level.
 	complete bool
+	// named is set if a section for this very broker is among the sources.
+	named bool
 	// path is the last file that spoke of the layer.
 	path      string
 	conflicts []conflict
@@ -83,7 +85,7 @@ func merge(sections []section) layer {
 		for _, e := range s.Entries {
 			l.put(entry{e, s.path, s.Form}, s.Layer != facts.LayerStatic)
 		}
-		l.complete, l.path = l.complete || s.Complete, s.path
+		l.complete, l.named, l.path = l.complete || s.Complete, l.named || s.Broker != nil, s.path
 	}
 	return l
 }

@@ -72,24 +72,49 @@ func (s *Settings) override(k *keys.Key, inherited ranking) (Setting, bool) {
 	return fixedSetting(k.Name, b.value, SourceInternal), true
 }
 
-// applyInherited puts first what kafka-configs showed the topic to inherit. Any broker may have
-// answered, so a dynamic setting of this one stays above it.
+// applyInherited puts first what kafka-configs showed the topic to inherit.
 func (s *Settings) applyInherited(k *keys.Key, r *ranking) {
-	e, ok := s.own.inherited.entries[k.Name]
+	answer, ok := s.answer(k)
 	if !ok {
 		return
+	}
+	own := r.values[0]
+	agrees := own.Value == answer.Value && (answer.Source == SourceBroker || answer.Source == own.Source)
+	if s.broker.differsFrom(answer, own) {
+		r.unseenBroker = r.unseenBroker && !agrees
+		return
+	}
+	r.unseenBroker = false
+	if !agrees {
+		r.values = slices.Insert(r.values, 0, answer)
+	}
+}
+
+// answer returns what kafka-configs showed the topic to inherit.
+func (s *Settings) answer(k *keys.Key) (Setting, bool) {
+	e, ok := s.own.inherited.entries[k.Name]
+	if !ok {
+		return Setting{}, false
 	}
 	source := Source(e.From)
 	if origins[source] == "" {
 		source = SourceBroker
 	}
-	answer, first := topicSetting(k, e, source), r.values[0]
-	r.unseenBroker = false
+	return topicSetting(k, e, source), true
+}
+
+// differsFrom reports whether this broker's own value stands against that of whichever broker
+// answered kafka-configs: it does at the levels that are known for this very broker.
+func (b *brokerLayers) differsFrom(answer, own Setting) bool {
 	switch {
-	case first.Source == SourceDynamicBroker:
-	case first.Value == answer.Value && (source == SourceBroker || source == first.Source):
+	case own.Source == SourceDynamicBroker:
+		return b.oneOfSeveral || answer.Source != SourceDynamicBroker
+	case !b.oneOfSeveral || answer.Source == SourceClusterDefault:
+		return false
+	case answer.Source == SourceDynamicBroker:
+		return b.dynamic.complete
 	default:
-		r.values = slices.Insert(r.values, 0, answer)
+		return b.static.named || b.running.named
 	}
 }
 
@@ -113,8 +138,9 @@ func (b *brokerLayers) rank(k *keys.Key, v retention.Version) ranking {
 		if logged.Value != r.values[dynamic].Value && (dynamic == 0 || logged.Value != r.values[0].Value) {
 			r.values = slices.Insert(r.values, dynamic, logged)
 		}
-		if certain && (dynamic == 0 || logged.Value == r.values[0].Value) {
-			r.unseenBroker = false
+		if certain {
+			// A later block, logged for a dynamic change, may be in another file.
+			r.unseenBroker = unseenDynamic
 		}
 	}
 	if b.borrowed {

@@ -108,6 +108,8 @@ type brokerLayers struct {
 	dynamic, cluster, running, static layer
 	// borrowed is set if running or static were written for another broker.
 	borrowed bool
+	// oneOfSeveral is set if the snapshot has other brokers.
+	oneOfSeveral bool
 }
 
 func (r *Resolver) brokerLayers(b *facts.Broker) *brokerLayers {
@@ -127,7 +129,7 @@ func (r *Resolver) brokerLayers(b *facts.Broker) *brokerLayers {
 			cluster:  merge(own[facts.LayerClusterDefault]),
 			running:  merge(own[facts.LayerRunning]),
 			static:   merge(own[facts.LayerStatic]),
-			borrowed: borrowed,
+			borrowed: borrowed, oneOfSeveral: len(r.snap.Brokers) > 1,
 		}
 	})
 }

@@ -98,11 +98,12 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 
 // beforeComment returns what stands before a trailing comment, if there is one.
 func beforeComment(k *keys.Key, value string) (string, bool) {
-	i := strings.IndexByte(value, '#')
-	if i < 0 || k.Type.Free() && (i == 0 || value[i-1] > ' ') {
-		return "", false
+	for i := range len(value) {
+		if value[i] == '#' && (!k.Type.Free() || i > 0 && value[i-1] <= ' ') {
+			return keys.Trim(value[:i]), true
+		}
 	}
-	return keys.Trim(value[:i]), true
+	return "", false
 }
 
 // checkSynonyms notes an entry that a stronger synonym outranks, or that wins with a retention time of 0.

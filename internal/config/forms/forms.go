@@ -59,12 +59,27 @@ func (f *file) read(data []byte) error {
 	if strings.TrimSpace(text) == "" {
 		return fmt.Errorf("%w: the file is empty; %s", ErrUnrecognised, accepted)
 	}
-	for _, read := range []func(string) error{f.readProperties} {
+	for _, read := range []func(string) error{f.readOutput, f.readYAML, f.readVariables, f.readProperties} {
 		if err := read(text); err != nil || f.recognised() {
 			return err
 		}
 	}
-	return fmt.Errorf("%w: %s", ErrUnrecognised, accepted)
+	return fmt.Errorf("%w: %s%s", ErrUnrecognised, looksLike(text), accepted)
+}
+
+// looksLike names what unrecognised text seems to be instead, if it can.
+func looksLike(text string) string {
+	switch {
+	case strings.HasPrefix(text, "\x1f\x8b"):
+		return "the file is compressed, so unpack it first; "
+	case strings.Contains(text, "\x00"):
+		return "the file is binary, or UTF-16 without a byte order mark; "
+	case strings.Contains(text, "Error while executing"):
+		return "it holds the error message of a Kafka tool that failed; "
+	case strings.Contains(text, "] INFO "):
+		return "it looks like a log, but not the part in which the broker starts; "
+	}
+	return ""
 }
 
 func (f *file) recognised() bool { return len(f.Sections)+len(f.Topics) > 0 }

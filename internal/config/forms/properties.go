@@ -2,7 +2,7 @@ package forms
 
 import (
 	"fmt"
-	"slices"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -20,72 +20,86 @@ var landmarks = []string{
 // readProperties reads a server.properties. Any text is a properties file to Java, so it is
 // recognised by holding a broker's key, or nothing but comments.
 func (f *file) readProperties(text string) error {
-	b, empty := f.newBrokerFile(facts.FormProperties), true
-	err := ScanProperties(text, func(line int, key, value string) {
+	if strings.Contains(strings.TrimRight(text, "\x00"), "\x00") {
+		return nil
+	}
+	b, empty, malformed := f.newBrokerFile(facts.FormProperties), true, 0
+	for p := range Properties(text) {
 		empty = false
-		b.add(line, key, value)
-		if line == 1 && f.marked && keys.Broker(key) != nil {
-			f.note(CodeByteOrderMark, facts.Warning, line,
-				"a broker takes the byte order mark as part of "+key+", and so ignores the line; its value is used here",
+		b.add(p.Line, p.Key, p.Value)
+		if prompt := p.Key == "PS" || len(p.Key) == 1; p.Malformed && !prompt { // as in C:\users>
+			malformed = p.Line
+		}
+		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {
+			f.note(CodeByteOrderMark, facts.Warning, p.Line,
+				"a broker takes the byte order mark as part of "+p.Key+", and so ignores the line; its value is used here",
 				"If this is the broker's own file, save it without the mark.")
 		}
-	})
+	}
 	switch {
-	case empty && err == nil:
+	case empty:
 		f.note(CodeEmpty, facts.Info, 0, "the file holds only comments, so it is read as a server.properties that sets nothing", "")
 	case !b.recognised:
 		return nil
-	case err != nil:
-		return err
+	case malformed > 0:
+		return fmt.Errorf(`line %d: \u is not followed by four hex digits, so a broker cannot read this file; write \\ or / in a path`, malformed)
 	}
 	b.finish()
 	return nil
 }
 
+// Property is one key and value of a properties file.
+type Property struct {
+	Key, Value string
+	// Line is where it starts.
+	Line int
+	// Malformed is set if it has an escape on which Java gives up.
+	Malformed bool
+}
+
 const blanks = " \t\f"
 
-// ScanProperties passes each key and value of text to visit, by the rules of
-// java.util.Properties.load. A malformed escape is an error, but does not end the scan.
+// Properties yields the keys and values of text by the rules of java.util.Properties.load.
 //
 // It stands in for github.com/magiconair/properties, which gives no line numbers or duplicates,
 // and departs from Java on a continued line that ends in CRLF, a continued key and an empty key.
-func ScanProperties(text string, visit func(line int, key, value string)) (err error) {
-	emit := func(number int, line string) {
-		key, value := splitProperty(line)
-		key, keyOK := unescape(key)
-		value, valueOK := unescape(value)
-		if err == nil && (!keyOK || !valueOK) {
-			err = fmt.Errorf(`line %d: \u is not followed by four hex digits, so a broker cannot read this file; write \\ or / in a path`, number)
-		}
-		visit(number, key, value)
-	}
-	var joined strings.Builder
-	first := 0
-	for number, line := range lines(text) {
-		line = strings.TrimLeft(line, blanks)
-		continued := (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
-		if joined.Len() == 0 {
-			first = number
-		}
-		switch {
-		case joined.Len() == 0 && (line == "" || line[0] == '#' || line[0] == '!'):
-		case continued:
-			joined.WriteString(line[:len(line)-1])
-		default:
-			emit(first, joined.String()+line)
+func Properties(text string) iter.Seq[Property] {
+	return func(yield func(Property) bool) {
+		var joined strings.Builder
+		first := 0
+		for number, line := range lines(text) {
+			line = strings.TrimLeft(line, blanks)
+			if joined.Len() == 0 {
+				if first = number; line == "" || line[0] == '#' || line[0] == '!' {
+					continue
+				}
+			}
+			if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+				joined.WriteString(line[:len(line)-1])
+				continue
+			}
+			if !yield(parseProperty(first, joined.String()+line)) {
+				return
+			}
 			joined.Reset()
 		}
+		if joined.Len() > 0 {
+			yield(parseProperty(first, joined.String()))
+		}
 	}
-	if joined.Len() > 0 {
-		emit(first, joined.String())
-	}
-	return err
+}
+
+func parseProperty(number int, line string) Property {
+	key, value := splitProperty(line)
+	key, keyOK := unescape(key)
+	value, valueOK := unescape(value)
+	return Property{Key: key, Value: value, Line: number, Malformed: !keyOK || !valueOK}
 }
 
 // splitProperty cuts a line at the first separator or blank that is not escaped.
 func splitProperty(line string) (key, value string) {
 	end := 0
-	for ; end < len(line) && !slices.Contains([]byte("=:"+blanks), line[end]); end++ {
+	for ; end < len(line) && strings.IndexByte("=:"+blanks, line[end]) < 0; end++ {
 		if line[end] == '\\' {
 			end++
 		}

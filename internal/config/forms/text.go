@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,7 +19,17 @@ func (f *file) decode(data []byte) (string, error) {
 		return "", fmt.Errorf("decoding the text: %w", err)
 	}
 	f.marked = bytes.HasPrefix(data, []byte("\uFEFF"))
-	return string(plain), nil
+	return unpaste(string(plain)), nil
+}
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// unpaste undoes what a terminal or a web page adds to text: colours, and spaces that do not break.
+func unpaste(text string) string {
+	if strings.Contains(text, "\x1b[") {
+		text = colour.ReplaceAllLiteralString(text, "")
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\u00A0", " "), "\uFEFF", "")
 }
 
 // lines yields each line with its number. A line ends in LF, CR or CRLF.

@@ -9,7 +9,7 @@ import (
 var neighbours = []string{
 	"log.cleanup.interval.mins", "log.cleaner.hash.algorithm", "log.cleanup.policy.empty.validation",
 	"log.retention.bytes.per.topic", "log.retention.hours.per.topic", "log.roll.hours.per.topic",
-	"log.segment.bytes.per.topic", "offsets.topic.retention.minutes",
+	"log.segment.bytes.per.topic", "offsets.topic.retention.minutes", "node.ip", "broker.ip",
 }
 
 // families are the beginnings of broker keys of which the catalogue has every one, each with
@@ -38,7 +38,7 @@ func MeantBrokerKey(name string) string {
 	if k := Topic(strings.TrimPrefix(name, "log.")); k != nil && k.Synonyms != nil {
 		return k.Synonyms[0].Name
 	}
-	if Broker("log."+name) != nil {
+	if strings.Contains(name, ".") && Broker("log."+name) != nil {
 		return "log." + name
 	}
 	if meant := nearest(name, brokerNames); meant != "" {

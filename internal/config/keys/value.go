@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kseg/kseg/internal/limits"
 )
 
 // Unit is what a number counts.
@@ -99,6 +101,9 @@ func Trim(s string) string {
 }
 
 func (t Type) parse(raw string) (string, error) {
+	if len(raw) > limits.ConfigValueBytes {
+		return "", fmt.Errorf("it is longer than %d MiB, the limit for a value", limits.ConfigValueBytes>>20)
+	}
 	raw = Trim(raw)
 	if _, rest, ok := strings.Cut(raw, "${"); ok && strings.Contains(rest, "}") {
 		return "", ErrProvider

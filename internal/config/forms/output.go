@@ -1,0 +1,123 @@
+package forms
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// command is what a pasted shell prompt tells of the output below it.
+type command struct {
+	// filtered is set if lines may have been dropped on the way to the terminal.
+	filtered bool
+	// selective is set if only some topics were asked for.
+	selective bool
+}
+
+var (
+	filter   = regexp.MustCompile(`(?i)\|\s*(e?grep|rg|head|tail|sed|findstr|select-string)\b`)
+	selector = regexp.MustCompile(`--(topic|exclude-internal|under-|unavailable-|at-min-isr)`)
+)
+
+// parseCommand recognises a line on which someone ran kafka-configs or kafka-topics.
+func parseCommand(line string) (command, bool) {
+	if !strings.Contains(line, "kafka-configs") && !strings.Contains(line, "kafka-topics") || !strings.Contains(line, " --") {
+		return command{}, false
+	}
+	return command{filtered: filter.MatchString(line), selective: selector.MatchString(line)}, true
+}
+
+// readOutput reads what Kafka printed: the answers of kafka-configs and kafka-topics, and a
+// broker's log. One paste may hold several, with prompts and warnings between them.
+func (f *file) readOutput(text string) error {
+	var last command
+	configs := configsReader{file: f, command: &last, trimmed: !strings.Contains(text, sensitive)}
+	topics := topicsReader{file: f, command: &last}
+	log := logReader{file: f}
+	written := f.newBrokerFile(facts.FormProperties)
+	for number, line := range lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if trimmed == "" {
+			continue
+		}
+		if c, ok := parseCommand(trimmed); ok {
+			configs.close()
+			last = c
+			continue
+		}
+		taken, err := configs.take(number, line)
+		if !taken && err == nil {
+			taken, err = topics.take(number, trimmed)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		if !taken && !log.take(number, line) {
+			written.addBeside(number, line)
+		}
+	}
+	configs.close()
+	topics.finish()
+	if err := log.finish(); err != nil || !f.recognised() {
+		f.Findings = nil
+		return err
+	}
+	if written.recognised {
+		written.finish()
+	}
+	return nil
+}
+
+// addBeside takes a line that sets a broker's key among Kafka's output. A paste may include a
+// server.properties, and some images print theirs, or their variables, as they start.
+func (b *brokerFile) addBeside(number int, line string) {
+	name, value, ok := strings.Cut(line, "=")
+	if line[0] != ' ' && line[0] != '\t' { // else "key = value" is from a block in a log
+		name = strings.TrimSpace(name)
+	}
+	name = strings.TrimLeft(name, blanks)
+	if key := cmp.Or(variableKey(name), name); ok && keys.Broker(key) != nil {
+		b.add(number, key, value)
+	}
+}
+
+// splitPairs yields the settings of a list such as "a=1,b=x,y", in which a piece without an equals
+// sign continues the value before it.
+func splitPairs(list string, visit func(key, value string)) {
+	key, start, at := "", 0, 0
+	for piece := range strings.SplitSeq(list, ",") {
+		if name, _, ok := strings.Cut(piece, "="); ok {
+			if key != "" {
+				visit(key, list[start:at-1])
+			}
+			key, start = strings.TrimSpace(name), at+len(name)+1
+		}
+		at += len(piece) + 1
+	}
+	if key != "" {
+		visit(key, list[start:])
+	}
+}
+
+// putReported adds a value that Kafka printed, if the key is in the catalogue for the section's level.
+func (f *file) putReported(s *facts.ConfigSection, e facts.ConfigEntry) {
+	k := keys.Broker(e.Key)
+	if s.Topic != "" {
+		k = keys.Topic(e.Key)
+	}
+	if k == nil {
+		return
+	}
+	e.Value = keys.Trim(e.Value)
+	if _, err := k.Stored(e.Value); err != nil && !e.Null {
+		e.Value = clip(e.Value)
+		f.note(CodeInvalidValue, facts.Warning, e.Line, fmt.Sprintf("%s=%q cannot be used: %v", e.Key, e.Value, err),
+			"Save the text again as Kafka prints it.")
+	}
+	e.Value = own(e.Value)
+	put(s, e)
+}
