@@ -4,11 +4,13 @@
 package forms
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -52,10 +54,11 @@ func (f *file) read(data []byte) error {
 	if len(data) > limits.ConfigBytes {
 		return fmt.Errorf("larger than %d MiB, the limit for a settings file", limits.ConfigBytes>>20)
 	}
-	text, err := f.decode(data)
+	text, err := pasted.Decode(data)
 	if err != nil {
 		return err
 	}
+	f.marked = bytes.HasPrefix(data, []byte("\uFEFF"))
 	if strings.TrimSpace(text) == "" {
 		return fmt.Errorf("%w: the file is empty; %s", ErrUnrecognised, accepted)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -39,7 +40,7 @@ func (f *file) readOutput(text string) error {
 	topics := topicsReader{file: f, command: &last}
 	log := logReader{file: f}
 	written := f.newBrokerFile(facts.FormProperties)
-	for number, line := range lines(text) {
+	for number, line := range pasted.Lines(text) {
 		trimmed := strings.TrimSpace(line)
 		if trimmed == "" {
 			continue

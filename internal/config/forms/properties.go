@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -67,7 +68,7 @@ func Properties(text string) iter.Seq[Property] {
 	return func(yield func(Property) bool) {
 		var joined strings.Builder
 		first := 0
-		for number, line := range lines(text) {
+		for number, line := range pasted.Lines(text) {
 			line = strings.TrimLeft(line, blanks)
 			if joined.Len() == 0 {
 				if first = number; line == "" || line[0] == '#' || line[0] == '!' {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -68,7 +69,7 @@ func (f *file) readVariables(text string) error {
 		return nil
 	}
 	e, written := f.newEnvironment(), f.newBrokerFile(facts.FormProperties)
-	for number, line := range lines(strings.ReplaceAll(text, "\x00", "\n")) { // NULs are in /proc/PID/environ
+	for number, line := range pasted.Lines(strings.ReplaceAll(text, "\x00", "\n")) { // NULs are in /proc/PID/environ
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/pasted"
 )
 
 var (
@@ -50,7 +51,7 @@ func (f *file) readYAML(text string) error {
 
 // detectYAML reports whether text has the marks of a document, and whether it can be nothing else.
 func detectYAML(text string) (found, certain bool, err error) {
-	for number, line := range lines(text) {
+	for number, line := range pasted.Lines(text) {
 		if !strings.Contains(line, "ind") && !strings.Contains(line, "nv") && !strings.Contains(line, "services") {
 			continue
 		}
@@ -70,7 +71,7 @@ func detectYAML(text string) (found, certain bool, err error) {
 func withoutPrompts(text string) string {
 	var out strings.Builder
 	margin := len(text) // of a document that was indented as a whole
-	for _, line := range lines(text) {
+	for _, line := range pasted.Lines(text) {
 		content := strings.TrimLeft(line, " ")
 		switch indent := len(line) - len(content); {
 		case content == "":
