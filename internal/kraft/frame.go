@@ -2,7 +2,8 @@
 // which share one framing. It does no I/O and keeps no part of its input.
 //
 // [Replay] turns metadata records into [facts.Metadata], and [Uploads] turns remote log records
-// into [facts.Upload]. The Append functions render single records. Secrets are never kept or shown.
+// into [facts.Upload]. The Append functions render single records. Secrets are never kept, and
+// only [AppendRevealedJSON] shows them.
 package kraft
 
 import (

@@ -11,38 +11,35 @@ import (
 // {"type":"TOPIC_RECORD","version":0,"data":{...}}, but with secrets hidden. On failure it returns
 // dst as it was; ask [HoldsSecret] before showing the record raw.
 func AppendJSON(dst, value []byte) ([]byte, error) {
-	f, err := openFrame(value)
-	if err != nil {
-		return dst, err
-	}
-	t, err := f.lookUp(metadataTypes)
-	if err != nil {
-		return dst, err
-	}
-	layout := &t.layout
-	if f.kind == typeConfig && HoldsSecret(value) {
-		layout = &secretConfig
-	}
-	return f.appendJSON(dst, t.name, layout)
+	return appendJSON(dst, value, metadataTypes, HoldsSecret(value))
+}
+
+// AppendRevealedJSON is AppendJSON for a user who has asked to see the secrets.
+func AppendRevealedJSON(dst, value []byte) ([]byte, error) {
+	return appendJSON(dst, value, metadataTypes, false)
 }
 
 // AppendRemoteJSON is AppendJSON for a record of the remote log metadata topic.
 func AppendRemoteJSON(dst, value []byte) ([]byte, error) {
+	return appendJSON(dst, value, remoteTypes, false)
+}
+
+func appendJSON(dst, value []byte, types []recordType, hide bool) ([]byte, error) {
 	f, err := openFrame(value)
 	if err != nil {
 		return dst, err
 	}
-	t, err := f.lookUp(remoteTypes)
+	t, err := f.lookUp(types)
 	if err != nil {
 		return dst, err
 	}
-	return f.appendJSON(dst, t.name, &t.layout)
-}
-
-func (f *frame) appendJSON(dst []byte, name string, layout *wire.Message) ([]byte, error) {
-	out := append(append(dst, `{"type":"`...), name...)
+	layout := &t.layout
+	if hide {
+		layout = secretLayouts[f.kind]
+	}
+	out := append(append(dst, `{"type":"`...), t.name...)
 	out = strconv.AppendInt(append(out, `","version":`...), int64(f.version), 10)
-	out, err := layout.AppendJSON(append(out, `,"data":`...), &f.Reader, f.version)
+	out, err = layout.AppendJSON(append(out, `,"data":`...), &f.Reader, f.version)
 	if err = cmp.Or(err, f.Finish()); err != nil {
 		return dst, err
 	}

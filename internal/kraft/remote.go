@@ -9,9 +9,6 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// RemoteTopic is the topic in which tiered storage records what it has copied.
-const RemoteTopic = "__remote_log_metadata"
-
 // The types of remote log record.
 const (
 	typeSegmentAdded = iota

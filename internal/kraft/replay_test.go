@@ -143,8 +143,13 @@ func TestJSONHidesSecrets(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, string(out), c.want)
 		assert.Equal(t, c.secret, kraft.HoldsSecret(c.value), c.want)
+		assert.Equal(t, c.secret, kraft.IsSecret(c.value), c.want)
+		revealed, err := kraft.AppendRevealedJSON(nil, c.value)
+		require.NoError(t, err)
+		assert.NotContains(t, string(revealed), wire.Hidden)
 	}
 	assert.True(t, kraft.HoldsSecret(wt.Framed(4, 1).Text("a later layout").End()))
+	assert.False(t, kraft.IsSecret([]byte("\x01\x04 is how some other payload begins")))
 	assert.True(t, kraft.HoldsSecret([]byte{0, 4, 0, 1}))
 }
 

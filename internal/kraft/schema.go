@@ -21,9 +21,18 @@ var (
 		wire.Text("name"), wire.Text("host"), wire.Uint16("port"), wire.Int16("securityProtocol")).List()
 	features = wire.Struct("features",
 		wire.Text("name"), wire.Int16("minSupportedVersion"), wire.Int16("maxSupportedVersion")).List()
-
-	secretConfig = configLayout(wire.Text("value").Nullable().Secret())
 )
+
+// secretLayouts replace those of metadataTypes for a record that holds a secret.
+var secretLayouts = map[int]*wire.Message{
+	typeConfig: new(configLayout(wire.Text("value").Nullable().Secret())),
+	typeScramCredential: new(scramLayout(
+		wire.Bytes("salt").Secret(), wire.Bytes("storedKey").Secret(), wire.Bytes("serverKey").Secret())),
+}
+
+func scramLayout(salt, storedKey, serverKey wire.Field) wire.Message {
+	return wire.Flexible(0, wire.Text("name"), wire.Int8("mechanism"), salt, storedKey, serverKey, wire.Int32("iterations"))
+}
 
 func configLayout(value wire.Field) wire.Message {
 	return wire.Flexible(0, wire.Int8("resourceType"), wire.Text("resourceName"), wire.Text("name"), value)
@@ -65,9 +74,8 @@ var metadataTypes = []recordType{
 	10: {"DELEGATION_TOKEN_RECORD", wire.Flexible(0,
 		wire.Text("owner"), wire.Text("requester"), wire.Text("renewers").List(), wire.Int64("issueTimestamp"),
 		wire.Int64("maxTimestamp"), wire.Int64("expirationTimestamp"), wire.Text("tokenId"))},
-	typeScramCredential: {"USER_SCRAM_CREDENTIAL_RECORD", wire.Flexible(0,
-		wire.Text("name"), wire.Int8("mechanism"), wire.Bytes("salt").Secret(), wire.Bytes("storedKey").Secret(),
-		wire.Bytes("serverKey").Secret(), wire.Int32("iterations"))},
+	typeScramCredential: {"USER_SCRAM_CREDENTIAL_RECORD",
+		scramLayout(wire.Bytes("salt"), wire.Bytes("storedKey"), wire.Bytes("serverKey"))},
 	typeFeatureLevel: {"FEATURE_LEVEL_RECORD", wire.Flexible(0, wire.Text("name"), wire.Int16("featureLevel"))},
 	14: {"CLIENT_QUOTA_RECORD", wire.Flexible(0,
 		wire.Struct("entity", wire.Text("entityType"), wire.Text("entityName").Nullable()).List(),

@@ -16,6 +16,16 @@ func HoldsSecret(value []byte) bool {
 	return f.Finish() != nil || (!s.removed && !harmless[s.key])
 }
 
+// IsSecret is [HoldsSecret] for a value that may come from any topic: it must also be a well-formed
+// metadata record. It is cheap for all other values.
+func IsSecret(value []byte) bool {
+	if len(value) < 2 || value[0] != frameVersion || value[1] != typeConfig && value[1] != typeScramCredential {
+		return false
+	}
+	_, err := AppendJSON(nil, value)
+	return err == nil && HoldsSecret(value)
+}
+
 // harmless are the keys whose values are kept and shown. Kafka stores passwords as plain text, and
 // plug-ins add keys of their own, so only a list of what is safe can be right.
 var harmless = func() map[string]bool {
