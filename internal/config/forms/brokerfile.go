@@ -9,6 +9,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
 )
 
 // brokerFile gathers the static settings that someone wrote for one broker, and their mistakes.
@@ -62,6 +63,7 @@ func (b *brokerFile) finish() {
 	for _, e := range b.section.Entries {
 		b.checkSynonyms(e)
 	}
+	b.checkCleaner()
 	b.section.Broker = nodeID(b.section.Entries)
 	b.Sections = append(b.Sections, b.section)
 }
@@ -126,6 +128,25 @@ func (b *brokerFile) checkSynonyms(e facts.ConfigEntry) {
 	if k.Name == keys.RetentionMs && value == "0" {
 		b.note(CodeInvalidValue, facts.Error, e.Line,
 			fmt.Sprintf("a broker refuses to start with %s=0: it must be at least 1, or -1 for no limit", e.Key), "Correct the value.")
+	}
+}
+
+// checkCleaner notes a buffer that is too small for the cleaner's threads.
+func (b *brokerFile) checkCleaner() {
+	line := 0
+	number := func(key string) (int64, error) {
+		value := keys.Broker(key).Default(retention.Version{})
+		if e := find(b.section.Entries, key); e != nil {
+			value, line = e.Value, e.Line
+		}
+		return strconv.ParseInt(value, 10, 64)
+	}
+	threads, threadsErr := number("log.cleaner.threads")
+	buffer, bufferErr := number("log.cleaner.dedupe.buffer.size")
+	if threadsErr == nil && bufferErr == nil && threads > 0 && buffer/threads < 1<<20 {
+		b.note(CodeInvalidValue, facts.Error, line,
+			"a broker refuses to start with less than 1 MiB of log.cleaner.dedupe.buffer.size for each of log.cleaner.threads",
+			"Raise the buffer's size, or lower the number of threads.")
 	}
 }
 

@@ -90,7 +90,7 @@ var BrokerKeys = []*Key{
 	static(RemoteSystem, boolean, "false").from(3, 0),
 
 	static(CleanerEnable, boolean, "true").was("false", 0, 9, 0, 1),
-	dynamic("log.cleaner.threads", integer(0), "1"),
+	dynamic("log.cleaner.threads", integer(1), "1"),
 	dynamic("log.cleaner.dedupe.buffer.size", long(unbounded).in(Bytes), "134217728").was("524288000", 0, 9, 0, 1),
 	dynamic("log.cleaner.io.buffer.load.factor", double, "0.9"),
 	dynamic("log.cleaner.io.buffer.size", integer(0).in(Bytes), "524288"),
