@@ -98,7 +98,6 @@ func TestTruncationUnderTheReader(t *testing.T) {
 }
 
 func TestTruncationUnderAWalk(t *testing.T) {
-	withChunks(t, 50_000)
 	bothWays(t, func(t *testing.T, options Options) {
 		path := write(t, steady(5000, 1, 200))
 		options.Jobs = 2

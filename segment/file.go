@@ -31,6 +31,9 @@ type Options struct {
 	InflateLimit int
 	// Jobs bounds the goroutines of [Walk] and [File.Summarize]. Zero means GOMAXPROCS.
 	Jobs int
+	// ChunkBytes is the usual length of the chunks of [Walk], which holds the results of about two
+	// for each job. Zero means 4 MiB.
+	ChunkBytes int
 	// OnRead, if set, is called before n bytes of the log or an index are read or, in a mapping,
 	// reached. It may block, to limit the rate; its error ends the read. Calls may be concurrent.
 	OnRead func(ctx context.Context, n int) error

@@ -15,12 +15,12 @@ import (
 
 const t0 = 1_700_000_000_000
 
-// bothWays runs a test through a mapping and through pread.
+// bothWays runs a test through a mapping and through pread, with chunks small enough to be many.
 func bothWays(t *testing.T, test func(t *testing.T, options Options)) {
 	t.Helper()
-	t.Run("pread", func(t *testing.T) { test(t, Options{Access: Pread}) })
+	t.Run("pread", func(t *testing.T) { test(t, Options{Access: Pread, ChunkBytes: 1500}) })
 	if runtime.GOOS != "windows" {
-		t.Run("mmap", func(t *testing.T) { test(t, Options{Access: Mmap}) })
+		t.Run("mmap", func(t *testing.T) { test(t, Options{Access: Mmap, ChunkBytes: 1500}) })
 	}
 }
 
@@ -78,13 +78,6 @@ func salvage(c *Cursor) (positions []int64) {
 			return positions
 		}
 	}
-}
-
-func withChunks(t testing.TB, n int64) {
-	t.Helper()
-	old := chunkBytes
-	chunkBytes = n
-	t.Cleanup(func() { chunkBytes = old })
 }
 
 // indexStates are the ways in which the index at a path may be found.

@@ -59,9 +59,8 @@ func checkSummaries(t *testing.T, f *File, want fixture.Log, badCRCs int64) {
 }
 
 func TestFixturesReadAsInKafka(t *testing.T) {
-	withChunks(t, 20_000)
 	bothWays(t, func(t *testing.T, options Options) {
-		for _, name := range []string{fixture.Demo} {
+		for _, name := range []string{fixture.Demo, fixture.Records} {
 			for _, want := range fixture.Load(t, name).Logs {
 				f := open(t, fixture.Path(name, want.Path), options)
 				got, badCRCs := tally(t, f)
@@ -75,7 +74,6 @@ func TestFixturesReadAsInKafka(t *testing.T) {
 }
 
 func TestPublicLogsReadAsInKafka(t *testing.T) {
-	withChunks(t, 20_000)
 	table, err := os.ReadFile(fixture.Shared(t, "wild", "expected.tsv"))
 	require.NoError(t, err)
 	rows := strings.Split(strings.TrimSpace(string(table)), "\n")[1:]

@@ -100,7 +100,6 @@ func walkSound(t *testing.T, f *File, from int64) (positions []int64, chunks int
 }
 
 func TestWalkYieldsEachBatchOnceWithAnyIndex(t *testing.T) {
-	withChunks(t, 1500)
 	s := mixed()
 	want := s.Files().Positions
 	everyIndexState(t, s, func(t *testing.T, path string, options Options) {
@@ -113,7 +112,6 @@ func TestWalkYieldsEachBatchOnceWithAnyIndex(t *testing.T) {
 }
 
 func TestWalkEndsAtTheFirstFailure(t *testing.T) {
-	withChunks(t, 1500)
 	s := mixed()
 	positions, path := s.Files().Positions, write(t, s)
 	require.NoError(t, logtest.Flip(path, positions[50]+16, 0x40))
@@ -142,7 +140,6 @@ func FuzzLog(f *testing.F) {
 	files := mixed().Files()
 	f.Add(files.Log[:4000], files.Index[:48], files.TimeIndex[:24], int64(130))
 	f.Add(files.Log[len(files.Log)-2000:], files.Index, files.TimeIndex, int64(t0))
-	withChunks(f, 600)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, log, offsets, times []byte, target int64) {
 		path, err := logtest.Partition{Topic: "t", Files: map[string]string{

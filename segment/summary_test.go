@@ -21,7 +21,6 @@ func summarize(t *testing.T, path string, options Options, depth facts.Depth) fa
 }
 
 func TestSummaryWithAnyIndex(t *testing.T) {
-	withChunks(t, 10_000)
 	s := steady(300, 3, 100)
 	want := facts.Scan{
 		First:      &facts.BatchHeader{BaseOffset: 100, MaxTimestamp: t0, Magic: 2},
@@ -115,7 +114,6 @@ func TestEndsOfAPreallocatedLog(t *testing.T) {
 }
 
 func TestFullSummaryCountsWrappersAndBadCRCs(t *testing.T) {
-	withChunks(t, 5000)
 	s := steady(100, 2, 100)
 	s.Batches[0] = logtest.Batch{Format: logtest.Magic0, Codec: logtest.Gzip, Records: logtest.Records(7, 100)}
 	positions, path := s.Files().Positions, write(t, s)

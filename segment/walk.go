@@ -9,12 +9,18 @@ import (
 	"github.com/kseg/kseg/index"
 )
 
-// chunkBytes is the usual length of a chunk. Tests lower it.
-var chunkBytes int64 = 4 << 20
+const defaultChunkBytes = 4 << 20
 
-// Walk reads the log from the batch at position from, in chunks of a few MiB, on up to
-// [Options.Jobs] goroutines. It calls work with a cursor on each chunk, and passes the results to
-// merge in the order of the file, on the caller's goroutine. Together the merged chunks are the
+func (f *File) chunkBytes() int64 {
+	if f.options.ChunkBytes <= 0 {
+		return defaultChunkBytes
+	}
+	return int64(f.options.ChunkBytes)
+}
+
+// Walk reads the log from the batch at position from, in chunks of about [Options.ChunkBytes], on
+// up to [Options.Jobs] goroutines. It calls work with a cursor on each chunk, and passes the results
+// to merge in the order of the file, on the caller's goroutine. Together the merged chunks are the
 // batches that one cursor would yield, whatever the number of jobs and the state of the index.
 //
 // Work should call Next until it returns false, and may call Resync. It runs ahead on index entries
@@ -29,7 +35,7 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 	}
 	from = max(from, 0)
 	var starts []int64
-	if jobs > 1 && f.size-from > chunkBytes {
+	if jobs > 1 && f.size-from > f.chunkBytes() {
 		var err error
 		if starts, err = f.splits(ctx, from); err != nil {
 			return err
@@ -90,7 +96,7 @@ func (w *walker[T]) chunkAt(pos int64) *chunk[T] {
 		return w.begun[0]
 	}
 	// No index entry points here.
-	ch := &chunk[T]{start: pos, end: min(pos+chunkBytes, w.file.size)}
+	ch := &chunk[T]{start: pos, end: min(pos+w.file.chunkBytes(), w.file.size)}
 	if len(w.begun) > 0 {
 		ch.end = min(ch.end, w.begun[0].start)
 	}
@@ -100,7 +106,7 @@ func (w *walker[T]) chunkAt(pos int64) *chunk[T] {
 
 func (w *walker[T]) beginNext() {
 	start := w.starts[0]
-	ch := &chunk[T]{start: start, end: min(start+2*chunkBytes, w.file.size), done: make(chan struct{})}
+	ch := &chunk[T]{start: start, end: min(start+2*w.file.chunkBytes(), w.file.size), done: make(chan struct{})}
 	if w.starts = w.starts[1:]; len(w.starts) > 0 {
 		ch.end = min(ch.end, w.starts[0])
 	}
@@ -129,7 +135,7 @@ func (f *File) splits(ctx context.Context, from int64) ([]int64, error) {
 	starts := []int64{from}
 	err := f.view(ctx, Pread, func(c *Cursor) error {
 		h := c.indexes()
-		for target := from + chunkBytes; target < f.size; target += chunkBytes {
+		for target := from + f.chunkBytes(); target < f.size; target += f.chunkBytes() {
 			i := h.lastOffsetSlot(func(e index.OffsetEntry) bool { return e.Position <= target })
 			if i < 0 {
 				continue

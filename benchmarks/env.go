@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/kseg/kseg/benchmarks/internal/measure"
+	"github.com/kseg/kseg/benchmarks/internal/peer"
+	"github.com/kseg/kseg/benchmarks/internal/workload"
+	"github.com/kseg/kseg/fixtures/kafka/harness"
+)
+
+// env is what suites make their rows from. A failure to prepare one ends the program.
+type env struct {
+	harness.T
+	store workload.Store
+	// gate is set when only peers with a floor will run, so a suite should skip large workloads.
+	gate bool
+	jvm  *peer.Kafka
+}
+
+func (e *env) check(err error) {
+	if err != nil {
+		e.Fatalf("%v", err)
+	}
+}
+
+// log returns the path of a generated .log.
+func (e *env) log(l workload.Log) string {
+	path, err := e.store.Log(l)
+	e.check(err)
+	return path
+}
+
+// tree returns the path of a generated log directory.
+func (e *env) tree(segments int) string {
+	path, err := e.store.Tree(segments)
+	e.check(err)
+	return path
+}
+
+// command returns a contender that runs a program.
+func (e *env) command(name, program string, args ...string) measure.Contender {
+	return measure.Command(name, func() *exec.Cmd { return harness.Command(e.Context(), program, args...) })
+}
+
+// kseg returns the contender that runs the kseg binary, freshly built.
+func (e *env) kseg(args ...string) measure.Contender {
+	return e.command("kseg", harness.KsegPath(e), args...)
+}
+
+// dumpLog returns the contender that runs kafka-dump-log, with the JVM flags of Kafka's own script.
+func (e *env) dumpLog(args ...string) measure.Contender {
+	return measure.Command("kafka-dump-log", func() *exec.Cmd {
+		kafka := harness.Get(e, harness.Newest)
+		kafka.JVM = []string{"-Xmx256M", "-XX:+UseG1GC"}
+		return kafka.ToolCommand(e, "dump-log", args...)
+	})
+}
+
+// kafka returns a contender that reads a log with Kafka's classes, in a JVM that stays up.
+func (e *env) kafka(name, way string, work peer.Work, path string) measure.Contender {
+	return measure.Contender{Name: name, Run: func() (s measure.Sample, err error) {
+		if e.jvm == nil {
+			source := filepath.Join(harness.Root(e), "benchmarks", "internal", "peer", "KafkaReader.java")
+			e.jvm, err = peer.StartKafka(e.Context(), harness.Get(e, harness.Newest).Classpath(), source)
+			e.check(err)
+		}
+		s.Wall, s.Digest, err = e.jvm.Read(way, work, path)
+		return s, err
+	}}
+}
+
+// stopKafka ends that JVM, so that it takes no time from the next suite.
+func (e *env) stopKafka() {
+	if e.jvm != nil {
+		e.check(e.jvm.Close())
+		e.jvm = nil
+	}
+}
+
+// memory returns a note on the anonymous memory of a kseg command, which should stay under limitMiB.
+func (e *env) memory(limitMiB int64, args ...string) func(map[string]time.Duration) string {
+	return func(map[string]time.Duration) string {
+		peak, err := measure.PeakAnonymous(harness.Command(e.Context(), harness.KsegPath(e), args...))
+		e.check(err)
+		return fmt.Sprintf("%.1f MiB", float64(peak)/(1<<20)) + measure.Missed(peak >= limitMiB<<20, fmt.Sprint(limitMiB, " MiB"))
+	}
+}

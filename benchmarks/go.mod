@@ -1,0 +1,28 @@
+module github.com/kseg/kseg/benchmarks
+
+go 1.26.0
+
+require github.com/kseg/kseg v0.0.0
+
+require (
+	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
+	github.com/twmb/franz-go/pkg/kadm v1.20.1 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+)
+
+replace github.com/kseg/kseg => ../
+
+require (
+	github.com/golang/snappy v1.0.0
+	github.com/klauspost/compress v1.20.5
+	github.com/pierrec/lz4/v4 v4.1.34
+	github.com/kseg/kseg/fixtures/kafka v0.0.0
+	github.com/stretchr/testify v1.12.1
+	github.com/twmb/franz-go v1.22.4
+	github.com/twmb/franz-go/pkg/kmsg v1.15.2
+	golang.org/x/perf v0.0.0-20260929162123-406019bb8b68
+	golang.org/x/sync v0.25.0
+	golang.org/x/sys v0.50.0
+)
+
+replace github.com/kseg/kseg/fixtures/kafka => ../fixtures/kafka

@@ -1,0 +1,81 @@
+package measure
+
+import (
+	"fmt"
+	"time"
+)
+
+// Row is one job, done by kseg and by its peers on the same bytes.
+type Row struct {
+	Name  string
+	Kseg  Contender
+	Peers []Peer
+	// Note, if set, gives the last cell of the table from the best times, by contender's name.
+	Note func(best map[string]time.Duration) string
+}
+
+// Peer is a contender with bounds on kseg's speed relative to it: its time divided by kseg's.
+type Peer struct {
+	Contender
+	// Target is the ratio aimed for, in wall time. The table marks a miss. Zero means none.
+	Target float64
+	// Floor is the ratio, in CPU time, below which the gate fails. Zero keeps the peer out of it.
+	Floor float64
+}
+
+// A contender runs up to maxRounds times. Once it has had its share of time it runs no more.
+const (
+	maxRounds = 12
+	share     = 1500 * time.Millisecond
+)
+
+// Result is a row with the best wall time of each contender, by name.
+type Result struct {
+	Row
+	Best map[string]time.Duration
+}
+
+// Measure runs the contenders in turns, so that the machine's ups and downs reach all alike. Each
+// runs at least three times, or once if that takes over twice its share of time.
+func (r Row) Measure() (Result, error) {
+	contenders := []Contender{r.Kseg}
+	for _, p := range r.Peers {
+		contenders = append(contenders, p.Contender)
+	}
+	best, spent := map[string]time.Duration{}, map[string]time.Duration{}
+	var digests crossCheck
+	for round := range maxRounds {
+		for _, c := range contenders {
+			if best[c.Name] > 2*share || round >= 3 && spent[c.Name] > share {
+				continue
+			}
+			s, err := digests.run(c)
+			if err != nil {
+				return Result{}, fmt.Errorf("%s: %w", r.Name, err)
+			}
+			if spent[c.Name] += s.Wall; round == 0 || s.Wall < best[c.Name] {
+				best[c.Name] = s.Wall
+			}
+		}
+	}
+	return Result{r, best}, nil
+}
+
+// crossCheck makes sure that all contenders of a row read the same.
+type crossCheck struct {
+	digest uint64
+	by     string
+}
+
+func (x *crossCheck) run(c Contender) (Sample, error) {
+	s, err := c.Run()
+	switch {
+	case err != nil:
+		return s, fmt.Errorf("%s: %w", c.Name, err)
+	case x.digest == 0:
+		x.digest, x.by = s.Digest, c.Name
+	case s.Digest != 0 && s.Digest != x.digest:
+		return s, fmt.Errorf("%s has the digest %d, but %s has %d", c.Name, s.Digest, x.by, x.digest)
+	}
+	return s, nil
+}
