@@ -29,6 +29,8 @@ type Snapshot struct {
 	Outside Usage
 	// Configs are the settings files that were given, in order.
 	Configs []Config
+	// GroupsFiles are the lists of committed offsets that were given, in order.
+	GroupsFiles []GroupsFile
 	// Findings are the troubles met while reading.
 	Findings []Finding
 }
@@ -59,6 +61,8 @@ type Broker struct {
 	Dirs    []Dir
 	// Metadata is the replayed KRaft metadata log on this broker's disks, or nil.
 	Metadata *Metadata
+	// Groups is what was read of the broker's partitions of __consumer_offsets, by number.
+	Groups []OffsetsLog
 }
 
 // Partitions yields every partition of the broker with the directory that holds it.

@@ -1,0 +1,132 @@
+package groups
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// Coverage says how much of a cluster's committed offsets was seen.
+type Coverage struct {
+	// Partitions is how many the offsets topic has. It is assumed if no metadata lists the topic.
+	Partitions        int32 `json:"partitions"`
+	PartitionsAssumed bool  `json:"partitionsAssumed"`
+	// Seen counts those that were read. Of them, Partial were read only at their newest end,
+	// Damaged have bytes that cannot be read, and Lagging are replicas out of sync.
+	Seen    int32 `json:"seen"`
+	Partial int32 `json:"partial"`
+	Damaged int32 `json:"damaged"`
+	Lagging int32 `json:"lagging"`
+	// SkippedBytes is what was left out of the partial ones.
+	SkippedBytes int64 `json:"skippedBytes"`
+	// Files counts the lists of offsets that were given besides.
+	Files int `json:"files"`
+}
+
+// Complete reports whether every group that keeps its offsets in Kafka was seen.
+func (c Coverage) Complete() bool {
+	return c.Seen >= c.Partitions && c.Partial+c.Damaged+c.Lagging == 0
+}
+
+// String returns a clause such as "17 of 50 offsets partitions seen".
+func (c Coverage) String() string {
+	if c.Partitions == 0 {
+		return "the cluster has no offsets topic" + c.files()
+	}
+	if c.Seen == 0 {
+		return "no offsets partitions seen" + c.files()
+	}
+	clauses := []string{fmt.Sprintf("%d of %s seen", c.Seen, text.Count(c.Partitions, "offsets partition"))}
+	if c.Partial > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d only in part (the oldest %s left out; kseg groups reads all)",
+			c.Partial, text.Bytes(c.SkippedBytes)))
+	}
+	if c.Damaged > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d damaged", c.Damaged))
+	}
+	if c.Lagging > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d out of sync", c.Lagging))
+	}
+	return strings.Join(clauses, ", ") + c.files()
+}
+
+func (c Coverage) files() string {
+	if c.Files == 0 {
+		return ""
+	}
+	return ", plus " + text.Count(c.Files, "--groups file")
+}
+
+// Coverage returns how much was seen of the offsets of b's cluster or, if b is nil, of all clusters.
+func (v *View) Coverage(b *facts.Broker) Coverage {
+	total := Coverage{Files: len(v.snap.GroupsFiles)}
+	for _, c := range v.clusters {
+		if b != nil && b.ClusterID != c.id {
+			continue
+		}
+		count, assumed := v.partitionCount(c)
+		total.Partitions += count
+		total.PartitionsAssumed = total.PartitionsAssumed || assumed
+		for _, l := range c.logs {
+			total.add(l)
+		}
+	}
+	return total
+}
+
+func (c *Coverage) add(l *offsetsLog) {
+	c.Seen++
+	c.SkippedBytes += l.SkippedBytes
+	if l.SkippedBytes > 0 {
+		c.Partial++
+	}
+	if l.Damage != nil {
+		c.Damaged++
+	}
+	if l.lagging {
+		c.Lagging++
+	}
+}
+
+// partitionCount returns the number of partitions of the cluster's offsets topic. Without
+// metadata it is the broker's setting, unless the groups lie where only another number puts them.
+func (v *View) partitionCount(c *cluster) (count int32, assumed bool) {
+	const mostTried = 1000
+	listing := v.settings.Listing(c.brokers[0])
+	layout := listing.Find(facts.OffsetsTopic)
+	if layout != nil && layout.PartitionCount > 0 {
+		return max(layout.PartitionCount, int32(len(c.logs))), false
+	}
+	// Describe output often leaves out the internal topics; only the metadata log can rule one out.
+	if m := v.settings.Metadata(c.brokers[0]); m != nil && !m.Incomplete && layout == nil && len(c.logs) == 0 {
+		return 0, false
+	}
+	count = max(1, int32(v.settings.Broker(c.brokers[0], retention.Version{}).Int("offsets.topic.num.partitions")))
+	if c.fits(count) {
+		return count, true
+	}
+	for n := int32(1); n <= mostTried; n++ {
+		if c.fits(n) {
+			return n, true
+		}
+	}
+	return max(count, int32(len(c.logs))), true
+}
+
+// fits reports whether an offsets topic of n partitions has the groups where they were found.
+func (c *cluster) fits(n int32) bool {
+	for _, l := range c.logs {
+		if l.Number >= n {
+			return false
+		}
+		for i := range l.Groups {
+			if l.Number >= 0 && PartitionFor(l.Groups[i].Name, n) != l.Number {
+				return false
+			}
+		}
+	}
+	return true
+}

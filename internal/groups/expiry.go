@@ -1,0 +1,46 @@
+package groups
+
+import (
+	"slices"
+
+	"github.com/kseg/kseg/internal/coordinator"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+func (v *View) retentionMs(b *facts.Broker) int64 {
+	return v.settings.Broker(b, retention.Version{}).Int("offsets.retention.minutes") * text.Minute
+}
+
+// expiry returns the first instant at which the coordinator's check removes a commit from the
+// disk, and false if it will not while the group stays as it is.
+func expiry(p *position, retentionMs int64) (int64, bool) {
+	g, from := p.group, p.Time
+	switch stateOf(g, p.log) {
+	case Unknown:
+		return 0, false
+	case Active:
+		if !hasDropped(g, p.Topic) || g.Kind != facts.ClassicGroup && !p.log.Whole() {
+			return 0, false
+		}
+	case Empty:
+		if g.Kind == facts.ClassicGroup && g.StateTime != facts.NoTimestamp {
+			from = g.StateTime
+		}
+	case Standalone:
+	}
+	if p.Expires != facts.NoTimestamp {
+		return p.Expires, !p.Pending
+	}
+	return from + retentionMs, !p.Pending
+}
+
+// hasDropped reports whether the coordinator can tell that no member subscribes to the topic.
+func hasDropped(g *facts.Group, topic string) bool {
+	if g.Kind == facts.ClassicGroup && g.ProtocolType != coordinator.ConsumerProtocol {
+		return false
+	}
+	_, subscribed := slices.BinarySearch(g.Topics, topic)
+	return g.Subscribed && !subscribed
+}

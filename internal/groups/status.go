@@ -1,0 +1,179 @@
+package groups
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Query chooses groups and partitions, and gives the time at which they are judged.
+type Query struct {
+	Now int64
+	// Group and Partition, if set, choose what is reported.
+	Group     func(name string) bool
+	Partition func(topic string, number int32) bool
+}
+
+func (q Query) wantsGroup(name string) bool { return q.Group == nil || q.Group(name) }
+
+func (q Query) wants(p *position) bool {
+	return q.wantsGroup(p.name) && (q.Partition == nil || q.Partition(p.Topic, p.Partition))
+}
+
+// Range says on which side of a partition's records a committed offset lies, if outside them.
+type Range string
+
+// The ways to be out of range.
+const (
+	BelowStart Range = "below-start"
+	BeyondEnd  Range = "beyond-end"
+)
+
+// Offset is where one group stands in one partition. A nil field is not known.
+type Offset struct {
+	ClusterID string `json:"clusterId,omitempty"`
+	Group     string `json:"group"`
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+
+	LogStartOffset *int64 `json:"logStartOffset"`
+	LogEndOffset   *int64 `json:"logEndOffset"`
+	// Lag is the log end less the offset. As in Kafka's tools, it may be negative.
+	Lag *int64 `json:"lag"`
+	// LagBytes is the length of the unread batches on disk, and LagMs the time from the first
+	// unread record to the newest one. [MeasureLag] fills them.
+	LagBytes *int64 `json:"lagBytes"`
+	LagMs    *int64 `json:"lagMs"`
+
+	CommittedAt *int64 `json:"committedAt"`
+	// ExpiresAt is absent while the offset cannot expire, or if the group's state was not seen.
+	ExpiresAt  *int64 `json:"expiresAt,omitempty"`
+	OutOfRange Range  `json:"outOfRange,omitempty"`
+	// Resets says, for an offset out of range, where each auto.offset.reset resumes.
+	Resets *Resets `json:"resets,omitempty"`
+	// Doubtful is set if the group may be further on, as in [Loss].
+	Doubtful bool `json:"doubtful,omitempty"`
+	// Source is the offsets partition or the file that gives the offset.
+	Source string `json:"source"`
+
+	RewindCount int64    `json:"rewindCount,omitempty"`
+	Rewinds     []Rewind `json:"rewinds,omitempty"`
+
+	position *position
+	replica  *replica
+}
+
+// Resets are the offsets at which a consumer resumes. Under "none" it fails instead.
+type Resets struct {
+	Earliest int64 `json:"earliest"`
+	Latest   int64 `json:"latest"`
+}
+
+// Rewind is [facts.Rewind] as a report shows it.
+type Rewind struct {
+	From         int64 `json:"from"`
+	To           int64 `json:"to"`
+	Time         int64 `json:"time"`
+	AfterRemoval bool  `json:"afterRemoval,omitempty"`
+}
+
+// Offsets returns the chosen commits by cluster, group, topic and partition. It is never nil.
+func (v *View) Offsets(q Query) []Offset {
+	rows := []Offset{}
+	for _, c := range v.clusters {
+		first := len(rows)
+		for _, readers := range c.readers {
+			for _, p := range readers {
+				if q.wants(p) {
+					rows = append(rows, v.offset(c, p))
+				}
+			}
+		}
+		slices.SortFunc(rows[first:], func(a, b Offset) int {
+			return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+		})
+	}
+	return rows
+}
+
+func (v *View) offset(c *cluster, p *position) Offset {
+	o := Offset{
+		ClusterID: c.id, Group: p.name, Topic: p.Topic, Partition: p.Partition, Offset: p.Offset,
+		Doubtful: p.doubtful(), Source: p.file, RewindCount: p.RewindCount, position: p, replica: c.longest(p),
+	}
+	for _, r := range p.Rewinds {
+		o.Rewinds = append(o.Rewinds, Rewind(r))
+	}
+	if p.log != nil {
+		o.Source, o.CommittedAt = p.log.Path, new(p.Time)
+		if at, expires := expiry(p, v.retentionMs(p.log.broker)); expires {
+			o.ExpiresAt = &at
+		}
+	}
+	o.LogEndOffset = p.listedEnd
+	if r := o.replica; r != nil {
+		o.LogStartOffset = new(c.earliest(p))
+		if r.bounds.EndKnown && (p.listedEnd == nil || *p.listedEnd < r.bounds.LogEnd) {
+			o.LogEndOffset = new(r.bounds.LogEnd)
+		}
+	}
+	o.compare()
+	return o
+}
+
+// compare sets the offset against the bounds of its partition.
+func (o *Offset) compare() {
+	if o.LogEndOffset != nil {
+		o.Lag = new(*o.LogEndOffset - o.Offset)
+	}
+	switch {
+	case o.LogStartOffset != nil && o.Offset < *o.LogStartOffset:
+		o.OutOfRange = BelowStart
+	case o.Lag != nil && *o.Lag < 0:
+		o.OutOfRange = BeyondEnd
+	}
+	if o.OutOfRange != "" && o.LogStartOffset != nil && o.LogEndOffset != nil {
+		o.Resets = &Resets{*o.LogStartOffset, *o.LogEndOffset}
+	}
+}
+
+// earliest returns the lowest log start among the copies of p's partition, of which there is one.
+func (c *cluster) earliest(p *position) int64 {
+	start := c.longest(p).bounds.LogStart
+	for _, r := range c.replicas[place{p.Topic, p.Partition}] {
+		if p.isFor(r.Partition) {
+			start = min(start, r.bounds.LogStart)
+		}
+	}
+	return start
+}
+
+// State says whether a group was at work when its state was last written.
+type State string
+
+// The states of a group.
+const (
+	Active     State = "active"     // it has members
+	Empty      State = "empty"      // its members have left
+	Standalone State = "standalone" // its consumers choose their own partitions, and only commit
+	Unknown    State = "unknown"    // its records lie in what was not read, or it comes from a file
+)
+
+// stateOf returns the state of a group in the log l. A classic group's state is one record; the
+// newer kinds have one for each member, so their absence proves something only in a whole log.
+func stateOf(g *facts.Group, l *offsetsLog) State {
+	switch {
+	case g == nil:
+		return Unknown
+	case g.Members > 0:
+		return Active
+	case g.Kind != facts.ClassicGroup && !l.Whole():
+		return Unknown
+	case g.Kind == "" || g.Kind == facts.ClassicGroup && g.ProtocolType == "":
+		return Standalone
+	default:
+		return Empty
+	}
+}
