@@ -18,6 +18,9 @@ type brokerFile struct {
 	section facts.ConfigSection
 	// recognised is set once a key shows that the text is meant for a broker.
 	recognised bool
+	// genuine is set once a key is one that a broker reads. Without any, the text may be a
+	// topic's settings, which say nothing of what the broker's file lacks.
+	genuine bool
 }
 
 func (f *file) newBrokerFile(form facts.ConfigForm) *brokerFile {
@@ -30,7 +33,9 @@ func (b *brokerFile) add(line int, key, value string) {
 		b.addUnknown(line, key)
 		return
 	}
-	b.recognised = true
+	if key != "compression.type" { // which a producer's file has too
+		b.recognised, b.genuine = true, true
+	}
 	entry := facts.ConfigEntry{Key: key, Value: keys.Trim(value), Line: line}
 	if old := find(b.section.Entries, key); old != nil && old.Value != entry.Value {
 		b.note(CodeDuplicateKey, facts.Info, line,
@@ -49,7 +54,9 @@ func (b *brokerFile) addUnknown(line int, key string) {
 	} else if meant := keys.MeantBrokerKey(key); meant != "" {
 		b.note(CodeUnknownKey, facts.Warning, line,
 			fmt.Sprintf("Kafka has no key %q, so a broker ignores it", key), "Did you mean "+meant+"?")
-	} else if !slices.Contains(landmarks, key) {
+	} else if slices.Contains(landmarks, key) {
+		b.genuine = true
+	} else {
 		return
 	}
 	b.recognised = true
@@ -65,6 +72,7 @@ func (b *brokerFile) finish() {
 	}
 	b.checkCleaner()
 	b.section.Broker = nodeID(b.section.Entries)
+	b.section.Complete = b.section.Complete && (b.genuine || !b.recognised)
 	b.Sections = append(b.Sections, b.section)
 }
 
@@ -81,6 +89,12 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 			fmt.Sprintf("a broker takes the comment after %s as part of the value, and %s; %q is used here", e.Key, effect, clip(meant)),
 			"Move the comment to a line of its own.")
 	}
+	if meant, ok := inQuotes(e.Value); ok && !k.Type.Free() {
+		e.Value = meant
+		b.note(CodeInvalidValue, facts.Error, e.Line,
+			fmt.Sprintf("a broker takes the quotes as part of %s, and refuses to start; what is between them is used here", e.Key),
+			"Remove the quotes.")
+	}
 	_, err := k.FromBroker(e.Key, e.Value)
 	switch {
 	case err == nil:
@@ -94,7 +108,7 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 	default:
 		e.Value = clip(e.Value)
 		b.note(CodeInvalidValue, facts.Error, e.Line,
-			fmt.Sprintf("a broker refuses to start with %s=%q: %v", e.Key, e.Value, err), "Correct the value. Kafka takes no units or quotes.")
+			fmt.Sprintf("a broker refuses to start with %s=%q: %v", e.Key, e.Value, err), "Correct the value. Kafka takes no units.")
 	}
 }
 
@@ -104,6 +118,13 @@ func beforeComment(k *keys.Key, value string) (string, bool) {
 		if value[i] == '#' && (!k.Type.Free() || i > 0 && value[i-1] <= ' ') {
 			return keys.Trim(value[:i]), true
 		}
+	}
+	return "", false
+}
+
+func inQuotes(value string) (string, bool) {
+	if n := len(value); n > 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
+		return value[1 : n-1], true
 	}
 	return "", false
 }

@@ -63,11 +63,18 @@ func (f *file) read(data []byte) error {
 		return fmt.Errorf("%w: the file is empty; %s", ErrUnrecognised, accepted)
 	}
 	for _, read := range []func(string) error{f.readOutput, f.readYAML, f.readVariables, f.readProperties} {
-		if err := read(text); err != nil || f.recognised() {
+		if err := read(text); err != nil {
 			return err
 		}
+		if f.recognised() {
+			break
+		}
+		f.Findings = nil
 	}
-	return fmt.Errorf("%w: %s%s", ErrUnrecognised, looksLike(text), accepted)
+	if f.readArguments(text); !f.recognised() {
+		return fmt.Errorf("%w: %s%s", ErrUnrecognised, looksLike(text), accepted)
+	}
+	return nil
 }
 
 // looksLike names what unrecognised text seems to be instead, if it can.

@@ -64,7 +64,6 @@ func (f *file) readOutput(text string) error {
 	configs.close()
 	topics.finish()
 	if err := log.finish(); err != nil || !f.recognised() {
-		f.Findings = nil
 		return err
 	}
 	if written.recognised {

@@ -19,6 +19,7 @@ func (w *walker) readResource(n *yaml.Node) bool {
 	switch spec := w.get(n, "spec"); {
 	case kind.Value == "Kafka" && w.get(spec, "kafka") != nil:
 		b := w.newBrokerFile(facts.FormStrimzi)
+		b.genuine = true
 		for key, value := range w.fields(w.get(spec, "kafka", "config")) {
 			b.add(key.Line, key.Value, w.text(value))
 		}
@@ -34,7 +35,7 @@ func (w *walker) readResource(n *yaml.Node) bool {
 func (w *walker) readTopic(n *yaml.Node) {
 	name := cmp.Or(w.text(w.get(n, "spec", "topicName")), w.text(w.get(n, "status", "topicName")), w.text(w.get(n, "metadata", "name")))
 	if !keys.LegalTopic(name) {
-		w.note(CodeInvalidValue, facts.Warning, n.Line, fmt.Sprintf("the KafkaTopic is left out, since %q is not a topic's name", clip(name)), "")
+		w.err = fmt.Errorf("line %d: the KafkaTopic's name, %q, is not one that a topic can have", n.Line, clip(name))
 		return
 	}
 	s := facts.ConfigSection{Form: facts.FormStrimzi, Layer: facts.LayerTopic, Topic: own(name)}

@@ -52,10 +52,15 @@ func (e environment) set(line int, name, value string) {
 	case strings.HasPrefix(name, bitnamiPrefix) && keys.Broker(key) != nil:
 		e.bitnami[key] = true
 	}
+	e.add(line, key, unexpanded(value))
+}
+
+// unexpanded returns the placeholder for a value that a shell or a container would fill in.
+func unexpanded(value string) string {
 	if strings.Contains(value, "$") {
-		value = placeholder
+		return placeholder
 	}
-	e.add(line, key, value)
+	return value
 }
 
 // assignment matches the start of a variable as env, a shell script, a .env file, docker run,
@@ -80,7 +85,6 @@ func (f *file) readVariables(text string) error {
 		}
 	}
 	if !e.recognised {
-		f.Findings = nil
 		return nil
 	}
 	if written.recognised {

@@ -121,7 +121,7 @@ func (t Type) parse(raw string) (string, error) {
 		return oneOf("true", "false").parse(strings.ToLower(raw))
 	default:
 		if t.choices != nil && !slices.Contains(t.choices, raw) {
-			return "", fmt.Errorf("it must be %s", strings.Join(t.choices, " or "))
+			return "", fmt.Errorf("it must be one of %s", strings.Join(t.choices, ", "))
 		}
 		return raw, nil
 	}
