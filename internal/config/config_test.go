@@ -179,6 +179,7 @@ func TestInternalTopics(t *testing.T) {
 	assert.Equal(t, retention.Policy{}, w.topic(t, "__cluster_metadata").Policy())
 
 	w.metadata = &facts.Metadata{Topics: []facts.Topic{{Name: "__consumer_offsets"}}}
+	assert.True(t, w.topic(t, "__transaction_state").Policy().Compact, "the metadata log does not have it")
 	assert.True(t, w.topic(t, "__consumer_offsets").Policy().Delete, "someone removed the override")
 	assert.True(t, config.IsInternal("__cluster_metadata"))
 	assert.False(t, config.IsInternal("__mine"))

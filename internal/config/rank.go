@@ -60,7 +60,7 @@ func (s *Settings) override(k *keys.Key, inherited ranking) (Setting, bool) {
 		return listed, !s.own.overrides.complete || listed.Value != inherited.values[0].Value
 	}
 	b, ok := internalTopics[s.topic][k.Name]
-	if !ok || s.own.complete() {
+	if !ok || s.own.complete() && !s.own.unheardOf {
 		return Setting{}, false
 	}
 	if b.brokerKey != "" {

@@ -169,18 +169,20 @@ type topicLayers struct {
 	inherited layer
 	// described is set if a running cluster showed all of the topic's overrides.
 	described bool
+	// unheardOf is set if neither the metadata log nor a file has the topic.
+	unheardOf bool
 }
 
 func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
 	sections := map[facts.ConfigLayer][]section{}
+	t := topicLayers{unheardOf: r.topicSections[topic] == nil}
 	if m := r.Metadata(b); m != nil {
 		var settings map[string]string
-		if t := r.cluster(b).inMetadata[topic]; t != nil {
-			settings = t.Settings
+		if recorded := r.cluster(b).inMetadata[topic]; recorded != nil {
+			settings, t.unheardOf = recorded.Settings, false
 		}
 		sections[facts.LayerTopic] = []section{metadataSection(m, settings)}
 	}
-	var t topicLayers
 	for _, s := range r.topicSections[topic] {
 		sections[s.Layer] = append(sections[s.Layer], s)
 		t.described = t.described || s.described() && s.Complete && s.Layer == facts.LayerTopic
