@@ -66,6 +66,9 @@ func Duration(ms int64) string {
 // Time returns epoch milliseconds to the minute, such as "2027-03-04 03:12 UTC".
 func Time(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02 15:04 UTC") }
 
+// Instant returns epoch milliseconds in full, in RFC 3339.
+func Instant(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02T15:04:05.000Z") }
+
 // Date returns the UTC date of epoch milliseconds.
 func Date(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.DateOnly) }
 

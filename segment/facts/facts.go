@@ -63,6 +63,8 @@ type Broker struct {
 	Metadata *Metadata
 	// Groups is what was read of the broker's partitions of __consumer_offsets, by number.
 	Groups []OffsetsLog
+	// Uploads is what the remote log metadata on this broker's disks says of tiered partitions.
+	Uploads []Upload
 }
 
 // Partitions yields every partition of the broker with the directory that holds it.
@@ -119,6 +121,8 @@ type Dir struct {
 	Related []Partition
 	// Foreign names the subdirectories that are no partitions, on which a broker refuses to start.
 	Foreign []string
+	// Malformed names the directory's own files that were read and do not parse.
+	Malformed []string
 	// Usage counts what is in the directory but in none of its partitions, from DetailSurvey on.
 	Usage Usage
 }

@@ -3,6 +3,7 @@ package facts
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
@@ -36,6 +37,8 @@ type Partition struct {
 	Linked bool
 	// TopicID comes from partition.metadata. It is empty if that is missing or unreadable.
 	TopicID string
+	// TopicIDFile tells which of the two it is.
+	TopicIDFile Presence
 	// Marker repeats the log directory's, so that a partition can be judged alone.
 	Marker Marker
 
@@ -44,11 +47,14 @@ type Partition struct {
 
 	// Segments are the .log files, by base offset. The last is the active one.
 	Segments []Segment
-	// Only is the base offset of the segment that was asked for, if the path was a single file.
-	Only *int64
+	// Only has the base offsets of the segments that were asked for, if the paths were single files.
+	Only []int64
 	// Incomplete is set if the directory could not be listed, or a .log in it not examined, so
 	// that Segments may have holes.
 	Incomplete bool
+	// Malformed names the small files that were read and do not parse. Misnamed names those that
+	// have the suffix of a segment's file but no number. A broker starts on neither.
+	Malformed, Misnamed []string
 	// Leftovers are the .deleted, .cleaned and .swap files and the indexes without a .log.
 	Leftovers []Leftover
 	// Oddities are the implausible timestamps that were found, by offset.
@@ -78,6 +84,11 @@ func (p *Partition) Name() string {
 // File returns the path of the file with the given base offset and suffix, such as ".log".
 func (p *Partition) File(baseOffset int64, suffix string) string {
 	return filepath.Join(p.Path, fmt.Sprintf("%020d%s", baseOffset, suffix))
+}
+
+// Asked reports whether the segment with this base offset was asked for.
+func (p *Partition) Asked(baseOffset int64) bool {
+	return p.Only == nil || slices.Contains(p.Only, baseOffset)
 }
 
 // IsMetadataLog reports whether this is KRaft's own log, to which topic settings do not apply.

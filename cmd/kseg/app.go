@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// app is what the commands share: the streams, and the flags that mean the same everywhere.
+type app struct {
+	stdout           *bufio.Writer
+	stderr           io.Writer
+	stdoutIsTerminal bool
+	progress         progress
+	// started is set once the command line has been accepted.
+	started bool
+
+	json, all, deep bool
+	failOn          facts.Severity
+	color           string
+	now             string
+	load            inspect.LoadOptions
+	options         inspect.Options
+	// args repeats the paths and the flags that settle verdicts, for hints.
+	args string
+}
+
+func newApp(stdout, stderr *os.File) *app {
+	a := &app{stdout: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, failOn: facts.Error, color: "auto"}
+	a.stdoutIsTerminal = term.IsTerminal(int(stdout.Fd()))
+	if term.IsTerminal(int(stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+		a.progress = progress{out: stderr, next: time.Now().Add(progressDelay)}
+	}
+	return a
+}
+
+// markingStart makes errors before cmd runs count as mistakes in its use.
+func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
+	runCommand := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		a.args = repeatArguments(cmd, args)
+		if a.progress.out != nil && !a.progress.quiet {
+			a.load.Read.OnProgress = a.progress.show
+		}
+		return runCommand(cmd, args)
+	}
+	return cmd
+}
+
+// snapshot loads paths in at least the given detail, and returns the options to judge them with.
+func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
+	load := a.load
+	if load.Detail = detail; a.deep {
+		load.Detail = facts.DetailDeep
+	}
+	snap, err := inspect.Load(ctx, paths, load)
+	if err != nil {
+		return nil, a.options, err
+	}
+	options, err := a.optionsFor(snap)
+	return snap, options, err
+}
+
+// optionsFor resolves --now, which may be relative to the snapshot.
+func (a *app) optionsFor(snap *facts.Snapshot) (inspect.Options, error) {
+	options := a.options
+	options.Brief = true
+	if a.now == "" {
+		return options, nil
+	}
+	ms, err := parseNow(a.now, clockOf(snap, options))
+	if err != nil {
+		return options, fmt.Errorf("--now: %w", err)
+	}
+	options.Now = time.UnixMilli(ms)
+	return options, nil
+}
+
+// clockOf returns what the times in flags are relative to.
+func clockOf(snap *facts.Snapshot, options inspect.Options) text.Clock {
+	clock := text.Clock{Now: snap.TakenAt}
+	if !options.Now.IsZero() {
+		clock.Now = options.Now.UnixMilli()
+	}
+	if last := inspect.LastWrite(snap); !last.IsZero() {
+		clock.LastWrite = last.UnixMilli()
+	}
+	return clock
+}
+
+// parseNow reads a time where no offset could be meant, so that a bare integer is epoch milliseconds.
+func parseNow(given string, clock text.Clock) (int64, error) {
+	if _, err := strconv.ParseUint(strings.TrimSpace(given), 10, 64); err == nil {
+		given = "@" + strings.TrimSpace(given)
+	}
+	return text.ParseTime(given, clock)
+}
+
+func (a *app) printer() *report.Printer {
+	a.progress.clear()
+	color := a.color == "always" || a.color == "auto" && a.stdoutIsTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &report.Printer{Out: a.stdout, Color: color, All: a.all, Args: a.args}
+}
+
+// render writes a report as JSON or as text, and returns the exit status of its findings.
+func render[Report any](a *app, r Report, findings []facts.Finding, asText func(*report.Printer, Report)) error {
+	if printer := a.printer(); !a.json {
+		asText(printer, r)
+	} else if err := report.JSON(a.stdout, r); err != nil {
+		return err
+	}
+	return a.statusOf(findings)
+}
+
+func (a *app) statusOf(findings []facts.Finding) error {
+	if slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Severity.AtLeast(a.failOn) }) {
+		return exitStatus(exitFindings)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set when a release is built.
+var version string
+
+func newRootCmd(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kseg",
+		Short: "Read Apache Kafka log directories offline",
+		Long: `kseg reads Apache Kafka log directories offline. It says what is there, which segments the
+broker would delete, why the others stay, and what is safe to do. Only prune and repair change
+anything, and only with --apply.
+
+PATH is a folder with log directories at any depth, a log directory, a partition or one file.
+
+Exit codes: 0 answered; 1 no answer, or --apply refused; 2 usage; 3 answered, with a finding at or
+above --fail-on; 130 interrupted.`,
+		Example: `  kseg doctor /var/lib/kafka/data
+  kseg retention /var/lib/kafka/data --config server.properties`,
+		Version:           versionOfBuild(),
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		DisableAutoGenTag: true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	for _, group := range []struct {
+		id, title string
+		commands  []*cobra.Command
+	}{
+		{"space", "Find out what fills the disk:", []*cobra.Command{
+			newDoctorCmd(a), newDuCmd(a), newSegmentsCmd(a), newRetentionCmd(a), newConfigCmd(a), newCompactionCmd(a),
+			newForecastCmd(a), newScanCmd(a),
+		}},
+		{"data", "Look at the data:", []*cobra.Command{
+			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),
+		}},
+		{"change", "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newRepairCmd(a)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
+		for _, cmd := range group.commands {
+			if cmd != nil {
+				cmd.GroupID = group.id
+				root.AddCommand(a.markingStart(cmd))
+			}
+		}
+	}
+	return root
+}
+
+// argumentsOf returns the arguments for the root command. Called by the name of Kafka's own tool,
+// the program is that tool.
+func argumentsOf(args []string) []string {
+	if name, _, _ := strings.Cut(filepath.Base(args[0]), "."); name == "kafka-dump-log" {
+		return append([]string{"dump-log"}, args[1:]...)
+	}
+	return args[1:]
+}
+
+func versionOfBuild() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,140 @@
+// Package judge puts a snapshot's facts together with settings and a time. For each partition it
+// works out the policy in force and what had to be assumed. It touches no file and no clock.
+package judge
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// Options has the fields of inspect.Options, which explains them and converts to this type.
+type Options struct {
+	Now           time.Time
+	Set           []string
+	KafkaVersion  retention.Version
+	HighWatermark string
+	TrustModTime  bool
+	Uploaded      []string
+	Capacity      int64
+	Brief         bool
+}
+
+// The values of Options.HighWatermark, apart from the empty default.
+const (
+	FromCheckpoint = "checkpoint"
+	AtLogEnd       = "end"
+)
+
+// Judge answers questions about one snapshot at one time. It is safe for concurrent use.
+type Judge struct {
+	Snapshot *facts.Snapshot
+	Options  Options
+	// Now is Options.Now in epoch milliseconds, or else the snapshot's time.
+	Now       int64
+	Overrides config.Overrides
+	Resolver  *config.Resolver
+
+	uploaded map[string]int64 // by partition name
+	versions map[*facts.Broker]versionRange
+	reset    map[*facts.Dir]bool
+	replicas func() []*Replica
+}
+
+// New returns a Judge, or says which option is wrong.
+func New(snap *facts.Snapshot, options Options) (*Judge, error) {
+	overrides, err := config.ParseOverrides(options.Set)
+	if err != nil {
+		return nil, err
+	}
+	if hw := options.HighWatermark; hw != "" && hw != FromCheckpoint && hw != AtLogEnd {
+		return nil, fmt.Errorf("the high watermark is taken from %q or the log's %q, not %q", FromCheckpoint, AtLogEnd, hw)
+	}
+	j := &Judge{
+		Snapshot: snap, Options: options, Now: snap.TakenAt, uploaded: map[string]int64{},
+		versions: map[*facts.Broker]versionRange{}, reset: map[*facts.Dir]bool{},
+	}
+	if !options.Now.IsZero() {
+		j.Now = options.Now.UnixMilli()
+	}
+	for _, given := range options.Uploaded {
+		name, offset, err := ParseUploaded(given)
+		if err != nil {
+			return nil, err
+		}
+		j.uploaded[name] = offset
+	}
+	j = j.With(overrides)
+	for b := range snap.Brokers {
+		broker := &snap.Brokers[b]
+		j.versions[broker] = j.inferVersion(broker)
+		for d := range broker.Dirs {
+			j.reset[&broker.Dirs[d]] = modTimesLookReset(broker, &broker.Dirs[d])
+		}
+	}
+	return j, nil
+}
+
+// ParseUploaded reads TOPIC-N=OFFSET into the partition's name and its highest uploaded offset.
+func ParseUploaded(given string) (name string, offset int64, err error) {
+	name, number, _ := strings.Cut(strings.TrimSpace(given), "=")
+	offset, err = strconv.ParseInt(number, 10, 64)
+	if _, ok := statefile.ParseDirName(name); !ok || err != nil || offset < -1 {
+		return "", 0, fmt.Errorf("%q is not a partition and its highest uploaded offset, such as orders-3=81199 (-1 for none)", given)
+	}
+	return name, offset, nil
+}
+
+// With returns a Judge with other overrides in the place of j's.
+func (j *Judge) With(overrides config.Overrides) *Judge {
+	other := j.At(j.Now)
+	other.Overrides, other.Resolver = overrides, config.NewResolver(j.Snapshot, overrides)
+	return other
+}
+
+// At returns a Judge for another time.
+func (j *Judge) At(now int64) *Judge {
+	other := *j
+	other.Now = now
+	other.replicas = sync.OnceValue(other.judgeAll)
+	return &other
+}
+
+// Replicas returns the snapshot's partitions in their order. The result is shared: do not change it.
+func (j *Judge) Replicas() []*Replica { return j.replicas() }
+
+func (j *Judge) judgeAll() []*Replica {
+	var replicas []*Replica
+	for b := range j.Snapshot.Brokers {
+		broker := &j.Snapshot.Brokers[b]
+		for dir, p := range broker.Partitions() {
+			replicas = append(replicas, &Replica{Broker: broker, Dir: dir, Partition: p, Now: j.Now})
+		}
+	}
+	Map(replicas, func(r *Replica) bool { j.judge(r); return true })
+	return replicas
+}
+
+// Map calls fn for every replica, on all cores, and returns the results in the same order.
+func Map[T any](replicas []*Replica, fn func(*Replica) T) []T {
+	results := make([]T, len(replicas))
+	goroutines := min(runtime.GOMAXPROCS(0), len(replicas))
+	var group sync.WaitGroup
+	for first := range goroutines {
+		group.Go(func() {
+			for i := first; i < len(replicas); i += goroutines {
+				results[i] = fn(replicas[i])
+			}
+		})
+	}
+	group.Wait()
+	return results
+}

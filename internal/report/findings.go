@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// findingsShown is how many findings of one code and severity are listed by default.
+const findingsShown = 3
+
+// Findings writes findings after an empty line. Those of one code stand together, with one remedy.
+func (p *Printer) Findings(findings []facts.Finding) {
+	type kind struct {
+		code     facts.Code
+		severity facts.Severity
+	}
+	var kinds []kind
+	groups := map[kind][]facts.Finding{}
+	for _, f := range findings {
+		k := kind{f.Code, f.Severity}
+		if groups[k] == nil {
+			kinds = append(kinds, k)
+		}
+		groups[k] = append(groups[k], f)
+	}
+	if len(kinds) > 0 {
+		p.Blank()
+	}
+	for _, k := range kinds {
+		p.findingsOfOneKind(groups[k])
+	}
+}
+
+func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
+	const indent = "        "
+	most := findingsShown
+	if findings[0].Severity == facts.Info {
+		most = 1
+	}
+	shown := p.shown(len(findings), most)
+	for i, f := range findings[:shown] {
+		place := cmp.Or(f.Path, f.Topic)
+		if f.Position != nil {
+			place += fmt.Sprintf(": byte %d", *f.Position)
+		}
+		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(place+" ["+string(f.Code)+"]")) + "\n")
+		p.Labelled(indent, sentence(f.Message))
+		if f.Remedy != "" && (i == shown-1 || findings[i+1].Remedy != f.Remedy) {
+			p.remedy(indent, f.Remedy)
+		}
+	}
+	if rest := findings[shown:]; len(rest) > 0 {
+		var bytes int64
+		for _, f := range rest {
+			bytes += f.Bytes
+		}
+		if bytes > 0 {
+			p.Line("%s%d more like it, with %s; --all lists them.", indent, len(rest), text.Bytes(bytes))
+		} else {
+			p.Line("%s%d more like it; --all lists them.", indent, len(rest))
+		}
+	}
+}
+
+// remedy wraps prose, but not a line with a command in it, which must stay fit to paste.
+func (p *Printer) remedy(indent, remedy string) {
+	for line := range strings.SplitSeq(remedy, "\n") {
+		if strings.Contains(line, ".sh ") || strings.Contains(line, " --") {
+			p.Line("%s%s", indent, line)
+		} else {
+			p.Labelled(indent, line)
+		}
+	}
+}
+
+// sentence ends a message with a full stop.
+func sentence(message string) string {
+	if strings.HasSuffix(message, ".") {
+		return message
+	}
+	return message + "."
+}
+
+// AsOf writes the time and the rules that an answer goes by.
+func (p *Printer) AsOf(basis inspect.Basis) {
+	lastWrite := ""
+	if last := basis.LastWrite; last != nil && *last <= basis.Now {
+		lastWrite = " (last write " + text.Duration(basis.Now-*last) + " before)"
+	}
+	p.Line("As of %s%s, by the rules of Kafka %s.", text.Time(basis.Now), lastWrite, text.List(basis.KafkaVersions, 4))
+}
+
+// Assumptions writes each assumption once, after an empty line, with the flag that settles it.
+func (p *Printer) Assumptions(assumptions []inspect.Assumption) {
+	for i, a := range assumptions {
+		if i == 0 {
+			p.Blank()
+		}
+		p.Labelled("ASSUMED ", fmt.Sprintf("%s, for %s: %s", a.Code, text.Count(a.Partitions, "partition"), a.Message))
+	}
+}

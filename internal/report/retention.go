@@ -1,0 +1,156 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+const (
+	groupsShown = 10
+	// segmentsListed is up to how many partitions each segment is listed without being asked for.
+	segmentsListed = 1
+)
+
+// Retention writes what goes, what stays and why.
+func (p *Printer) Retention(r *inspect.RetentionReport) {
+	p.retentionHeadline(r)
+	p.AsOf(r.Basis)
+	groups := groupPartitions(r.Partitions, p.All)
+	p.retentionTable(r, groups)
+	if p.All || len(r.Partitions) <= segmentsListed {
+		for _, partition := range r.Partitions {
+			p.verdictTable(partition.Expand(), r.Now)
+		}
+	} else {
+		p.strips(r.Partitions)
+	}
+	p.Assumptions(r.Assumptions)
+	p.Findings(r.Findings)
+	if !p.All && len(r.Partitions) > segmentsListed {
+		first := groups[0].members[0]
+		p.Blank()
+		p.Line("Each segment: add --all, or %s --partition %d", text.Flag("--topic", first.Topic), first.Partition)
+	}
+}
+
+func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
+	headline := "The broker would delete nothing."
+	if r.ReclaimableBytes > 0 {
+		headline = "The broker would delete " + text.Bytes(r.ReclaimableBytes) + "."
+	}
+	if r.BlockedBytes > 0 {
+		headline += " Another " + text.Bytes(r.BlockedBytes) + " has expired but is blocked."
+	}
+	if r.UnknownBytes > 0 {
+		headline += " For " + text.Bytes(r.UnknownBytes) + " the evidence is missing."
+	}
+	p.Line("%s", headline)
+}
+
+// group is the partitions of a topic that share their story, for one row of the table.
+type group struct {
+	members     []*inspect.PartitionRetention
+	bytes, goes int64
+	stays       []inspect.Share
+}
+
+func (g *group) name() string {
+	if len(g.members) == 1 {
+		return g.members[0].Name()
+	}
+	return fmt.Sprintf("%s x%d", g.members[0].Topic, len(g.members))
+}
+
+// groupPartitions folds a topic's partitions, apart from the blocked ones, largest first.
+func groupPartitions(partitions []inspect.PartitionRetention, apart bool) []*group {
+	var groups []*group
+	byStory := map[string]*group{}
+	for i := range partitions {
+		partition := &partitions[i]
+		story := partition.Topic + "/" + string(partition.State) + "/" + describeLimits(partition.Limits)
+		if apart || partition.Blocker != nil {
+			story = fmt.Sprint(i)
+		}
+		if byStory[story] == nil {
+			byStory[story] = &group{}
+			groups = append(groups, byStory[story])
+		}
+		byStory[story].add(partition)
+	}
+	for _, g := range groups {
+		slices.SortStableFunc(g.stays, func(a, b inspect.Share) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.bytes, a.bytes) })
+	return groups
+}
+
+func (g *group) add(partition *inspect.PartitionRetention) {
+	g.members = append(g.members, partition)
+	g.bytes, g.goes = g.bytes+partition.Bytes, g.goes+partition.ReclaimableBytes
+	for _, share := range partition.Shares {
+		if share.Verdict == retention.Delete || share.Bytes == 0 {
+			continue
+		}
+		i := slices.IndexFunc(g.stays, func(s inspect.Share) bool { return s.Reason == share.Reason })
+		if i < 0 {
+			g.stays = append(g.stays, share)
+			continue
+		}
+		sum := &g.stays[i]
+		sum.Bytes += share.Bytes
+		if share.NextAt != 0 && (sum.NextAt == 0 || share.NextAt < sum.NextAt) {
+			sum.NextAt, sum.NextBytes = share.NextAt, share.NextBytes
+		}
+	}
+}
+
+func (p *Printer) retentionTable(r *inspect.RetentionReport, groups []*group) {
+	table := text.NewTable("PARTITION", ">SIZE", ">GOES", ">STAYS", "WHY IT STAYS")
+	shown := p.shown(len(groups), groupsShown)
+	for _, g := range groups[:shown] {
+		cells := []string{g.name(), text.Bytes(g.bytes), size(g.goes)}
+		if len(g.stays) == 0 {
+			table.Row(append(cells, "-")...)
+		}
+		for _, share := range g.stays {
+			table.Row(append(cells, text.Bytes(share.Bytes), whyStays(g.members[0], share, r.Now))...)
+			cells = []string{"", "", ""}
+		}
+	}
+	if rest := groups[shown:]; len(rest) > 0 {
+		var others group
+		for _, g := range rest {
+			for _, member := range g.members {
+				others.add(member)
+			}
+		}
+		var reasons []string
+		for _, share := range others.stays {
+			reasons = append(reasons, string(share.Reason))
+		}
+		table.Row(text.Count(len(others.members), "other"), text.Bytes(others.bytes), size(others.goes), size(others.bytes-others.goes), strings.Join(reasons, ", "))
+	}
+	p.Table(table)
+}
+
+func (p *Printer) verdictTable(partition inspect.PartitionRetention, now int64) {
+	deep := len(partition.Segments) > 0 && partition.Segments[0].Counts != nil
+	table := text.NewTable(append(segmentHeadings(deep), "VERDICT", "REASON", "CAN GO")...)
+	for _, s := range partition.Segments {
+		reason, when := string(s.Reason), ""
+		if s.BlockedBy != nil {
+			reason += fmt.Sprintf(" by %d", *s.BlockedBy)
+		}
+		if s.DeletableAt != 0 {
+			when = inTime(s.DeletableAt, now)
+		}
+		table.Row(append(segmentCells(s.Segment, deep), s.Verdict.String(), reason, when)...)
+	}
+	p.segmentTable(partition.Log, table)
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+const (
+	topicsShown = 12
+	barWidth    = 20
+	// skewFactor is how many times the median a partition must be to be called out.
+	skewFactor = 4
+)
+
+// Usage writes what fills the disk.
+func (p *Printer) Usage(r *inspect.UsageReport) {
+	var partitions []inspect.PartitionUsage
+	var logs int64
+	for _, topic := range r.Topics {
+		partitions, logs = append(partitions, topic.Partitions...), logs+topic.LogBytes
+	}
+	slices.SortStableFunc(partitions, func(a, b inspect.PartitionUsage) int { return cmp.Compare(b.LogBytes, a.LogBytes) })
+	headline := fmt.Sprintf("%s of logs in %s; all files take %s%s.",
+		text.Bytes(logs), text.Count(len(partitions), "partition"), text.Bytes(r.Allocated), onDisk(r.Disks))
+	if len(partitions) > 1 && logs > 0 {
+		headline += fmt.Sprintf(" The largest is %s, with %s.", partitions[0].Name(), text.Bytes(partitions[0].LogBytes))
+	}
+	p.Line("%s", headline)
+
+	p.topicUsage(r, logs)
+	if p.All || len(r.Topics) == 1 && len(partitions) > 1 {
+		p.partitionUsage(partitions, logs)
+	}
+	p.kindsOfFile(r)
+	p.disks(r)
+	p.Findings(r.Findings)
+	p.Blank()
+	p.Line("Next: kseg doctor %s", p.Args)
+}
+
+func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
+	table := text.NewTable(">LOGS", ">SHARE", "", "TOPIC", ">PARTS", ">OLDEST", "NOTE")
+	shown := p.shown(len(r.Topics), topicsShown)
+	for _, t := range r.Topics[:shown] {
+		oldest := ""
+		if t.OldestTimestamp != nil && *t.OldestTimestamp <= r.Now {
+			oldest = text.Duration(r.Now - *t.OldestTimestamp)
+		}
+		table.Row(text.Bytes(t.LogBytes), text.Percent(t.LogBytes, logs), bar(t.LogBytes, logs), t.Topic, strconv.Itoa(len(t.Partitions)), oldest, topicNote(t))
+	}
+	if rest := r.Topics[shown:]; len(rest) > 0 {
+		var bytes int64
+		partitions := 0
+		for _, t := range rest {
+			bytes, partitions = bytes+t.LogBytes, partitions+len(t.Partitions)
+		}
+		table.Row(text.Bytes(bytes), text.Percent(bytes, logs), bar(bytes, logs), text.Count(len(rest), "other topic"), strconv.Itoa(partitions), "", "--all lists them")
+	}
+	p.Table(table)
+}
+
+func (p *Printer) partitionUsage(partitions []inspect.PartitionUsage, logs int64) {
+	table := text.NewTable(">LOGS", ">SHARE", "", ">SEGMENTS", ">ALLOCATED", "DIRECTORY")
+	shown := p.shown(len(partitions), 2*topicsShown)
+	for _, u := range partitions[:shown] {
+		table.Row(text.Bytes(u.LogBytes), text.Percent(u.LogBytes, logs), bar(u.LogBytes, logs), strconv.Itoa(u.SegmentCount), text.Bytes(u.Allocated), u.Path)
+	}
+	if shown < len(partitions) {
+		table.Row("", "", "", "", "", text.Count(len(partitions)-shown, "smaller one")+"; --all lists them")
+	}
+	p.Table(table)
+}
+
+func bar(part, total int64) string {
+	if total <= 0 {
+		return ""
+	}
+	return strings.Repeat("#", int(float64(part)/float64(total)*barWidth+0.5))
+}
+
+func topicNote(t inspect.TopicUsage) string {
+	var notes []string
+	if t.Internal {
+		notes = append(notes, "internal")
+	}
+	if t.Compacted {
+		notes = append(notes, "compacted")
+	}
+	states := map[facts.State]int64{}
+	for _, u := range t.Partitions {
+		states[u.State] += u.LogBytes
+	}
+	for _, s := range []struct {
+		state facts.State
+		note  string
+	}{{facts.Stray, "stray: the broker never deletes these"}, {facts.Delete, "waiting for removal"}, {facts.Future, "moving between disks"}} {
+		if bytes, some := states[s.state]; some {
+			notes = append(notes, text.Bytes(bytes)+" "+s.note)
+		}
+	}
+	largest, median := t.Partitions[0], t.Partitions[len(t.Partitions)/2].LogBytes
+	if median > 0 && largest.LogBytes/median >= skewFactor {
+		notes = append(notes, fmt.Sprintf("partition %d is %d times the median (%s)", largest.Partition, largest.LogBytes/median, text.Bytes(median)))
+	}
+	return strings.Join(notes, "; ")
+}
+
+func (p *Printer) kindsOfFile(r *inspect.UsageReport) {
+	table := text.NewTable(">ALLOCATED", ">APPARENT", "KIND OF FILE")
+	for _, kind := range []struct {
+		facts.Size
+		name string
+	}{
+		{r.Kinds.Logs, "logs"}, {r.Kinds.Indexes, "indexes"}, {r.Kinds.Snapshots, "snapshots"},
+		{r.Kinds.Leftovers, "leftovers of deletion and compaction"}, {r.Kinds.Bookkeeping, "checkpoints and directories"},
+		{r.Kinds.Foreign, "not Kafka's"}, {r.Size, "total, as du counts"}, {r.Linked, "more behind symbolic links"},
+	} {
+		if kind.Size != (facts.Size{}) {
+			table.Row(text.Bytes(kind.Allocated), text.Bytes(kind.Apparent), kind.name)
+		}
+	}
+	p.Table(table)
+}
+
+// onDisk says how full the disk is, if there is one and that is known.
+func onDisk(disks []inspect.Disk) string {
+	if len(disks) != 1 || disks[0].UsedBytes == nil {
+		return ""
+	}
+	d := disks[0]
+	return fmt.Sprintf(" on a %s disk (%s full)", text.Bytes(*d.CapacityBytes), text.Percent(*d.UsedBytes, *d.CapacityBytes))
+}
+
+func (p *Printer) disks(r *inspect.UsageReport) {
+	if len(r.Disks) > 1 {
+		table := text.NewTable("BROKER", ">KAFKA", ">CAPACITY", ">FULL", "DIRECTORIES")
+		for _, d := range r.Disks {
+			capacity, full := "?", "?"
+			if d.UsedBytes != nil {
+				capacity, full = text.Bytes(*d.CapacityBytes), text.Percent(*d.UsedBytes, *d.CapacityBytes)
+			}
+			table.Row(optional(d.BrokerID), text.Bytes(d.KafkaBytes), capacity, full, strings.Join(d.Paths, " "))
+		}
+		p.Table(table)
+	}
+	if slices.ContainsFunc(r.Disks, func(d inspect.Disk) bool { return d.CapacitySource == "" }) {
+		p.Blank()
+		p.Line("This looks like a copy, whose disk says nothing of the broker's; --capacity gives that.")
+	}
+	if r.UnaccountedBytes != nil && *r.UnaccountedBytes > 0 {
+		p.Blank()
+		p.Line("df counts %s more than these files: other files, or deleted ones that are still open.", text.Bytes(*r.UnaccountedBytes))
+	}
+}

@@ -1,0 +1,89 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Basis is what an answer rests on, and what was noticed on the way.
+type Basis struct {
+	Now int64 `json:"now"`
+	// LastWrite is the newest sign on the disk of a broker at work.
+	LastWrite *int64 `json:"lastWrite"`
+	// KafkaVersions are the releases whose rules were applied.
+	KafkaVersions []string     `json:"kafkaVersions"`
+	Assumptions   []Assumption `json:"assumptions"`
+	// Findings are ordered by severity and then by bytes.
+	Findings []facts.Finding `json:"findings"`
+}
+
+// Assumption stands in for evidence that is missing.
+type Assumption struct {
+	// Code is broker-settings, topic-overrides, high-watermark, kafka-version or mtime.
+	Code string `json:"code"`
+	// Message says what was assumed, and how to settle it.
+	Message string `json:"message"`
+	// Partitions counts those whose verdicts rest on it.
+	Partitions int `json:"partitions"`
+}
+
+// basisOf returns the basis of an answer about the given replicas.
+func basisOf(j *judge.Judge, replicas []*judge.Replica, findings []facts.Finding) Basis {
+	basis := Basis{Now: j.Now, Assumptions: []Assumption{}, Findings: facts.SortFindings(findings)}
+	if last := judge.LastWrite(j.Snapshot); last > 0 {
+		basis.LastWrite = &last
+	}
+	for b := range j.Snapshot.Brokers {
+		if v := j.Version(&j.Snapshot.Brokers[b]).String(); !slices.Contains(basis.KafkaVersions, v) {
+			basis.KafkaVersions = append(basis.KafkaVersions, v)
+		}
+	}
+	for _, code := range judge.Assumptions {
+		n := 0
+		for _, r := range replicas {
+			if slices.Contains(r.Assumes, code) {
+				n++
+			}
+		}
+		if n > 0 {
+			basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
+		}
+	}
+	return basis
+}
+
+// Disk is the storage under some of a broker's log directories.
+type Disk struct {
+	BrokerID *int32   `json:"brokerId"`
+	Paths    []string `json:"paths"`
+	// KafkaBytes is what the files that were read take on it.
+	KafkaBytes int64 `json:"kafkaBytes"`
+	// Copy is set if the files look like a copy, whose file system says nothing of the broker's.
+	Copy bool `json:"copy"`
+	// CapacitySource is "flag" or "file-system". It is empty for a copy with no given capacity.
+	CapacitySource string `json:"capacitySource,omitempty"`
+	// CapacityBytes is UsedBytes and what the broker can still write.
+	CapacityBytes *int64 `json:"capacityBytes"`
+	// UsedBytes is nil if the capacity was given and only some of the partitions were read.
+	UsedBytes *int64 `json:"usedBytes"`
+}
+
+func disksOf(j *judge.Judge) []Disk {
+	disks := []Disk{}
+	for _, d := range j.Disks() {
+		disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, CapacitySource: d.Source}
+		for _, dir := range d.Dirs {
+			disk.Paths = append(disk.Paths, dir.Path)
+		}
+		if d.Source != "" {
+			disk.CapacityBytes = new(d.Capacity)
+		}
+		if d.Source == judge.FromFileSystem || d.Source == judge.FromFlag && !d.Partial {
+			disk.UsedBytes = new(d.UsedBytes)
+		}
+		disks = append(disks, disk)
+	}
+	return disks
+}

@@ -1,0 +1,108 @@
+// Package inspect is kseg's front door: paths and options in, the answers that the commands print
+// out.
+//
+// [Load] reads log directories into a snapshot of facts. The other functions answer one question
+// each about a snapshot, and those without a context touch no file. Every report has the JSON
+// form that the command of the same name prints: a field that does not apply is absent, and one
+// that is not known is null. Times are epoch milliseconds.
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
+)
+
+// LoadOptions say what [Load] reads. The zero value reads what a retention verdict needs.
+type LoadOptions struct {
+	// ConfigFiles hold settings, in any form that kseg detects.
+	ConfigFiles []string
+	// Topics, if any, select the topics. They are patterns as [path.Match] takes them.
+	Topics []string
+	// Partitions, if any, select the partition numbers.
+	Partitions []int32
+	Detail     facts.Detail
+	// LockHeld says that the caller holds the lock on the directories' .lock, which Load then
+	// leaves alone, since closing it would release the lock.
+	LockHeld bool
+	Read     ReadOptions
+}
+
+// Load reads the facts below paths. A path is a folder with log directories at any depth, a log
+// directory, a partition or one of its files. Damage is no error: it is among the findings.
+func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snapshot, error) {
+	selects, err := options.selection()
+	if err != nil {
+		return nil, err
+	}
+	configs, err := readConfigs(options.ConfigFiles)
+	if err != nil {
+		return nil, err
+	}
+	meter := options.Read.meter()
+	snap, err := logdir.Load(ctx, paths, logdir.Options{
+		Detail: options.Detail, Select: selects, LockHeld: options.LockHeld,
+		Segment: meter.segmentOptions(), OnPartition: meter.onPartition,
+	})
+	if err != nil {
+		return nil, err
+	}
+	snap.Topics, snap.Configs = options.Topics, configs
+	if len(configs) == 0 {
+		snap.Findings = append(snap.Findings, configsNearby(snap)...)
+	}
+	if selects != nil && !hasPartitions(snap) {
+		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
+	}
+	return snap, nil
+}
+
+// selection returns the test for a partition, or nil if all are wanted.
+func (o LoadOptions) selection() (func(topic string, partition int32) bool, error) {
+	for _, pattern := range o.Topics {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return nil, fmt.Errorf("topic %q: %w", pattern, err)
+		}
+	}
+	if len(o.Topics) == 0 && len(o.Partitions) == 0 {
+		return nil, nil //nolint:nilnil // no selection is no failure
+	}
+	return func(topic string, partition int32) bool {
+		matches := func(pattern string) bool { ok, _ := path.Match(pattern, topic); return ok }
+		return (len(o.Topics) == 0 || slices.ContainsFunc(o.Topics, matches)) &&
+			(len(o.Partitions) == 0 || slices.Contains(o.Partitions, partition))
+	}, nil
+}
+
+func hasPartitions(snap *facts.Snapshot) bool {
+	for b := range snap.Brokers {
+		for range snap.Brokers[b].Partitions() {
+			return true
+		}
+	}
+	return false
+}
+
+func readConfigs(paths []string) ([]facts.Config, error) {
+	var configs []facts.Config
+	for _, file := range paths {
+		data, err := infile.ReadGiven(file, limits.ConfigBytes)
+		if err != nil {
+			return nil, fmt.Errorf("settings file %s: %w", file, infile.Cause(err))
+		}
+		parsed, err := config.Parse(file, data)
+		if err != nil {
+			return nil, err
+		}
+		configs = append(configs, parsed)
+	}
+	return configs, nil
+}

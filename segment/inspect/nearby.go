@@ -1,0 +1,33 @@
+package inspect
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+const codeConfigNearby facts.Code = "config-nearby"
+
+// configsNearby suggests the server.properties files that lie beside the data. They are not read
+// unasked: a distribution's stock file often lies there while the broker runs on another.
+func configsNearby(snap *facts.Snapshot) []facts.Finding {
+	var findings []facts.Finding
+	seen := map[string]bool{}
+	for b := range snap.Brokers {
+		for d := range snap.Brokers[b].Dirs {
+			for _, near := range []string{".", "..", filepath.Join("..", "config")} {
+				path := filepath.Join(snap.Brokers[b].Dirs[d].Path, near, "server.properties")
+				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !seen[path] {
+					seen[path] = true
+					findings = append(findings, facts.Finding{
+						Code: codeConfigNearby, Severity: facts.Info, Path: path, Message: "lies beside the data, and was not read",
+						Remedy: "If the broker runs on it, add --config " + text.Path(path),
+					})
+				}
+			}
+		}
+	}
+	return findings
+}

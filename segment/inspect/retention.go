@@ -1,0 +1,77 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// RetentionReport says what the broker would delete, what stays, why, and until when.
+type RetentionReport struct {
+	Basis
+	Totals
+	// Baseline is the answer without the what-if. It is nil if there is none.
+	Baseline   *Baseline            `json:"baseline,omitempty"`
+	Disks      []Disk               `json:"disks"`
+	Partitions []PartitionRetention `json:"partitions,omitzero"`
+}
+
+// Totals are lengths of .log files, by what retention does to them.
+type Totals struct {
+	// ReclaimableBytes is what the broker would delete.
+	ReclaimableBytes int64 `json:"reclaimableBytes"`
+	// BlockedBytes has expired, and stays behind an older segment.
+	BlockedBytes int64 `json:"blockedBytes"`
+	// UnknownBytes has no verdict, for want of evidence.
+	UnknownBytes int64 `json:"unknownBytes"`
+}
+
+// Baseline is what the broker would delete without a what-if: under the settings that were read
+// and, if only the time was changed, when the snapshot was taken.
+type Baseline struct {
+	ReclaimableBytes int64 `json:"reclaimableBytes"`
+}
+
+// Retention gives every segment a verdict and a reason. If the options have settings or a time,
+// the report also has the baseline without them.
+func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) {
+	j, err := options.judge(snap, facts.DetailVerdict)
+	if err != nil {
+		return nil, err
+	}
+	var baseline []*judge.Replica
+	switch {
+	case !j.Overrides.Empty():
+		baseline = j.With(config.Overrides{}).Replicas()
+	case !options.Now.IsZero():
+		baseline = j.At(snap.TakenAt).Replicas()
+	}
+	return retentionOf(j, j.Replicas(), baseline, nil), nil
+}
+
+// retentionOf reports on the replicas, beside the same ones without the what-if, if there is one.
+func retentionOf(j *judge.Judge, replicas, baseline []*judge.Replica, findings []facts.Finding) *RetentionReport {
+	report := &RetentionReport{Disks: disksOf(j), Partitions: judge.Map(replicas, func(r *judge.Replica) PartitionRetention {
+		return partitionRetentionOf(r, j)
+	})}
+	if baseline != nil {
+		report.Baseline = &Baseline{}
+		for i, bytes := range judge.Map(baseline, func(r *judge.Replica) int64 { return totalsOf(r, r.Plan()).ReclaimableBytes }) {
+			report.Partitions[i].Baseline = &Baseline{bytes}
+			report.Baseline.ReclaimableBytes += bytes
+		}
+	}
+	findings = slices.Concat(findings, audit.Snapshot(j))
+	for i := range report.Partitions {
+		p := &report.Partitions[i]
+		report.ReclaimableBytes += p.ReclaimableBytes
+		report.BlockedBytes += p.BlockedBytes
+		report.UnknownBytes += p.UnknownBytes
+		findings = append(findings, p.findings...)
+	}
+	report.Basis = basisOf(j, replicas, findings)
+	return report
+}

@@ -1,0 +1,129 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// UsageReport says what fills the disk.
+type UsageReport struct {
+	Now int64 `json:"now"`
+	// Size is all that lies below the given paths, or in the selected partitions. Like du(1), it
+	// counts a file with several hard links once, and follows no symbolic link.
+	facts.Size
+	// Kinds divides Size by the kind of file.
+	Kinds facts.Usage `json:"kinds"`
+	// Linked is what was read behind symbolic links. It is in Topics, and not in Size.
+	Linked facts.Size `json:"linked,omitzero"`
+	Disks  []Disk     `json:"disks"`
+	// UnaccountedBytes is what the broker's file systems count beyond Size: other files, or deleted
+	// ones that are still open. It is nil for a copy, and if only some partitions were read.
+	UnaccountedBytes *int64 `json:"unaccountedBytes"`
+	// Topics are ordered by the length of their logs, largest first.
+	Topics   []TopicUsage    `json:"topics"`
+	Findings []facts.Finding `json:"findings"`
+}
+
+// TopicUsage is the space of one topic's directories, on all the brokers that were read.
+type TopicUsage struct {
+	Topic string `json:"topic"`
+	// Internal is set for a topic in which Kafka keeps its own state.
+	Internal bool `json:"internal"`
+	// Compacted is set if the topic's policy has compact in it.
+	Compacted bool `json:"compacted"`
+	// LogBytes is the length of the .log files, strays included.
+	LogBytes int64 `json:"logBytes"`
+	facts.Size
+	// OldestTimestamp is that of the oldest first batch of its partitions.
+	OldestTimestamp *int64 `json:"oldestTimestamp"`
+	// Partitions are ordered by the length of their logs, largest first.
+	Partitions []PartitionUsage `json:"partitions"`
+}
+
+// PartitionUsage is the space of one partition directory.
+type PartitionUsage struct {
+	Identity
+	LogBytes int64 `json:"logBytes"`
+	facts.Size
+	Kinds        facts.Usage `json:"kinds"`
+	SegmentCount int         `json:"segmentCount"`
+}
+
+// Usage accounts for every byte, by topic, partition and kind of file. It needs a snapshot of
+// [facts.DetailSurvey].
+func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
+	j, err := options.judge(snap, facts.DetailSurvey)
+	if err != nil {
+		return nil, err
+	}
+	report := &UsageReport{Now: j.Now, Disks: disksOf(j), Topics: []TopicUsage{}}
+	findings := slices.DeleteFunc(slices.Concat(snap.Findings, j.Resolver.Findings()), func(f facts.Finding) bool { return f.Code == codeConfigNearby })
+	topics := map[string]int{}
+	for _, r := range j.Replicas() {
+		report.count(r.Usage, r.Linked || r.Dir.Linked)
+		findings = append(findings, audit.Waste(r)...)
+		if _, seen := topics[r.Topic]; !seen {
+			topics[r.Topic] = len(report.Topics)
+			report.Topics = append(report.Topics, TopicUsage{Topic: r.Topic, Internal: config.IsInternal(r.Topic) || r.IsMetadataLog()})
+		}
+		report.Topics[topics[r.Topic]].add(r)
+	}
+	for b := range snap.Brokers {
+		for d := range snap.Brokers[b].Dirs {
+			report.count(snap.Brokers[b].Dirs[d].Usage, snap.Brokers[b].Dirs[d].Linked)
+		}
+	}
+	report.count(snap.Outside, false)
+	report.Size, report.Findings = report.Kinds.Total(), facts.SortFindings(findings)
+	if used, known := usedOnFileSystems(j); known {
+		report.UnaccountedBytes = new(max(0, used-report.Allocated-report.Linked.Allocated))
+	}
+
+	for _, topic := range report.Topics {
+		slices.SortStableFunc(topic.Partitions, func(a, b PartitionUsage) int { return cmp.Compare(b.LogBytes, a.LogBytes) })
+	}
+	slices.SortFunc(report.Topics, func(a, b TopicUsage) int {
+		return cmp.Or(cmp.Compare(b.LogBytes, a.LogBytes), cmp.Compare(a.Topic, b.Topic))
+	})
+	return report, nil
+}
+
+// usedOnFileSystems returns what df counts on the disks of a single broker, all of which was read.
+func usedOnFileSystems(j *judge.Judge) (used int64, known bool) {
+	devices := map[uint64]bool{}
+	for _, disk := range j.Disks() {
+		if disk.Copy || disk.Partial || len(j.Snapshot.Brokers) > 1 {
+			return 0, false
+		}
+		for _, dir := range disk.Dirs {
+			if fs := dir.FileSystem; fs != nil && !devices[fs.Device] {
+				devices[fs.Device], used = true, used+fs.UsedBytes
+			}
+		}
+	}
+	return used, true
+}
+
+func (r *UsageReport) count(usage facts.Usage, linked bool) {
+	if linked {
+		r.Linked = r.Linked.Add(usage.Total())
+	} else {
+		r.Kinds = r.Kinds.Add(usage)
+	}
+}
+
+func (t *TopicUsage) add(r *judge.Replica) {
+	log := logOf(r)
+	p := PartitionUsage{Identity: log.Identity, LogBytes: log.Bytes, Size: r.Usage.Total(), Kinds: r.Usage, SegmentCount: log.SegmentCount}
+	t.Partitions = append(t.Partitions, p)
+	t.LogBytes, t.Size = t.LogBytes+p.LogBytes, t.Add(p.Size)
+	t.Compacted = t.Compacted || r.Managed() && r.Policy.Compact
+	if oldest := r.Oldest; oldest != nil && oldest.MaxTimestamp >= 0 && (t.OldestTimestamp == nil || oldest.MaxTimestamp < *t.OldestTimestamp) {
+		t.OldestTimestamp = new(oldest.MaxTimestamp)
+	}
+}

@@ -1,0 +1,54 @@
+package logdir
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// brokersOf joins the directories that share a cluster id and a node id, and reads what their
+// internal topics say.
+func (l *loader) brokersOf(ctx context.Context, sites []*site) []facts.Broker {
+	nodeID := func(s *site) int64 {
+		if s.meta.NodeID == nil {
+			return -1
+		}
+		return int64(*s.meta.NodeID)
+	}
+	compareOwners := func(a, b *site) int {
+		return cmp.Or(cmp.Compare(a.meta.ClusterID, b.meta.ClusterID), cmp.Compare(nodeID(a), nodeID(b)))
+	}
+	slices.SortFunc(sites, func(a, b *site) int { return cmp.Or(compareOwners(a, b), cmp.Compare(a.dir.Path, b.dir.Path)) })
+
+	var brokers []facts.Broker
+	for i, s := range sites {
+		if i == 0 || s.meta.NodeID == nil || compareOwners(sites[i-1], s) != 0 {
+			brokers = append(brokers, facts.Broker{ClusterID: s.meta.ClusterID, ID: s.meta.NodeID, TakenAt: l.takenAt})
+		}
+		s.dir.Partitions = slices.DeleteFunc(s.dir.Partitions, isGone)
+		s.dir.Related = slices.DeleteFunc(s.dir.Related, isGone)
+		b := &brokers[len(brokers)-1]
+		b.Dirs = append(b.Dirs, s.dir)
+	}
+	for i := range brokers {
+		l.readInternalTopics(ctx, &brokers[i])
+	}
+	return brokers
+}
+
+func (l *loader) readInternalTopics(ctx context.Context, b *facts.Broker) {
+	for _, p := range b.Internal(facts.MetadataTopic) {
+		metadata, findings := readMetadata(ctx, p, l.Segment)
+		l.findings = append(l.findings, findings...)
+		if metadata != nil && (b.Metadata == nil || metadata.EndOffset > b.Metadata.EndOffset) {
+			b.Metadata = metadata
+		}
+	}
+	if partitions := b.Internal(facts.UploadsTopic); len(partitions) > 0 {
+		var findings []facts.Finding
+		b.Uploads, findings = readUploads(ctx, partitions, l.Segment)
+		l.findings = append(l.findings, findings...)
+	}
+}

@@ -1,0 +1,67 @@
+package logdir
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// largeSegmentBytes is the size from which a segment is worth several goroutines of its own.
+const largeSegmentBytes = 16 << 20
+
+// readDeep reads every batch. The segments of all partitions share the goroutines.
+func (l *loader) readDeep(ctx context.Context, jobs []*partitionJob) error {
+	type task struct {
+		job *partitionJob
+		s   *facts.Segment
+		err error
+	}
+	var large, small []task
+	for _, job := range jobs {
+		for i := range job.p.Segments {
+			switch s := &job.p.Segments[i]; {
+			case job.related || s.Unreadable || !job.p.Asked(s.BaseOffset):
+			case s.Bytes >= largeSegmentBytes:
+				large = append(large, task{job: job, s: s})
+			default:
+				small = append(small, task{job: job, s: s})
+			}
+		}
+	}
+	run := func(tasks []task, together, each int) error {
+		options := l.Segment
+		options.Jobs = each
+		err := inParallel(ctx, len(tasks), together, func(i int) {
+			tasks[i].err = summarize(ctx, tasks[i].job.p, tasks[i].s, facts.DepthFull, options)
+		})
+		for _, t := range tasks {
+			if t.err != nil {
+				t.job.report(notReadDeep(t.job.p.File(t.s.BaseOffset, ".log"), t.err).In(t.job.p))
+			}
+		}
+		return err
+	}
+	if err := run(large, 1, l.Segment.Jobs); err != nil {
+		return err
+	}
+	if err := run(small, l.Segment.Jobs, 1); err != nil {
+		return err
+	}
+	return inParallel(ctx, len(jobs), l.Segment.Jobs, func(i int) {
+		if !jobs[i].related {
+			jobs[i].locateOddities(ctx)
+		}
+	})
+}
+
+func notReadDeep(path string, err error) facts.Finding {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) {
+		f := notRead(path, "was deleted or cut while it was being read, as a running broker does", "")
+		f.Severity = facts.Info
+		return f
+	}
+	return unreadable(path, err)
+}

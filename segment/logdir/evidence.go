@@ -1,0 +1,143 @@
+package logdir
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// scanSegments reads batch headers where a broker would, and where the time index says nothing.
+func (j *partitionJob) scanSegments(ctx context.Context) {
+	p := j.p
+	for i := range p.Segments {
+		s := &p.Segments[i]
+		untimed := s.TimeIndex != facts.Present || s.IndexTimestamp <= 0
+		if i == len(p.Segments)-1 || !j.related && (untimed || retention.Rescans(p, i, retention.Version{})) {
+			if err := summarize(ctx, p, s, facts.DepthEnds, j.options.Segment); err != nil {
+				s.Unreadable = true
+				j.failed(p.File(s.BaseOffset, ".log"), err)
+			}
+		}
+	}
+}
+
+// summarize fills in a segment's Scan.
+func summarize(ctx context.Context, p *facts.Partition, s *facts.Segment, depth facts.Depth, options segment.Options) error {
+	if s.Bytes == 0 {
+		s.Scan = &facts.Scan{Depth: facts.DepthFull, NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp, MinTimestamp: facts.NoTimestamp}
+		return nil
+	}
+	file, err := segment.Open(p.File(s.BaseOffset, ".log"), options)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	scan, err := file.Summarize(ctx, depth)
+	if err == nil {
+		s.Scan, s.Bytes, s.Unreadable = &scan, file.Size(), false // a live broker may have written since the stat
+	}
+	return err
+}
+
+// view lends fn a cursor on one segment.
+func (j *partitionJob) view(ctx context.Context, s *facts.Segment, fn func(*segment.Cursor) error) error {
+	options := j.options.Segment
+	if options.Access == segment.Auto {
+		options.Access = segment.Pread // only a few batches are wanted
+	}
+	file, err := segment.Open(j.p.File(s.BaseOffset, ".log"), options)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.View(ctx, fn)
+}
+
+// readOldest finds the first batch on disk.
+func (j *partitionJob) readOldest(ctx context.Context) {
+	i := slices.IndexFunc(j.p.Segments, func(s facts.Segment) bool { return s.Bytes > 0 })
+	if i < 0 {
+		return
+	}
+	s := &j.p.Segments[i]
+	if s.Scan != nil {
+		j.p.Oldest = s.Scan.First
+		return
+	}
+	err := j.view(ctx, s, func(c *segment.Cursor) error {
+		if c.Next() {
+			batch := c.Batch()
+			j.p.Oldest = &facts.BatchHeader{BaseOffset: batch.BaseOffset(), MaxTimestamp: batch.MaxTimestamp(), Magic: batch.Magic()}
+		}
+		return nil
+	})
+	if _, damaged := errors.AsType[*segment.CorruptionError](err); damaged {
+		err = summarize(ctx, j.p, s, facts.DepthHeaders, j.options.Segment) // its tail shows the damage
+	}
+	if err != nil {
+		j.failed(j.p.File(s.BaseOffset, ".log"), err)
+	}
+}
+
+// readProducers summarises the newest producer snapshot that parses, as a broker loads it.
+func (j *partitionJob) readProducers(files *listing) {
+	for _, file := range slices.Backward(files.others) {
+		if !file.current() || file.Kind != statefile.ProducerSnapshot {
+			continue
+		}
+		data, err := infile.Read(j.file(file.name), limits.ProducerSnapshotBytes)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			j.report(unreadable(j.file(file.name), err))
+			return
+		}
+		snapshot, err := statefile.ParseSnapshot(data)
+		if err == nil {
+			j.p.Producers = &facts.Producers{Offset: file.Offset, Bytes: int64(len(data)), Count: snapshot.Len(), Open: snapshot.Open()}
+			return
+		}
+		j.report(facts.Finding{
+			Code: codeBadSnapshot, Severity: facts.Info, Path: j.file(file.name), DataLost: new(false),
+			Message: err.Error() + "; a broker drops it and replays the log from an older one",
+		})
+	}
+}
+
+// txnEntriesChecked bounds what a verdict reads of a transaction index. Its entries rise, so a
+// sound one that starts at or above the base offset stays there.
+const txnEntriesChecked = 128
+
+// hasBadTxnEntry reports whether an entry of the .txnindex ends below the segment.
+func (j *partitionJob) hasBadTxnEntry(files *segmentFiles) (bool, error) {
+	file, _, err := infile.Open(j.file(files.txnIndex))
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	buffer := make([]byte, txnEntriesChecked*index.TxnEntrySize)
+	for {
+		n, err := io.ReadFull(file, buffer)
+		entries := index.NewTxns(buffer[:n], files.base)
+		for i := range entries.Len() {
+			if entries.Entry(i).LastOffset < files.base {
+				return true, nil
+			}
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return false, nil
+		} else if err != nil || j.detail < facts.DetailDeep {
+			return false, err
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package logdir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// finder searches folders for log directories and partitions. It goes by content, since names
+// mislead: kafka-logs-1 parses as a partition.
+type finder struct {
+	*loader
+	sites   []*site
+	byPath  map[string]*site // by resolved path
+	found   int              // the log directories and partitions so far
+	links   []string         // the symbolic links that were passed
+	outside facts.Usage
+	tally   tally
+	// skipped are the given paths that held nothing; hints are files that may explain why.
+	skipped, hints []facts.Finding
+}
+
+func newFinder(l *loader) *finder { return &finder{loader: l, byPath: map[string]*site{}} }
+
+// place is a directory on the way.
+type place struct {
+	path  string
+	depth int
+	only  []int64
+	given bool
+	// inLogDir is set below a log directory, where a copy such as orders-0.bak is no partition.
+	inLogDir bool
+	// foreign is where files that are not Kafka's are counted.
+	foreign *facts.Size
+}
+
+func (p place) child(name string) place {
+	return place{path: filepath.Join(p.path, name), depth: p.depth + 1, inLogDir: p.inLogDir, foreign: p.foreign}
+}
+
+func (f *finder) descend(ctx context.Context, at place) {
+	if entries, ok := f.list(&f.tally, at.path, at.depth, at.foreign); ok && ctx.Err() == nil {
+		f.search(ctx, at, entries)
+	}
+}
+
+// list returns a directory's entries. If it cannot, it says why and counts the directory alone.
+func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]fs.DirEntry, bool) {
+	if depth > limits.DirectoryDepth {
+		r.report(notRead(path, fmt.Sprintf("lies deeper than the limit of %d directories", limits.DirectoryDepth), "Give a path further down."))
+		return nil, false
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		finding := unreadable(path, err)
+		finding.Severity = facts.Warning // nothing shows that it holds Kafka's data
+		r.report(finding)
+		t.addPath(path, into)
+	}
+	return entries, err == nil
+}
+
+func (f *finder) search(ctx context.Context, at place, entries []fs.DirEntry) {
+	if at.only == nil && isLogDir(entries) {
+		f.addLogDir(ctx, at, entries)
+		return
+	}
+	partition := !at.inLogDir && holdsPartitionFiles(entries)
+	if at.given && !partition { // an empty partition shows only by its place
+		_, named := statefile.ParseDirName(filepath.Base(resolveName(at.path)))
+		partition = named && f.siteAt(filepath.Join(at.path, "..")).marked
+	}
+	if partition {
+		if named := f.addLonePartition(at); named || at.only != nil {
+			return
+		}
+	} else {
+		f.count(at.path, at.foreign)
+	}
+	for _, entry := range entries {
+		child := at.child(entry.Name())
+		switch {
+		case entry.IsDir():
+			f.descend(ctx, child)
+			continue
+		case entry.Type()&fs.ModeSymlink != 0:
+			f.links = append(f.links, child.path)
+		case len(f.hints) == 0 && (isArchive(entry.Name()) || isKafka07(entry.Name())):
+			f.hints = append(f.hints, whyNotKafka(child.path))
+		}
+		if !partition {
+			f.count(child.path, at.foreign)
+		}
+	}
+}
+
+func (f *finder) count(path string, into *facts.Size) {
+	if f.surveys() {
+		f.tally.addPath(path, into)
+	}
+}
+
+// addLogDir takes all of a log directory, where a name is enough to make a partition.
+func (f *finder) addLogDir(ctx context.Context, at place, entries []fs.DirEntry) {
+	s := f.siteAt(at.path)
+	f.found++
+	s.used, s.dir.Partial = true, false
+	usage := &s.dir.Usage
+	f.count(at.path+string(filepath.Separator)+".", &usage.Bookkeeping)
+	for _, entry := range entries {
+		child := at.child(entry.Name())
+		linked := entry.Type()&fs.ModeSymlink != 0 && isDir(child.path)
+		if !entry.IsDir() {
+			f.count(child.path, ownFileSize(usage, entry.Name()))
+		}
+		name, named := statefile.ParseDirName(entry.Name())
+		switch {
+		case !entry.IsDir() && !linked:
+		case entry.Name() == statefile.RemoteCacheDir:
+			if !linked && f.surveys() {
+				f.addTree(&f.tally, child.path, child.depth, &usage.Indexes)
+			}
+		case named:
+			s.add(facts.Partition{Path: child.path, Topic: name.Topic, Number: name.Number, State: name.State, Linked: linked})
+		default:
+			s.dir.Foreign = append(s.dir.Foreign, entry.Name())
+			if child.inLogDir, child.foreign = true, &usage.Foreign; !linked {
+				f.descend(ctx, child)
+			}
+		}
+	}
+}
+
+// addLonePartition takes a directory of segments that was reached without its log directory, and
+// reports whether it is named like a partition.
+func (f *finder) addLonePartition(at place) (named bool) {
+	base := filepath.Base(resolveName(at.path))
+	name, named := statefile.ParseDirName(base)
+	s := &site{dir: facts.Dir{Path: at.path, Partial: true}}
+	if named {
+		s = f.siteAt(filepath.Join(at.path, ".."))
+	} else {
+		name = statefile.DirName{Topic: base, Number: -1, State: facts.Live}
+		f.sites = append(f.sites, s)
+	}
+	f.found++
+	s.used = true
+	s.add(facts.Partition{Path: at.path, Topic: name.Topic, Number: name.Number, State: name.State, Only: at.only})
+	return named
+}
+
+// followLinks takes the log directories that are only reached through a symbolic link, and lets a
+// linked partition stand for its target if that was found too. It follows no link further, so a
+// loop ends at once.
+func (f *finder) followLinks(ctx context.Context) {
+	for _, link := range slices.Clone(f.links) {
+		if known := f.byPath[resolve(link)]; known != nil && known.used || !isDir(link) {
+			continue
+		}
+		if entries, err := os.ReadDir(link); err == nil && isLogDir(entries) {
+			f.addLogDir(ctx, place{path: link}, entries)
+			f.siteAt(link).dir.Linked = true
+		}
+	}
+	for _, s := range f.sites {
+		for i := range s.dir.Partitions {
+			if p := &s.dir.Partitions[i]; p.Linked {
+				p.Linked = !f.dropLone(resolve(p.Path))
+			}
+		}
+	}
+	f.sites = slices.DeleteFunc(f.sites, func(s *site) bool { return !s.used || !s.marked && len(s.dir.Partitions) == 0 })
+}
+
+func (f *finder) dropLone(resolved string) bool {
+	s := f.byPath[filepath.Dir(resolved)]
+	if s == nil || s.marked {
+		return false
+	}
+	before := len(s.dir.Partitions)
+	s.dir.Partitions = slices.DeleteFunc(s.dir.Partitions, func(p facts.Partition) bool { return resolve(p.Path) == resolved })
+	return len(s.dir.Partitions) < before
+}
+
+// siteAt returns the site of a directory, whatever name it is reached by.
+func (f *finder) siteAt(path string) *site {
+	resolved := resolve(path)
+	if f.byPath[resolved] == nil {
+		entries, _ := os.ReadDir(path) // a parent that cannot be listed gives no evidence
+		s := &site{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: isLogDir(entries)}
+		f.byPath[resolved] = s
+		f.sites = append(f.sites, s)
+	}
+	return f.byPath[resolved]
+}
+
+// resolveName makes a path such as "." end in the directory's name.
+func resolveName(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

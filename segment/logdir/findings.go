@@ -1,0 +1,73 @@
+package logdir
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// The codes of what goes wrong while reading.
+const (
+	codeUnreadable       facts.Code = "unreadable"
+	codeBadCheckpoint    facts.Code = "bad-checkpoint"
+	codeBadIdentity      facts.Code = "bad-identity"
+	codeBadSnapshot      facts.Code = "bad-producer-snapshot"
+	codeForeignDirectory facts.Code = "foreign-directory"
+	codeForeignFile      facts.Code = "foreign-file"
+	codeNotRead          facts.Code = "not-read"
+)
+
+// reporter collects findings.
+type reporter struct {
+	findings  []facts.Finding
+	malformed []string // the names of the files that did not parse
+}
+
+func (r *reporter) report(f facts.Finding) { r.findings = append(r.findings, f) }
+
+func unreadable(path string, err error) facts.Finding {
+	f := facts.Finding{
+		Code: codeUnreadable, Severity: facts.Error, Path: path,
+		Message: "cannot be read: " + infile.Cause(err).Error(),
+		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		f.Remedy = "Run kseg as the broker's user, or as root."
+	}
+	return f
+}
+
+// malformed reports a small file that a broker does not start on.
+func malformed(code facts.Code, path string, err error) facts.Finding {
+	return facts.Finding{
+		Code: code, Severity: facts.Error, Path: path,
+		Message: err.Error() + "; a broker does not start on it",
+		Remedy:  "kseg repair says what can be rebuilt, and what removing the file would do.",
+	}
+}
+
+func notRead(path, why, remedy string) facts.Finding {
+	return facts.Finding{Code: codeNotRead, Severity: facts.Warning, Path: path, Message: why, Remedy: remedy}
+}
+
+// parseFile reads and parses a small file, and reports any failure but its absence.
+func parseFile[T any](r *reporter, path string, limit int64, code facts.Code, parse func([]byte) (T, error)) (T, facts.Presence) {
+	var none T
+	data, err := infile.Read(path, limit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return none, facts.Missing
+	} else if err != nil {
+		r.report(unreadable(path, err))
+		return none, facts.Unreadable
+	}
+	value, err := parse(data)
+	if err != nil {
+		r.report(malformed(code, path, err))
+		r.malformed = append(r.malformed, filepath.Base(path))
+		return none, facts.Unreadable
+	}
+	return value, facts.Present
+}

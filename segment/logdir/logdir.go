@@ -1,0 +1,110 @@
+// Package logdir finds Kafka log directories and reads them into facts.
+//
+// It changes nothing and takes no lock, so it may run beside a live broker. A file that cannot be
+// read becomes a finding, and the others are still read. Most programs want package inspect,
+// which adds settings and verdicts.
+package logdir
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Options say what [Load] reads, and how. The zero value reads what a verdict needs, on all cores.
+type Options struct {
+	Detail facts.Detail
+	// Select, if set, chooses the partitions.
+	Select func(topic string, partition int32) bool
+	// Segment says how .log files are read. Its Jobs also bounds the partitions read at once.
+	Segment segment.Options
+	// OnPartition, if set, is told of progress. Calls do not overlap.
+	OnPartition func(done, total int)
+	// LockHeld says that the caller holds the lock on .lock. Load then leaves that file alone,
+	// since closing it would release the lock.
+	LockHeld bool
+}
+
+// maxDefaultJobs keeps the open files of a machine with many cores within a small ulimit.
+const maxDefaultJobs = 32
+
+// Load reads the facts below paths. A path may be a folder with log directories at any depth, a
+// log directory, a partition or one of its files. Load fails if a path cannot be opened, or with
+// [ErrNoData] if none of them holds Kafka's files.
+func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot, error) {
+	if options.Segment.Jobs <= 0 {
+		options.Segment.Jobs = min(runtime.GOMAXPROCS(0), maxDefaultJobs)
+	}
+	l := &loader{Options: options, takenAt: time.Now().UnixMilli()}
+	found := newFinder(l)
+	if err := found.searchAll(ctx, paths); err != nil {
+		return nil, err
+	}
+	var jobs []*partitionJob
+	for _, s := range found.sites {
+		jobs = append(jobs, l.readSite(s)...)
+	}
+	if err := l.readPartitions(ctx, jobs); err != nil {
+		return nil, err
+	}
+	if l.Detail >= facts.DetailDeep {
+		if err := l.readDeep(ctx, jobs); err != nil {
+			return nil, err
+		}
+	}
+	tallies := []*tally{&found.tally}
+	for _, job := range jobs {
+		tallies = append(tallies, &job.tally)
+		l.findings = append(l.findings, job.findings...)
+	}
+	countSharedOnce(tallies)
+
+	snap := &facts.Snapshot{Paths: paths, TakenAt: l.takenAt, Detail: l.Detail, Outside: found.outside}
+	snap.Brokers = l.brokersOf(ctx, found.sites)
+	snap.Findings = facts.SortFindings(l.findings)
+	return snap, context.Cause(ctx)
+}
+
+// loader holds the state of one call of Load.
+type loader struct {
+	Options
+	reporter
+	takenAt int64
+}
+
+func (l *loader) surveys() bool { return l.Detail >= facts.DetailSurvey }
+
+func (l *loader) readPartitions(ctx context.Context, jobs []*partitionJob) error {
+	var progress sync.Mutex
+	done := 0
+	return inParallel(ctx, len(jobs), l.Segment.Jobs, func(i int) {
+		jobs[i].read(ctx, max(1, l.Segment.Jobs/len(jobs)))
+		if l.OnPartition != nil {
+			progress.Lock()
+			defer progress.Unlock()
+			done++
+			l.OnPartition(done, len(jobs))
+		}
+	})
+}
+
+// inParallel calls work for 0 to n-1 on up to the given number of goroutines, until ctx is done.
+func inParallel(ctx context.Context, n, goroutines int, work func(i int)) error {
+	var group errgroup.Group
+	group.SetLimit(goroutines)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		if goroutines == 1 {
+			work(i)
+			continue
+		}
+		group.Go(func() error { work(i); return nil })
+	}
+	return cmp.Or(group.Wait(), context.Cause(ctx))
+}

@@ -1,0 +1,74 @@
+package logdir
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// marksLogDir reports whether only a log directory has a file of this name.
+func marksLogDir(name string) bool {
+	switch name {
+	case statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile, statefile.RecoveryPointFile,
+		statefile.LogStartFile, statefile.CleanerFile:
+		return true
+	}
+	return false
+}
+
+func isLogDir(entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && marksLogDir(e.Name()) })
+}
+
+// isPartitionFile reports whether only a partition has a file of this name.
+func isPartitionFile(name statefile.FileName) bool {
+	return name.Kind == statefile.Bookkeeping || name.Canonical
+}
+
+func holdsPartitionFiles(entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !e.IsDir() && isPartitionFile(statefile.ParseFileName(e.Name()))
+	})
+}
+
+func isSegmentFile(kind statefile.Kind) bool {
+	return kind == statefile.Log || kind == statefile.Index || kind == statefile.TimeIndex || kind == statefile.TxnIndex
+}
+
+// isMisnamed reports whether a starting broker fails on the name for want of a number in it.
+func isMisnamed(name statefile.FileName) bool {
+	current := name.Suffix == statefile.NoSuffix && (isSegmentFile(name.Kind) || name.Kind == statefile.ProducerSnapshot)
+	return !name.Numbered && (current || name.Suffix == statefile.Cleaned || name.Suffix == statefile.Swap)
+}
+
+// ownFileSize returns where a file at the top of a log directory is counted.
+func ownFileSize(usage *facts.Usage, name string) *facts.Size {
+	stem, temporary := strings.CutSuffix(name, ".tmp")
+	switch {
+	case !marksLogDir(stem) && stem != statefile.LockFile && stem != statefile.BootstrapFile:
+		return &usage.Foreign
+	case temporary:
+		return &usage.Leftovers
+	}
+	return &usage.Bookkeeping
+}
+
+// partitionFileSize returns where a file in a partition is counted.
+func partitionFileSize(usage *facts.Usage, name statefile.FileName, leftover bool) *facts.Size {
+	switch {
+	case leftover:
+		return &usage.Leftovers
+	case name.Kind == statefile.Bookkeeping:
+		return &usage.Bookkeeping
+	case !name.Canonical:
+		return &usage.Foreign
+	case name.Kind == statefile.Log:
+		return &usage.Logs
+	case isSegmentFile(name.Kind):
+		return &usage.Indexes
+	}
+	return &usage.Snapshots
+}

@@ -1,0 +1,79 @@
+package logdir
+
+import (
+	"context"
+
+	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// locateOddities finds the first record of each kind of implausible timestamp that the segments'
+// summaries show. A partition without any costs no read.
+func (j *partitionJob) locateOddities(ctx context.Context) {
+	if j.p.IsMetadataLog() {
+		return
+	}
+	located := map[stamp.Kind]bool{stamp.Plausible: true}
+	after := int64(0) // the newest plausible timestamp of the segments so far
+	for i := range j.p.Segments {
+		s := &j.p.Segments[i]
+		highest, lowest, known := extremesOf(s)
+		if !known {
+			continue
+		}
+		before := stamp.WrittenBefore(s.ModTime, j.takenAt)
+		for _, timestamp := range [...]int64{highest, lowest} {
+			if kind := stamp.Of(timestamp, after, before); !located[kind] {
+				located[kind] = true
+				j.locate(ctx, s, kind, after, before)
+			}
+		}
+		if stamp.Of(highest, after, before) == stamp.Plausible {
+			after = max(after, highest)
+		}
+	}
+}
+
+// extremesOf returns the largest and the smallest of the batches' timestamps, as far as known.
+func extremesOf(s *facts.Segment) (highest, lowest int64, known bool) {
+	switch scan := s.Scan; {
+	case scan == nil:
+		return s.IndexTimestamp, s.IndexTimestamp, s.TimeIndex == facts.Present && s.IndexTimestamp > 0
+	case scan.First == nil:
+		return 0, 0, false
+	case scan.Depth == facts.DepthEnds:
+		return scan.MaxTimestamp, scan.First.MaxTimestamp, true
+	default:
+		return scan.MaxTimestamp, scan.MinTimestamp, true
+	}
+}
+
+// locate notes the first record of a segment that has a timestamp of the given kind.
+func (j *partitionJob) locate(ctx context.Context, s *facts.Segment, kind stamp.Kind, after, before int64) {
+	// A failure only leaves the record unnamed: the summary has reported any damage.
+	_ = j.view(ctx, s, func(c *segment.Cursor) error {
+		if kind.Ahead() && !c.SeekTime(before+stamp.Skew+1) {
+			return nil
+		}
+		for c.Next() {
+			batch := c.Batch()
+			if stamp.Of(batch.MaxTimestamp(), after, before) != kind {
+				continue
+			}
+			odd := facts.Oddity{
+				Segment: s.BaseOffset, Position: c.Position(), ProducerID: batch.ProducerID(),
+				Offset: batch.BaseOffset(), Timestamp: batch.MaxTimestamp(),
+			}
+			for records := c.Records(); records.Next(); {
+				if r := records.Record(); stamp.Of(r.Timestamp, after, before) == kind {
+					odd.Offset, odd.Timestamp = r.Offset, r.Timestamp
+					break
+				}
+			}
+			j.p.Oddities = append(j.p.Oddities, odd)
+			break
+		}
+		return nil
+	})
+}

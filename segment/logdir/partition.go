@@ -1,0 +1,96 @@
+package logdir
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// partitionJob reads one partition directory.
+type partitionJob struct {
+	reporter
+	options *Options
+	takenAt int64
+	p       *facts.Partition
+	detail  facts.Detail
+	related bool // the partition is read only as evidence about others
+	tally   tally
+	// changed is set when a file that was listed is gone, as under a live broker.
+	changed bool
+}
+
+// attempts bounds how often a directory that keeps changing is listed again.
+const attempts = 5
+
+// read fills in the partition. It spreads its system calls over the given number of goroutines.
+func (j *partitionJob) read(ctx context.Context, goroutines int) {
+	blank := *j.p
+	for range attempts {
+		*j.p, j.reporter, j.tally, j.changed = blank, reporter{}, tally{}, false
+		if err := j.readOnce(ctx, goroutines); errors.Is(err, fs.ErrNotExist) {
+			*j.p, j.findings = facts.Partition{}, nil
+			return
+		} else if err != nil {
+			j.p.Incomplete = true
+			j.report(unreadable(j.p.Path, err))
+		}
+		if !j.changed || ctx.Err() != nil {
+			break
+		}
+	}
+	j.p.Malformed = j.malformed
+	for i := range j.findings {
+		j.findings[i] = j.findings[i].In(j.p)
+	}
+}
+
+// isGone reports whether a partition was deleted while it was read.
+func isGone(p facts.Partition) bool { return p.Path == "" }
+
+func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
+	dir, err := openFolder(j.p.Path)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	files, err := j.listFiles(dir)
+	if err != nil {
+		return err
+	}
+	if err := j.statSegments(ctx, dir, files, goroutines); err != nil {
+		return nil //nolint:nilerr // cancelled, which Load reports
+	}
+	j.accountFor(dir, files)
+	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, codeBadIdentity, statefile.ParseTopicID)
+	j.scanSegments(ctx)
+	if j.detail >= facts.DetailSurvey {
+		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes, codeBadCheckpoint, statefile.ParseEpochs)
+		j.readProducers(files)
+		j.readOldest(ctx)
+	}
+	if !j.related && j.detail < facts.DetailDeep {
+		j.locateOddities(ctx)
+	}
+	return nil
+}
+
+func (j *partitionJob) file(name string) string { return filepath.Join(j.p.Path, name) }
+
+// failed reports why a listed file could not be read, unless it has only vanished.
+func (j *partitionJob) failed(path string, err error) (vanished bool) {
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, lerr := lstat(path); lerr != nil { // or else it is a link to nothing
+			j.changed = true
+			return true
+		}
+	}
+	if !errors.Is(err, context.Canceled) {
+		j.report(unreadable(path, err))
+	}
+	return false
+}

@@ -1,0 +1,143 @@
+package logdir
+
+import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// site is a log directory, or the folder around partitions that were copied alone.
+type site struct {
+	dir     facts.Dir
+	entries []fs.DirEntry
+	marked  bool // it has files that only a log directory has
+	used    bool // it, or a partition in it, was asked for
+	meta    statefile.Meta
+}
+
+func (s *site) add(p facts.Partition) { s.dir.Partitions = append(s.dir.Partitions, p) }
+
+func (s *site) file(name string) string { return filepath.Join(s.dir.Path, name) }
+
+// readSite reads a directory's own files, and returns the work that its partitions need.
+func (l *loader) readSite(s *site) []*partitionJob {
+	l.choosePartitions(s)
+	s.dir.FileSystem = statFileSystem(s.dir.Path)
+	var jobs []*partitionJob
+	for i := range s.dir.Partitions {
+		jobs = append(jobs, &partitionJob{options: &l.Options, takenAt: l.takenAt, p: &s.dir.Partitions[i], detail: l.Detail})
+	}
+	for i := range s.dir.Related {
+		jobs = append(jobs, &partitionJob{options: &l.Options, takenAt: l.takenAt, p: &s.dir.Related[i], related: true})
+	}
+	if !s.marked {
+		return jobs
+	}
+	l.readState(s)
+	for name, field := range map[string]func(*facts.Partition) *facts.Checkpoint{
+		statefile.HighWatermarkFile: func(p *facts.Partition) *facts.Checkpoint { return &p.HighWatermark },
+		statefile.RecoveryPointFile: func(p *facts.Partition) *facts.Checkpoint { return &p.RecoveryPoint },
+		statefile.LogStartFile:      func(p *facts.Partition) *facts.Checkpoint { return &p.LogStart },
+		statefile.CleanerFile:       func(p *facts.Partition) *facts.Checkpoint { return &p.CleanerOffset },
+	} {
+		offsets, state := parseFile(&l.reporter, s.file(name), limits.CheckpointBytes, codeBadCheckpoint, statefile.ParseOffsets)
+		for _, job := range jobs {
+			job.p.Marker = s.dir.Marker
+			*field(job.p) = entryOf(job.p, offsets, state)
+		}
+	}
+	s.dir.Malformed, l.malformed = slices.Sorted(slices.Values(l.malformed)), nil
+	return jobs
+}
+
+func entryOf(p *facts.Partition, offsets map[statefile.TopicPartition]int64, file facts.Presence) facts.Checkpoint {
+	if file != facts.Present {
+		return facts.Checkpoint{State: file}
+	}
+	offset, ok := offsets[statefile.TopicPartition{Topic: p.Topic, Number: p.Number}]
+	// An entry belongs to the current replica, not to a directory that once had its name.
+	if !ok || p.State == facts.Delete || p.State == facts.Stray {
+		return facts.Checkpoint{State: facts.Empty}
+	}
+	return facts.Checkpoint{State: facts.Present, Offset: offset}
+}
+
+// choosePartitions applies the selection, and adds the internal partitions beside a partial one.
+func (l *loader) choosePartitions(s *site) {
+	dir := &s.dir
+	if l.Select != nil {
+		dir.Partitions = slices.DeleteFunc(dir.Partitions, func(p facts.Partition) bool { return !l.Select(p.Topic, p.Number) })
+		dir.Partial = true
+	}
+	if dir.Partial {
+		dir.Usage = facts.Usage{}
+		taken := map[string]bool{}
+		for i := range dir.Partitions {
+			taken[dir.Partitions[i].Name()] = taken[dir.Partitions[i].Name()] || dir.Partitions[i].State == facts.Live
+		}
+		for _, entry := range s.entries {
+			name, _ := statefile.ParseDirName(entry.Name())
+			p := facts.Partition{Path: s.file(entry.Name()), Topic: name.Topic, Number: name.Number, State: name.State}
+			evidence := p.IsMetadataLog() || p.Topic == facts.OffsetsTopic || p.Topic == facts.UploadsTopic
+			if evidence && p.State == facts.Live && !taken[entry.Name()] && isDir(p.Path) {
+				dir.Related = append(dir.Related, p)
+			}
+		}
+	}
+	slices.SortFunc(dir.Partitions, comparePartitions)
+	slices.SortFunc(dir.Related, comparePartitions)
+}
+
+func comparePartitions(a, b facts.Partition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number), cmp.Compare(a.Path, b.Path))
+}
+
+// readState reads who owns a log directory, and whether that broker is stopped.
+func (l *loader) readState(s *site) {
+	dir := &s.dir
+	meta, state := parseFile(&l.reporter, s.file(statefile.MetaFile), limits.CheckpointBytes, codeBadIdentity, statefile.ParseMeta)
+	if state == facts.Present {
+		s.meta, dir.Meta = meta, &facts.Meta{Version: meta.Version, DirectoryID: meta.DirectoryID}
+	}
+	dir.Marker, state = parseFile(&l.reporter, s.file(statefile.MarkerFile), limits.CheckpointBytes, "",
+		func(data []byte) (facts.Marker, error) { return statefile.ParseMarker(data), nil })
+	switch state {
+	case facts.Missing:
+		dir.Marker = facts.MarkerAbsent
+	case facts.Unreadable:
+		dir.Marker = facts.MarkerEmpty // its presence is all that a broker asks
+	default:
+	}
+	dir.Locked = !l.LockHeld && isLocked(s.file(statefile.LockFile))
+	for _, entry := range s.entries {
+		if !marksLogDir(entry.Name()) {
+			continue
+		}
+		if stat, err := lstat(s.file(entry.Name())); err == nil && entry.Name() != statefile.MetaFile {
+			dir.LastWrite = max(dir.LastWrite, stat.modTime)
+		} else if err == nil && dir.Meta != nil {
+			dir.Meta.ModTime = stat.modTime
+		}
+	}
+	for _, name := range dir.Foreign {
+		l.report(foreignDirectory(s.file(name)))
+	}
+}
+
+func foreignDirectory(path string) facts.Finding {
+	f := facts.Finding{
+		Code: codeForeignDirectory, Severity: facts.Error, Path: path,
+		Message: "is not named like a partition; a broker does not start with it in its log directory",
+		Remedy:  "Move it out of " + text.Path(filepath.Dir(path)) + ".",
+	}
+	if filepath.Base(path) == "lost+found" {
+		f.Remedy = "Remove it if it is empty, or keep Kafka's files in a subdirectory of the volume and point log.dirs there."
+	}
+	return f
+}
