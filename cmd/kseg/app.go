@@ -66,7 +66,7 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
 	load := a.load
 	if load.Detail = detail; a.deep {
-		load.Detail = facts.DetailDeep
+		load.Detail, load.AllOffsets = facts.DetailDeep, true
 	}
 	snap, err := inspect.Load(ctx, paths, load)
 	if err != nil {

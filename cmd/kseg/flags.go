@@ -102,6 +102,10 @@ func (a *app) capacityFlag(cmd *cobra.Command) {
 	parsedFlag(cmd, &a.options.Capacity, "capacity", "the `SIZE` of the broker's disk (default: the file system's, unless PATH is a copy)", parsePositiveSize)
 }
 
+func (a *app) groupsFlag(cmd *cobra.Command) {
+	listFlag(cmd, &a.load.GroupsFiles, "groups", "add the offsets in `FILE`, from kafka-consumer-groups --describe or ConsumerOffsetChecker; repeatable", nil)
+}
+
 func (a *app) deepFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.deep, "deep", false, "read every batch and check its CRC")
 }
@@ -112,7 +116,7 @@ func repeatArguments(cmd *cobra.Command, paths []string) string {
 	for _, given := range paths {
 		words = append(words, text.Path(given))
 	}
-	for _, name := range []string{"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "now", "capacity"} {
+	for _, name := range []string{"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now", "capacity"} {
 		if cmd.Flags().Changed(name) {
 			words = append(words, flagWords(cmd.Flags().Lookup(name))...)
 		}

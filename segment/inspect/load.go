@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment/facts"
@@ -25,11 +26,15 @@ import (
 type LoadOptions struct {
 	// ConfigFiles hold settings, in any form that kseg detects.
 	ConfigFiles []string
+	// GroupsFiles hold the output of kafka-consumer-groups --describe or of ConsumerOffsetChecker.
+	GroupsFiles []string
 	// Topics, if any, select the topics. They are patterns as [path.Match] takes them.
 	Topics []string
 	// Partitions, if any, select the partition numbers.
 	Partitions []int32
 	Detail     facts.Detail
+	// AllOffsets reads the whole of __consumer_offsets. Otherwise its newest 16 MiB are read.
+	AllOffsets bool
 	// LockHeld says that the caller holds the lock on the directories' .lock, which Load then
 	// leaves alone, since closing it would release the lock.
 	LockHeld bool
@@ -43,7 +48,11 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
-	configs, err := readConfigs(options.ConfigFiles)
+	configs, err := readGiven(options.ConfigFiles, limits.ConfigBytes, config.Parse)
+	if err != nil {
+		return nil, err
+	}
+	groupsFiles, err := readGiven(options.GroupsFiles, limits.GroupsFileBytes, groups.ParseFile)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +64,14 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
-	snap.Topics, snap.Configs = options.Topics, configs
+	offsets := groups.ReadOptions{Segment: meter.segmentOptions()}
+	if options.AllOffsets {
+		offsets.Budget = groups.Everything
+	}
+	if err := groups.Read(ctx, snap, offsets); err != nil {
+		return nil, err
+	}
+	snap.Topics, snap.Configs, snap.GroupsFiles = options.Topics, configs, groupsFiles
 	if len(configs) == 0 {
 		snap.Findings = append(snap.Findings, configsNearby(snap)...)
 	}
@@ -91,18 +107,19 @@ func hasPartitions(snap *facts.Snapshot) bool {
 	return false
 }
 
-func readConfigs(paths []string) ([]facts.Config, error) {
-	var configs []facts.Config
+// readGiven reads and parses the text files that the user named.
+func readGiven[T any](paths []string, limit int64, parse func(path string, data []byte) (T, error)) ([]T, error) {
+	var all []T
 	for _, file := range paths {
-		data, err := infile.ReadGiven(file, limits.ConfigBytes)
+		data, err := infile.ReadGiven(file, limit)
 		if err != nil {
-			return nil, fmt.Errorf("settings file %s: %w", file, infile.Cause(err))
+			return nil, fmt.Errorf("%s: %w", file, infile.Cause(err))
 		}
-		parsed, err := config.Parse(file, data)
+		parsed, err := parse(file, data)
 		if err != nil {
 			return nil, err
 		}
-		configs = append(configs, parsed)
+		all = append(all, parsed)
 	}
-	return configs, nil
+	return all, nil
 }
