@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"hash/crc32"
-	"sync"
 )
-
-// castagnoli is built on first use, which spares commands that check no CRC the time.
-var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
 // Batch is a view of one whole batch. It is valid as long as the bytes that it was parsed from.
 type Batch struct{ BatchHeader }
@@ -16,6 +12,15 @@ type Batch struct{ BatchHeader }
 // ParseBatch returns the batch that starts b; the next one starts at its Size. It fails with
 // [ErrTruncated], [ErrSize] or [ErrMagic], and checks neither the CRC nor the records.
 func ParseBatch(b []byte) (Batch, error) {
+	if len(b) >= HeaderSize && b[atMagic] == 2 {
+		if size := int(i32(b, atSize)) + overhead; HeaderSize <= size && size <= len(b) {
+			return Batch{BatchHeader{b[:size:size]}}, nil
+		}
+	}
+	return parseAny(b)
+}
+
+func parseAny(b []byte) (Batch, error) {
 	h, err := ParseBatchHeader(b, int64(len(b)))
 	if err != nil {
 		return Batch{}, err
@@ -36,11 +41,16 @@ func (b Batch) ComputeCRC() uint32 {
 	if b.legacy() {
 		return crc32.ChecksumIEEE(b.b[atMagic:])
 	}
-	return crc32.Update(0, castagnoli(), b.b[atAttributes:])
+	return crc32c(b.b[atAttributes:])
 }
 
 // ValidCRC reports whether the stored checksum is that of the bytes.
-func (b Batch) ValidCRC() bool { return b.ComputeCRC() == b.CRC() }
+func (b Batch) ValidCRC() bool {
+	if len(b.b) >= HeaderSize && len(b.b) <= shortBatch && !b.legacy() && hasCRCShort {
+		return crcShort(b.b[atAttributes:]) == uint32(i32(b.b, atCRC))
+	}
+	return b.ComputeCRC() == b.CRC()
+}
 
 // CheckCRC is ValidCRC with an error, which wraps [ErrChecksum] and names both values.
 func (b Batch) CheckCRC() error {

@@ -12,7 +12,10 @@ func (r *Reader) Message() (Batch, bool) { return r.message, r.legacy }
 
 func (r *Reader) resetLegacy(b Batch) error {
 	r.data, r.baseOffset = b.b, 0
-	r.baseTimestamp, r.logAppendTime = b.MaxTimestamp(), b.TimestampType() == LogAppendTime
+	r.baseTimestamp, r.deltaMask = b.MaxTimestamp(), -1
+	if b.TimestampType() == LogAppendTime {
+		r.deltaMask = 0
+	}
 	if !b.Wrapper() {
 		return nil
 	}
@@ -20,8 +23,9 @@ func (r *Reader) resetLegacy(b Batch) error {
 	if !ok || payload == nil {
 		return fmt.Errorf("%w: the wrapper has no whole value", ErrRecord)
 	}
-	if err := r.inflate(b, payload); err != nil {
-		return err
+	r.data = payload
+	if r.inflate(b.Codec(), b.Magic()); r.err != nil {
+		return r.err
 	}
 	last, err := r.checkMessages()
 	// In magic 1 the inner offsets are relative, unless the wrapper has none.
@@ -64,7 +68,7 @@ func (r *Reader) nextLegacy() bool {
 		return r.malformed("its fields do not fit its length")
 	}
 	r.record = Record{Offset: r.baseOffset + m.LastOffset(), Timestamp: m.MaxTimestamp(), Key: key, Value: value}
-	if r.logAppendTime && m.Magic() > 0 {
+	if r.deltaMask == 0 && m.Magic() > 0 {
 		r.record.Timestamp = r.baseTimestamp
 	}
 	r.message = m

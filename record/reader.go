@@ -1,11 +1,10 @@
 package record
 
 import (
-	"errors"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/kseg/kseg/internal/codec"
-	"github.com/kseg/kseg/internal/limits"
 )
 
 // Reader yields the records of a batch. Reuse one for many batches: it keeps its decoders and its
@@ -21,7 +20,7 @@ type Reader struct {
 
 	baseOffset    int64
 	baseTimestamp int64
-	logAppendTime bool // every record has baseTimestamp
+	deltaMask     int64 // all ones, or zero if every record has baseTimestamp
 
 	legacy  bool
 	message Batch // the current legacy message
@@ -33,16 +32,19 @@ type Reader struct {
 // Reset starts on the records of b, and decompresses them if need be. It does not check the CRC.
 // Next and Err report a failure.
 func (r *Reader) Reset(b Batch) {
-	r.at, r.left, r.err, r.warning = 0, 0, nil, nil
-	if r.legacy = b.legacy(); r.legacy {
+	r.at, r.left = 0, 0
+	if r.err != nil || r.warning != nil {
+		r.err, r.warning = nil, nil
+	}
+	if r.legacy = len(b.b) < HeaderSize || b.legacy(); r.legacy {
 		r.fail(r.resetLegacy(b))
 		return
 	}
-	attributes := b.attributes()
+	attributes := b.b[atAttributes+1]
 	r.data, r.left = b.b[HeaderSize:], i32(b.b, atCount)
-	r.baseOffset, r.baseTimestamp = b.BaseOffset(), i64(b.b, atBaseTimestamp)
-	if r.logAppendTime = attributes&attrLogAppendTime != 0; r.logAppendTime {
-		r.baseTimestamp = i64(b.b, atMaxTimestamp)
+	r.baseOffset, r.baseTimestamp, r.deltaMask = b.BaseOffset(), i64(b.b, atBaseTimestamp), -1
+	if attributes&attrLogAppendTime != 0 {
+		r.baseTimestamp, r.deltaMask = i64(b.b, atMaxTimestamp), 0
 	}
 	switch {
 	case r.left < 0:
@@ -50,14 +52,81 @@ func (r *Reader) Reset(b Batch) {
 	case r.left == 0:
 		r.data = nil
 	case attributes&attrCodec != 0:
-		r.fail(r.inflate(b, r.data))
+		r.inflate(Codec(attributes&attrCodec), 2)
 	}
 }
 
 // Next moves to the following record. After false, Err says whether the batch ended cleanly.
-func (r *Reader) Next() bool {
+func (r *Reader) Next() bool { return (r.left > 0 || r.at < len(r.data)) && r.next() }
+
+// next reads the usual record, whose varints have one or two bytes, in far fewer instructions than
+// nextAny, to which it leaves any other, sound or not. It stores each field as soon as it is known,
+// which keeps the rest in registers.
+func (r *Reader) next() bool {
+	b, at := r.data, uint(r.at)
+	if at >= at+8 || at+8 > uint(len(b)) || r.left == 0 {
+		return r.nextAny()
+	}
+	word := binary.LittleEndian.Uint64(b[at : at+8])
+	n, word, at := short(word, at)
+	end := at + n>>1
+	if n&unusual != 0 || end > uint(len(b)) {
+		return r.nextAny()
+	}
+	b = b[:end:end]
+
+	if n, word, at = short(word>>8, at+1); n&tooLong != 0 { // behind the unused attributes
+		return r.nextAny()
+	}
+	r.record.Timestamp = r.baseTimestamp + (int64(n>>1)^-int64(n&1))&r.deltaMask
+	if n, _, at = short(word, at); n&unusual != 0 || at >= end || at+1 >= end {
+		return r.nextAny()
+	}
+	r.record.Offset = r.baseOffset + int64(n>>1)
+
+	if n, _, at = short(uint64(b[at])|uint64(b[at+1])<<8, at); n == null {
+		r.record.Key = nil
+	} else if stop := at + n>>1; n&unusual == 0 && at <= stop && stop < end {
+		r.record.Key, at = b[at:stop:stop], stop
+	} else {
+		return r.nextAny()
+	}
+	if at >= end || at+1 >= end {
+		return r.nextAny()
+	}
+	if n, _, at = short(uint64(b[at])|uint64(b[at+1])<<8, at); n == null {
+		r.record.Value = nil
+	} else if stop := at + n>>1; n&unusual == 0 && at <= stop && stop < end {
+		r.record.Value, at = b[at:stop:stop], stop
+	} else {
+		return r.nextAny()
+	}
+	if at != end-1 || b[at] != 0 {
+		return r.finish(b, int(at))
+	}
+	r.record.headers = r.record.headers[:0]
+	r.at = int(end)
+	r.left--
+	return true
+}
+
+// finish takes the headers, which lie in b from at to its end, and moves behind them.
+func (r *Reader) finish(b []byte, at int) bool {
+	if !validHeaders(b, at) {
+		return r.malformed("its fields do not fit its length")
+	}
+	r.record.headers, r.at = b[at:], len(b)
+	r.left--
+	return true
+}
+
+func (r *Reader) nextAny() bool {
+	if r.legacy {
+		return r.nextLegacy()
+	}
 	if r.left == 0 {
-		return r.at < len(r.data) && r.nextOther()
+		r.fail(fmt.Errorf("%w: %d bytes follow the last record", ErrRecord, len(r.data)-r.at))
+		return false
 	}
 	length, at := varint(r.data, r.at)
 	end := at + int(length)
@@ -71,22 +140,9 @@ func (r *Reader) Next() bool {
 	r.record.Key, at = span(b, at, n)
 	n, at = varint(b, at)
 	r.record.Value, at = span(b, at, n)
-	switch {
-	case at == len(b)-1 && b[at] == 0:
-		r.record.headers = nil
-	case validHeaders(b, at):
-		r.record.headers = b[at:]
-	default:
-		return r.malformed("its fields do not fit its length")
-	}
-	if r.logAppendTime {
-		timestampDelta = 0
-	}
 	r.record.Offset = r.baseOffset + int64(offsetDelta)
-	r.record.Timestamp = r.baseTimestamp + timestampDelta
-	r.at = end
-	r.left--
-	return true
+	r.record.Timestamp = r.baseTimestamp + timestampDelta&r.deltaMask
+	return r.finish(b, at)
 }
 
 // Record returns the current record. It is valid until the next call of Next or Reset.
@@ -99,15 +155,6 @@ func (r *Reader) Err() error { return r.err }
 // Warning returns an oddity of the batch that does not stop reading: [ErrPartialMessage],
 // [ErrDependentBlocks] or nil.
 func (r *Reader) Warning() error { return r.warning }
-
-// nextOther handles data that no count announces: legacy messages, or else a surplus.
-func (r *Reader) nextOther() bool {
-	if r.legacy {
-		return r.nextLegacy()
-	}
-	r.fail(fmt.Errorf("%w: %d bytes follow the last record", ErrRecord, len(r.data)-r.at))
-	return false
-}
 
 func (r *Reader) malformed(why string) bool {
 	r.fail(fmt.Errorf("%w at byte %d of the records: %s", ErrRecord, r.at, why))
@@ -132,35 +179,4 @@ func validHeaders(b []byte, at int) bool {
 		_, at = field(b, at)
 	}
 	return count == 0 && at == len(b)
-}
-
-// inflate decompresses the payload of b into data.
-func (r *Reader) inflate(b Batch, payload []byte) (err error) {
-	limit := r.InflateLimit
-	if limit <= 0 {
-		limit = limits.InflatedBatchBytes
-	}
-	switch c := b.Codec(); {
-	case c == Gzip:
-		r.data, err = r.decoder.Gzip(payload, limit)
-	case c == Snappy:
-		r.data, err = r.decoder.Snappy(payload, limit)
-	case c == LZ4:
-		r.data, err = r.decoder.LZ4(payload, limit, b.Magic() > 0)
-		if err == nil && codec.LZ4Dependent(payload) {
-			r.warning = ErrDependentBlocks
-		}
-	case c == Zstd && !b.legacy():
-		r.data, err = r.decoder.Zstd(payload, limit)
-	default:
-		return fmt.Errorf("%w: magic %d has no codec %d", ErrCompression, b.Magic(), c)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, codec.ErrLimit):
-		return fmt.Errorf("%w of %d bytes", ErrInflateLimit, limit)
-	default:
-		return fmt.Errorf("%w %s: %w", ErrCompression, b.Codec(), err)
-	}
 }

@@ -14,7 +14,7 @@ type Record struct {
 	// Key and Value are nil for Kafka's null, which differs from empty. A nil Value is a tombstone.
 	Key, Value []byte
 
-	headers []byte // the checked count and headers, or nil if there are none
+	headers []byte // the checked count and headers; may be empty if there are none
 }
 
 // HeaderCount returns the number of headers.

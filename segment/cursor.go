@@ -67,17 +67,20 @@ func (c *Cursor) recycle() {
 // close leaves a cursor that yields nothing, in case it was kept beyond its view.
 func (c *Cursor) close() {
 	c.hints.close()
+	c.release()
 	*c = Cursor{err: fs.ErrClosed}
 }
 
 // Next moves to the following batch. It checks the framing, but not the CRC. After false, Err is
 // nil only if the end was clean.
 func (c *Cursor) Next() bool {
-	c.pos = c.next
-	if at := uint64(c.pos - c.window.pos); at+record.HeaderSize <= uint64(len(c.data)) && at < 1<<62 && c.pos < c.end && c.err == nil {
-		rest := c.data[at:]
-		if size := statedSize(rest); size <= int64(len(rest)) {
-			return c.parse(rest)
+	pos := c.next
+	if at := pos - c.window.pos; at >= 0 && at <= int64(len(c.data)-record.HeaderSize) && pos < c.end && c.err == nil {
+		if rest := c.data[at:]; statedSize(rest) <= int64(len(rest)) {
+			if b, err := record.ParseBatch(rest); err == nil {
+				c.batch, c.pos, c.next = b, pos, pos+int64(len(b.Bytes()))
+				return true
+			}
 		}
 	}
 	return c.load()
@@ -85,7 +88,7 @@ func (c *Cursor) Next() bool {
 
 func statedSize(b []byte) int64 { return int64(binary.BigEndian.Uint32(b[atSize:])) + framingBytes }
 
-// load is Next for a batch that is not yet in reach.
+// load is Next for a batch that is not yet in reach, or does not parse.
 func (c *Cursor) load() bool {
 	h, ok := c.peek()
 	if !ok {
@@ -95,10 +98,6 @@ func (c *Cursor) load() bool {
 	if rest, c.err = c.from(c.pos, h.Size()); c.err != nil {
 		return false
 	}
-	return c.parse(rest)
-}
-
-func (c *Cursor) parse(rest []byte) bool {
 	var err error
 	if c.batch, err = record.ParseBatch(rest); err != nil {
 		c.err = c.diagnose(rest, err)

@@ -14,6 +14,8 @@ const (
 	maxAhead = 256 << 10
 	// shortSkip is the longest gap that still counts as going straight on.
 	shortSkip = 4 << 10
+	// heldBytes is how much of a mapping stays in the process behind a window.
+	heldBytes = 8 << 20
 )
 
 // window is the part of a log that is in reach: a slice of the mapping, or a buffer that pread
@@ -27,6 +29,7 @@ type window struct {
 	pos     int64 // of data in the file
 	ahead   int
 	stop    int64 // where reading ahead stops
+	held    int64 // the mapping has been touched from here on
 }
 
 // from returns the bytes in reach from pos on: at least need, unless the file ends before. They
@@ -47,6 +50,10 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 		w.ahead = minAhead
 	}
 	n := need + int(max(0, min(int64(w.ahead), w.stop-pos-int64(need))))
+	if w.data == nil || pos < w.held || pos > w.held+heldBytes {
+		w.release()
+		w.held = pos
+	}
 	w.pos, w.data = pos, nil
 	if err := w.file.admit(w.ctx, n-len(kept)); err != nil {
 		return nil, err
@@ -56,6 +63,14 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 		return w.data, nil
 	}
 	return w.fill(kept, n)
+}
+
+// release gives back the pages behind the window. That keeps the process small, and lets each of
+// several goroutines do its share of the unmapping.
+func (w *window) release() {
+	if w.mapping != nil && w.pos-w.held > maxAhead {
+		w.mapping.Release(w.held, w.pos)
+	}
 }
 
 // fill reads until the buffer holds n bytes from pos, the first of which are known.

@@ -34,6 +34,13 @@ func (d *Decoder) reserve(out []byte, n int) []byte {
 	if cap(out)-len(out) >= n {
 		return out
 	}
+	return d.grow(out, n)
+}
+
+// grow stays out of line, so that the loops that call reserve keep their state in registers.
+//
+//go:noinline
+func (d *Decoder) grow(out []byte, n int) []byte {
 	d.buf = make([]byte, 0, max(len(out)+n, 2*len(out), minBuffer))
 	return append(d.buf, out...)
 }

@@ -19,7 +19,6 @@ import (
 const (
 	limit        = 8 << 20
 	xerialHeader = xerialMagic + "\x00\x00\x00\x01\x00\x00\x00\x01"
-	javaLZ4      = "\x04\x22\x4d\x18\x60\x40\x82"
 )
 
 var decoders = map[string]func(d *Decoder, src []byte, limit int) ([]byte, error){

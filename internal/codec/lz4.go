@@ -10,6 +10,8 @@ import (
 
 const (
 	lz4Magic = 0x184D2204
+	// javaLZ4 is the header that Kafka's own classes write, which is known without its checksum.
+	javaLZ4 = "\x04\x22\x4d\x18\x60\x40\x82"
 
 	lz4FixedBits       = 0xC3 // the version, and two bits that Kafka requires to be zero
 	lz4Version         = 0x40
@@ -39,26 +41,39 @@ type lz4Frame struct {
 // of the content. Producers of magic 0 computed the header's checksum wrongly, so checkHeader is
 // false for them.
 func (d *Decoder) LZ4(src []byte, limit int, checkHeader bool) ([]byte, error) {
-	frame, src, err := parseLZ4Header(src, checkHeader)
-	if err != nil {
+	var err error
+	frame := lz4Frame{flags: lz4Version | lz4Independent, maxBlock: 64 << 10}
+	if len(src) >= len(javaLZ4) && string(src[:len(javaLZ4)]) == javaLZ4 {
+		src = src[len(javaLZ4):]
+	} else if frame, src, err = parseLZ4Header(src, checkHeader); err != nil {
 		return nil, err
 	}
 	out := d.buf
-	for {
-		var block []byte
-		var stored bool
-		if block, stored, src, err = frame.nextBlock(src); err != nil {
-			return nil, err
-		}
-		if block == nil || len(out) > limit {
+	for len(src) >= 4 {
+		word := binary.LittleEndian.Uint32(src)
+		n := int(word &^ lz4Stored)
+		switch src = src[4:]; {
+		case n > frame.maxBlock:
+			return nil, errLZ4BlockSize
+		case n > len(src), n == 0 && frame.flags&lz4ContentChecksum != 0 && len(src) < 4:
+			return nil, io.ErrUnexpectedEOF
+		case n == 0 || len(out) > limit:
 			return d.finish(out, limit)
 		}
-		if stored {
-			out = append(d.reserve(out, len(block)), block...)
+		block := src[:n]
+		if src = src[n:]; frame.flags&lz4BlockChecksum != 0 {
+			if len(src) < 4 || binary.LittleEndian.Uint32(src) != xxh32(block) {
+				return nil, errLZ4BlockChecksum
+			}
+			src = src[4:]
+		}
+		if word&lz4Stored != 0 {
+			out = append(d.reserve(out, n), block...)
 		} else if out, err = d.lz4Block(out, block, frame); err != nil {
 			return nil, err
 		}
 	}
+	return nil, io.ErrUnexpectedEOF
 }
 
 // LZ4Dependent reports whether the blocks of a frame refer to each other. LZ4 decodes such a
@@ -84,34 +99,6 @@ func parseLZ4Header(src []byte, check bool) (frame lz4Frame, rest []byte, err er
 		return frame, nil, errLZ4HeaderChecksum
 	}
 	return lz4Frame{flags: flags, maxBlock: 1 << (8 + 2*(descriptor>>4))}, src[end+1:], nil
-}
-
-// nextBlock splits off one block, which is nil at the end of the frame.
-func (f lz4Frame) nextBlock(src []byte) (block []byte, stored bool, rest []byte, err error) {
-	if len(src) < 4 {
-		return nil, false, nil, io.ErrUnexpectedEOF
-	}
-	word := binary.LittleEndian.Uint32(src)
-	n, src := int(word&^lz4Stored), src[4:]
-	summed := f.flags&lz4BlockChecksum != 0
-	switch {
-	case n == 0 && f.flags&lz4ContentChecksum != 0 && len(src) < 4:
-		return nil, false, nil, io.ErrUnexpectedEOF
-	case n == 0:
-		return nil, false, nil, nil
-	case n > f.maxBlock:
-		return nil, false, nil, errLZ4BlockSize
-	case n > len(src) || summed && n+4 > len(src):
-		return nil, false, nil, io.ErrUnexpectedEOF
-	}
-	block, rest = src[:n], src[n:]
-	if summed {
-		if binary.LittleEndian.Uint32(rest) != xxh32(block) {
-			return nil, false, nil, errLZ4BlockChecksum
-		}
-		rest = rest[4:]
-	}
-	return block, word&lz4Stored != 0, rest, nil
 }
 
 func (d *Decoder) lz4Block(out, block []byte, frame lz4Frame) ([]byte, error) {

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/binary"
 	"io"
 
@@ -26,7 +25,7 @@ func (d *Decoder) Snappy(src []byte, limit int) ([]byte, error) {
 		return d.finish(out, limit)
 	}
 	// Like Java, accept a repeated header, and ignore a rest that is too short for a length.
-	for len(src) >= 4 {
+	for src = src[xerialHeaderSize:]; len(src) >= 4; {
 		if isXerial(src) {
 			src = src[xerialHeaderSize:]
 			continue
@@ -44,19 +43,18 @@ func (d *Decoder) Snappy(src []byte, limit int) ([]byte, error) {
 }
 
 func isXerial(src []byte) bool {
-	return len(src) >= xerialHeaderSize && bytes.HasPrefix(src, []byte(xerialMagic))
+	return len(src) >= xerialHeaderSize && string(src[:len(xerialMagic)]) == xerialMagic
 }
 
 func (d *Decoder) snappyBlock(out, block []byte, limit int) ([]byte, error) {
-	n, err := snappy.DecodedLen(block)
+	claimed, _ := binary.Uvarint(block) // Decode refuses a bad one.
 	switch {
-	case err != nil:
-		return nil, err
-	case n/snappyMaxRatio > len(block):
+	case claimed > snappyMaxRatio*uint64(len(block)):
 		return nil, snappy.ErrCorrupt
-	case n > limit-len(out):
+	case claimed > uint64(limit-len(out)):
 		return nil, ErrLimit
 	}
+	n := int(claimed)
 	out = d.reserve(out, n)
 	if _, err := snappy.Decode(out[len(out):len(out)+n], block); err != nil {
 		return nil, err

@@ -15,3 +15,6 @@ func Map(f *os.File, _ int64) (Mapping, error) {
 
 // Close has nothing to do.
 func (Mapping) Close() error { return nil }
+
+// Release has nothing to do.
+func (Mapping) Release(_, _ int64) {}

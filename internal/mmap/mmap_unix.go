@@ -29,3 +29,12 @@ func (m Mapping) Close() error {
 	}
 	return unix.Munmap(m)
 }
+
+// Release takes the whole pages between two positions out of the process. They stay in the page
+// cache, and come back when they are touched.
+func (m Mapping) Release(from, to int64) {
+	page := int64(os.Getpagesize())
+	if from, to = (from+page-1)/page*page, to/page*page; from < to {
+		_ = unix.Madvise(m[from:to], unix.MADV_DONTNEED) // only advice
+	}
+}
