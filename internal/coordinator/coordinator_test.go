@@ -27,8 +27,8 @@ var (
 	transactionKey = wt.Classic().Int16(0).Text("tx").Data()
 	transaction    = wt.Flexible().Int16(1).Int64(7).Int16(2).Int32(60000).Int8(1).Len(1).Text("orders").Int32s(0, 3).Tags().
 			Int64(2000).Int64(1000).Tags(wt.Flexible().Int64(6).AsTag(0), wt.Flexible().Int16(2).AsTag(2)).Data()
-	// A subscription of a version from the future, with a field that is not known.
-	subscription = wt.Classic().Int16(9).Texts("orders").Len(-1).Len(0).Int32(4).NullText().Int64(0).Data()
+	// A subscription with bytes to spare.
+	subscription = wt.Classic().Int16(3).Texts("orders").Len(-1).Len(0).Int32(4).NullText().Int64(0).Data()
 )
 
 func classicGroup(version int16, protocolType string, subscription []byte) []byte {
@@ -122,8 +122,9 @@ func TestOnlyAConsumersSoundSubscriptionIsRead(t *testing.T) {
 		known bool
 	}{
 		{classicGroup(4, "consumer", subscription), `{"topics":["orders"],"userData":null,"ownedPartitions":[],"generationId":4,"rackId":null}`, true},
-		{classicGroup(3, "consumer", subscription[:6]), `"AAkAAAAB"`, false},
-		{classicGroup(3, "connect", subscription), `"AAkAAAABAAZvcmRlcn`, false},
+		{classicGroup(3, "consumer", subscription[:6]), `"AAMAAAAB"`, false},
+		{classicGroup(3, "consumer", append([]byte{0, 9}, subscription[2:]...)), `"AAkAAAAB`, true},
+		{classicGroup(3, "connect", subscription), `"AAMAAAABAAZvcmRlcn`, false},
 	} {
 		group, err := coordinator.ParseClassicGroup(c.value)
 		require.NoError(t, err)

@@ -160,9 +160,8 @@ func appendString(dst []byte, r *Reader, f *Field, value []byte, nullable bool) 
 		return appendQuoted(dst, value)
 	}
 	if f.inner != nil {
-		// Clients may be newer than the broker, and only ever add fields at the end.
 		inner := NewReader(value)
-		if out, err := f.inner.AppendJSON(dst, &inner, min(max(inner.Int16(), 0), f.inner.Newest)); err == nil {
+		if out, err := f.inner.AppendJSON(dst, &inner, max(inner.Int16(), 0)); err == nil {
 			return out
 		}
 	}

@@ -1,0 +1,64 @@
+package logdir
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// answerLines returns the first group of each match in the output of one of Kafka's tools.
+func answerLines(t *testing.T, name, file, pattern string) (lines []string) {
+	t.Helper()
+	text, err := os.ReadFile(fixture.AnswerPath(name, file))
+	require.NoError(t, err)
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+		lines = append(lines, match[1])
+	}
+	return lines
+}
+
+func TestReplayedMetadataIsWhatTheBrokerDescribes(t *testing.T) {
+	settingLines := func(layers ...map[string]string) (lines []string) {
+		for _, settings := range layers {
+			for key, value := range settings {
+				lines = append(lines, key+"="+value)
+			}
+		}
+		return lines
+	}
+	for _, name := range fixture.Names() {
+		p := listMetadataAgain(facts.Partition{Path: fixture.Path(name, "data", "__cluster_metadata-0"), Marker: facts.MarkerJSON})
+		m, findings := readMetadata(t.Context(), p, segment.Options{})
+		assert.Empty(t, findings, name)
+
+		var topics, partitions, overrides []string
+		for _, topic := range m.Topics {
+			topics = append(topics, fmt.Sprintf("%s\tTopicId: %s", topic.Name, topic.ID))
+			overrides = append(overrides, settingLines(topic.Settings)...)
+			for _, a := range topic.Partitions {
+				partitions = append(partitions, fmt.Sprintf("%s\tPartition: %d\tReplicas: %d", topic.Name, a.Number, a.Replicas[0]))
+			}
+		}
+		described := answerLines(t, name, "topics.txt", `Topic: (\S+\tPartition: \d+\tLeader: \d+\tReplicas: \d+)`)
+		for i := range described { // the broker gave up leading when it stopped
+			described[i] = regexp.MustCompile(`\tLeader: \d+`).ReplaceAllString(described[i], "")
+		}
+		const setting = `(?m)^  (\S+) sensitive=false`
+		assert.ElementsMatch(t, described, partitions, name)
+		assert.ElementsMatch(t, answerLines(t, name, "topics.txt", `Topic: (\S+\tTopicId: \S+)`), topics, name)
+		assert.ElementsMatch(t, answerLines(t, name, "configs-topics.txt", setting), overrides, name)
+		assert.ElementsMatch(t, answerLines(t, name, "configs-brokers.txt", setting),
+			settingLines(append(slices.Collect(maps.Values(m.BrokerSettings)), m.ClusterDefaults)...), name)
+		assert.NotContains(t, fmt.Sprint(*m), fixture.Secret)
+	}
+}
