@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // AppendText appends b as Java decodes it: what is not UTF-8 becomes U+FFFD.
 func AppendText(dst, b []byte) []byte {
-	if utf8.Valid(b) {
+	if surelyASCII(b) || utf8.Valid(b) {
 		return append(dst, b...)
 	}
 	for len(b) > 0 {
@@ -27,6 +28,18 @@ func AppendText(dst, b []byte) []byte {
 		b = b[n:]
 	}
 	return dst
+}
+
+// surelyASCII is a short cut for most keys and values. It does not judge those below eight bytes.
+func surelyASCII(b []byte) bool {
+	if len(b) < 8 {
+		return false
+	}
+	bits := binary.LittleEndian.Uint64(b[len(b)-8:])
+	for ; len(b) > 8; b = b[8:] {
+		bits |= binary.LittleEndian.Uint64(b)
+	}
+	return bits&0x8080808080808080 == 0
 }
 
 // sequence measures the character that begins b, whose first byte is not ASCII. Where Go replaces

@@ -109,6 +109,7 @@ func TestTextIsReplacedByJavasRule(t *testing.T) {
 	for in, want := range map[string]string{
 		"a🙂": "a🙂", "\xf0\x9f\x99": "�", "\xf0\x9f\x99a": "�a", "\xed\xa0\x80": "�", "\xc0\x80": "��",
 		"\xe0\x80\x80": "���", "\xf4\x90\x80\x80": "����", "\xe2\x82": "�", "\x80é\xff": "�é�",
+		"\xff2345678": "�2345678", "12345678\xff": "12345678�", "12345678\xff12345678": "12345678�12345678",
 	} {
 		assert.Equal(t, want, string(wire.AppendText(nil, []byte(in))), "%q", in)
 	}
