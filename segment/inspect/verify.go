@@ -1,0 +1,138 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/verify"
+)
+
+// VerifyOptions say how [Verify] checks.
+type VerifyOptions struct {
+	// Options give the topics' settings, which tell a gap that compaction left from a lost segment.
+	Options
+	Read ReadOptions
+	// Deep also decompresses and decodes every record.
+	Deep bool
+	// MaxMapCount is vm.max_map_count on the brokers' machines. If it is zero, this machine's is
+	// taken for its own disks, and Linux's default for a copy.
+	MaxMapCount int64
+}
+
+// VerifyReport says what is damaged, and what the brokers would do at their next start.
+type VerifyReport struct {
+	// BrokerStarts is false if any broker would refuse to start. It is nil if none is seen to
+	// refuse, but only a part of one was checked.
+	BrokerStarts *bool `json:"brokerStarts"`
+	Deep         bool  `json:"deep"`
+	Partitions   int   `json:"partitionCount"`
+	verify.Totals
+	Brokers []BrokerStart `json:"brokers"`
+	// Findings are ordered by severity and then by bytes.
+	Findings []facts.Finding `json:"findings"`
+}
+
+// BrokerStart is the predicted start of one broker.
+type BrokerStart struct {
+	BrokerID *int32   `json:"brokerId"`
+	Paths    []string `json:"paths"`
+	// Running is set if a process holds a directory's lock. The start is then that after a crash.
+	Running bool `json:"running"`
+	// Loose is set if the partitions lie in no log directory, so that no start can be predicted.
+	Loose bool `json:"loose"`
+	verify.Prediction
+}
+
+// Verify reads every batch of a snapshot's partitions, checks it and the files beside it, and
+// predicts each broker's next start. Damage is no error: it is among the findings.
+func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*VerifyReport, error) {
+	if snap.Saved {
+		return nil, errors.New("a scan file holds no batches to verify; give the log directory itself")
+	}
+	j, err := options.judge(snap, facts.DetailVerdict)
+	if err != nil {
+		return nil, err
+	}
+	report := &VerifyReport{BrokerStarts: new(true), Deep: options.Deep, Brokers: []BrokerStart{}}
+	checks := verify.Options{Deep: options.Deep, Read: options.Read.segmentOptions(), Settings: verifySettings(j)}
+	disks := j.Disks()
+	for i := range snap.Brokers {
+		b := &snap.Brokers[i]
+		checks.OwnDisks = !slices.ContainsFunc(disks, func(d judge.Disk) bool { return d.Broker == b && d.Copy })
+		if checks.MaxMapCount = options.MaxMapCount; checks.MaxMapCount == 0 && checks.OwnDisks {
+			checks.MaxMapCount = localMaxMapCount()
+		}
+		result, err := verify.Broker(ctx, b, checks)
+		if err != nil {
+			return nil, err
+		}
+		report.add(b, result)
+	}
+	report.Findings = facts.SortFindings(withoutRepeats(report.Findings, snap.Findings))
+	return report, nil
+}
+
+func verifySettings(j *judge.Judge) func(*facts.Partition) verify.Settings {
+	byPath := map[string]verify.Settings{}
+	for _, r := range j.Replicas() {
+		ms, _ := r.Policy.Limits()
+		_, limited := ms.Value()
+		byPath[r.Path] = verify.Settings{
+			Compacted: r.Policy.Compact, NeverExpires: !r.Policy.Delete || !limited,
+			IndexInterval: new(int(r.Settings.Int("index.interval.bytes"))), Disowned: r.Disowned,
+		}
+	}
+	return func(p *facts.Partition) verify.Settings { return byPath[p.Path] }
+}
+
+// localMaxMapCount returns 0 where the system has no such limit to read.
+func localMaxMapCount() int64 {
+	data, _ := os.ReadFile("/proc/sys/vm/max_map_count")
+	n, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
+	return n
+}
+
+func (r *VerifyReport) add(b *facts.Broker, result *verify.BrokerResult) {
+	start := BrokerStart{BrokerID: b.ID, Loose: true, Prediction: result.Prediction}
+	for i := range b.Dirs {
+		dir := &b.Dirs[i]
+		start.Paths = append(start.Paths, dir.Path)
+		start.Running, start.Loose = start.Running || dir.Locked, start.Loose && dir.Marker == facts.MarkerUnknown
+	}
+	r.Brokers = append(r.Brokers, start)
+	if starts := result.Start.Starts; starts != nil && !*starts || starts == nil && r.BrokerStarts != nil && *r.BrokerStarts {
+		r.BrokerStarts = starts
+	}
+	r.Partitions += len(result.Partitions)
+	for _, p := range result.Partitions {
+		r.Totals, r.Findings = r.Totals.Add(p.Totals), append(r.Findings, p.Findings...)
+	}
+	r.Findings = append(r.Findings, result.Findings...)
+}
+
+// withoutRepeats adds those findings from loading that the check has not made again.
+func withoutRepeats(checked, loaded []facts.Finding) []facts.Finding {
+	type subject struct {
+		code facts.Code
+		path string
+	}
+	seen := map[subject]bool{}
+	for _, f := range checked {
+		seen[subject{f.Code, f.Path}] = true
+		if f.Code == verify.CodeRefuses {
+			seen[subject{"foreign-directory", f.Path}], seen[subject{"foreign-file", f.Path}] = true, true
+		}
+	}
+	for _, f := range loaded {
+		if !seen[subject{f.Code, f.Path}] {
+			checked = append(checked, f)
+		}
+	}
+	return checked
+}

@@ -1,0 +1,135 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// chunk is a stretch of a log, reduced to what the checks need. Chunks are read on all cores, where
+// the CRCs take the time, and then judged in order.
+type chunk struct {
+	entries []entry
+	// events and flaws belong, in order, to the entries of their kind.
+	events []txn.Event
+	flaws  []flaw
+	// undecoded counts the batches that inflate beyond the limit.
+	undecoded int64
+	markers   record.Reader
+}
+
+// entry is a batch whose CRC holds, or else stands for a flaw.
+type entry struct {
+	first, last, maxTimestamp int64
+	size, epoch, count        int32
+	kind                      entryKind
+}
+
+type entryKind uint8
+
+const (
+	plain entryKind = iota
+	transactional
+	flawed
+)
+
+// flaw is a stretch of bytes that holds no sound batch.
+type flaw struct {
+	end   int64
+	cause error
+	// code is empty if the cause has yet to be diagnosed.
+	code facts.Code
+}
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+func readChunk(c *segment.Cursor, deep bool) *chunk {
+	ch := chunks.Get().(*chunk)
+	ch.entries, ch.events, ch.flaws, ch.undecoded = ch.entries[:0], ch.events[:0], ch.flaws[:0], 0
+	for {
+		ch.readBatches(c, deep)
+		damage, ok := errors.AsType[*segment.CorruptionError](c.Err())
+		switch {
+		case !ok:
+			return ch
+		case damage.Tail == facts.TailZeros:
+			c.SeekPosition(1 << 62)
+			ch.addFlaw(flaw{c.Position(), damage.Err, CodeZeros})
+		default:
+			c.Resync()
+			ch.addFlaw(flaw{end: c.Position(), cause: damage.Err})
+		}
+	}
+}
+
+func (ch *chunk) readBatches(c *segment.Cursor, deep bool) {
+	for c.Next() {
+		b := c.Batch()
+		if !b.ValidCRC() {
+			cause := b.CheckCRC()
+			c.Resync()
+			ch.addFlaw(flaw{end: c.Position(), cause: cause})
+			continue
+		}
+		ch.entries = append(ch.entries, entry{})
+		e := &ch.entries[len(ch.entries)-1]
+		e.first, e.last, e.maxTimestamp = b.BaseOffset(), b.LastOffset(), b.MaxTimestamp()
+		e.size, e.epoch, e.count = int32(b.Size()), b.LeaderEpoch(), b.Count()
+		if deep || b.Transactional() || b.Wrapper() {
+			if code, err := ch.lookInside(c, e, deep); err != nil {
+				e.kind = flawed
+				ch.flaws = append(ch.flaws, flaw{c.Position() + int64(e.size), err, code})
+			}
+		}
+	}
+}
+
+func (ch *chunk) addFlaw(f flaw) {
+	ch.entries, ch.flaws = append(ch.entries, entry{kind: flawed}), append(ch.flaws, f)
+}
+
+// lookInside reads what a header does not tell: a wrapper's first offset, a marker's type, and with
+// deep whether all records decode.
+func (ch *chunk) lookInside(c *segment.Cursor, e *entry, deep bool) (facts.Code, error) {
+	b := c.Batch()
+	if deep || b.Wrapper() {
+		code, err := decode(c.Records(), e, b.Wrapper())
+		if errors.Is(err, record.ErrInflateLimit) {
+			ch.undecoded++
+		} else if err != nil {
+			return code, err
+		}
+	}
+	event, err := txn.Read(b, &ch.markers)
+	if event.Kind != txn.None {
+		e.kind, ch.events = transactional, append(ch.events, event)
+	}
+	return CodeRecords, err
+}
+
+func decode(r *record.Reader, e *entry, wrapper bool) (facts.Code, error) {
+	var count int32
+	next := e.first
+	for ; r.Next(); count++ {
+		offset := r.Record().Offset
+		if wrapper && count == 0 {
+			e.first, next = offset, offset
+		}
+		if offset < next || offset > e.last && !wrapper {
+			return CodeRecords, fmt.Errorf("record %d has offset %d, outside %d-%d", count, offset, next, e.last)
+		}
+		next = offset + 1
+	}
+	if r.Err() != nil || r.Warning() != nil {
+		return CodeRecords, errors.Join(r.Err(), r.Warning())
+	}
+	if e.count = count; wrapper && next != e.last+1 {
+		return CodeOffset, fmt.Errorf("the batch has offset %d, but its last message has %d", e.last, next-1)
+	}
+	return "", nil
+}

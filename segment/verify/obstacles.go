@@ -1,0 +1,152 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+const (
+	// leastFreeBytes is room for the checkpoints and the first pages of the indexes. A broker has
+	// died with 20 KiB free.
+	leastFreeBytes = 64 << 10
+	// defaultMaxMapCount is Linux's own default.
+	defaultMaxMapCount = 65530
+
+	metadataRemedy = "Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup."
+)
+
+func (s *starter) checkDir(dir *facts.Dir) {
+	for _, name := range dir.Foreign {
+		s.refuse(facts.Finding{
+			Path: filepath.Join(dir.Path, name), Message: "this directory is not named like a partition",
+			Remedy: "Move it out of the log directory. For lost+found, point log.dirs at a subdirectory of the mount.",
+		})
+	}
+	for _, name := range dir.Malformed {
+		f := facts.Finding{Path: filepath.Join(dir.Path, name), Message: "this file is malformed"}
+		if name == statefile.MetaFile {
+			f.Remedy = "Restore it with the cluster's id and this node's."
+			s.refuse(f)
+		} else {
+			f.Remedy = "Correct or remove it. To learn what removing it does, run kseg repair " + text.Path(dir.Path)
+			s.takeOffline(dir, f)
+		}
+	}
+	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
+		s.refuse(facts.Finding{
+			Path: dir.Path, Message: fmt.Sprintf("the disk has %s free, and it must write before retention can run", text.Bytes(disk.AvailableBytes)),
+			Remedy: "Free space with kseg prune " + text.Path(dir.Path),
+		})
+	}
+}
+
+func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *log) {
+	for _, name := range p.Misnamed {
+		s.refuse(facts.Finding{
+			Path: filepath.Join(p.Path, name), Message: "this file has the ending of one of Kafka's, but no offset for a name",
+			Remedy: "Move it out of the partition.",
+		}.In(p))
+	}
+	for _, name := range l.malformed {
+		f := facts.Finding{Path: filepath.Join(p.Path, name), Message: "this file is malformed", Remedy: rebuildRemedy(p)}
+		if name == statefile.TopicIDFile {
+			f.Remedy = topicIDRemedy
+		}
+		s.takeOffline(dir, f.In(p))
+	}
+	if !p.IsMetadataLog() {
+		return
+	}
+	if l.badRaftSnapshot != "" {
+		s.refuse(facts.Finding{Path: l.badRaftSnapshot, Message: "the newest metadata snapshot is damaged", Remedy: metadataRemedy}.In(p))
+	}
+	if n := len(p.Snapshots); len(l.segments) > 0 && l.segments[0].base > 0 && (n == 0 || p.Snapshots[n-1].EndOffset < l.segments[0].base) {
+		message := fmt.Sprintf("the metadata log starts at offset %d, and no snapshot covers what came before", l.segments[0].base)
+		s.refuse(facts.Finding{Message: message, Remedy: metadataRemedy}.In(p))
+		if !p.Marker.Clean() {
+			s.start.Obstacles[len(s.start.Obstacles)-1].Message += copyNote
+		}
+	}
+}
+
+func (s *starter) checkDuplicates() {
+	type replica struct {
+		statefile.TopicPartition
+		state facts.State
+	}
+	seen := map[replica]string{}
+	for _, p := range s.broker.Partitions() {
+		if p.State != facts.Live && p.State != facts.Future || p.Marker == facts.MarkerUnknown || p.IsMetadataLog() {
+			continue
+		}
+		key := replica{statefile.TopicPartition{Topic: p.Topic, Number: p.Number}, p.State}
+		if other, ok := seen[key]; ok {
+			s.refuse(facts.Finding{
+				Message: "it has this partition twice, here and in " + other,
+				Remedy:  "Compare the two with kseg replicas, and move the worse one out of its log directory.",
+			}.In(p))
+		}
+		seen[key] = p.Path
+	}
+}
+
+const topicIDRemedy = "Before the next start, copy partition.metadata from another partition of the same topic."
+
+// checkIdentity finds a partition that a KRaft broker does not recognise as its own. The broker
+// writes partition.metadata only before the first append.
+func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *log, ps *PartitionStart) {
+	if dir.Meta == nil || dir.Meta.Version == 0 || p.State != facts.Live || p.IsMetadataLog() || len(l.segments) == 0 {
+		return
+	}
+	all := span(max(l.start, l.segments[0].base), l.segments[len(l.segments)-1].end)
+	disowned := s.options.settingsOf(p).Disowned
+	if all == nil || p.TopicIDFile != facts.Missing && disowned == "" {
+		return
+	}
+	ps.SetAside, ps.Lost, ps.LogEndOffset, ps.AppendsUnreadable = true, []facts.OffsetRange{*all}, 0, false
+	f := facts.Finding{Code: CodeSetAside, Severity: facts.Error, Offsets: all, DataLost: new(false), Bytes: p.Bytes()}
+	if p.TopicIDFile == facts.Missing {
+		f.Message = "The partition has no partition.metadata, so the broker renames it to -stray and serves an empty one in its place."
+		f.Remedy = topicIDRemedy
+	} else {
+		f.Severity, f.Message = facts.Warning, "The broker sets this directory aside as a stray: "+disowned+"."
+		if !p.Marker.Clean() { // a copy of a running broker may have the metadata of another moment
+			f.Severity = facts.Info
+		}
+	}
+	if !p.Marker.Clean() {
+		f.Message += copyNote
+	}
+	s.findings = append(s.findings, f.In(p))
+}
+
+// countMappings warns from four fifths of the limit on. A broker maps a segment's two indexes when
+// it first uses them, and the JVM needs mappings of its own.
+func (p *Prediction) countMappings(b *facts.Broker, limit int64) {
+	p.MaxMapCount = cmp.Or(limit, defaultMaxMapCount)
+	byTopic := map[string]int64{}
+	for _, partition := range b.Partitions() {
+		byTopic[partition.Topic] += int64(len(partition.Segments))
+		p.Mappings += 2 * int64(len(partition.Segments))
+	}
+	if p.Mappings < p.MaxMapCount-p.MaxMapCount/5 || len(byTopic) == 0 {
+		return
+	}
+	topics := slices.SortedFunc(maps.Keys(byTopic), func(a, b string) int { return cmp.Or(cmp.Compare(byTopic[b], byTopic[a]), cmp.Compare(a, b)) })
+	for i, topic := range topics {
+		topics[i] = fmt.Sprintf("%s (%s)", topic, text.Number(byTopic[topic]))
+	}
+	p.Findings = append(p.Findings, facts.Finding{
+		Code: CodeMappings, Severity: facts.Warning, Path: b.Dirs[0].Path,
+		Message: fmt.Sprintf("The indexes of %s can take %s memory mappings. If vm.max_map_count is %s on the broker's machine, it may die with \"Map failed\". Most segments: %s.",
+			text.Count(p.Mappings/2, "segment"), text.Number(p.Mappings), text.Number(p.MaxMapCount), text.List(topics, 3)),
+		Remedy: fmt.Sprintf("Raise the limit (sysctl -w vm.max_map_count=%d), or those topics' segment.ms and segment.bytes.", max(262144, 2*p.Mappings)),
+	})
+}

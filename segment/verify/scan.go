@@ -1,0 +1,182 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+
+	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// bytesPerJob is the least length of a log for each job that works on it.
+const bytesPerJob = 8 << 20
+
+// scan reads one segment and holds what it showed.
+type scan struct {
+	files
+	// limit is the next segment's base offset, or math.MaxInt64.
+	limit int64
+	// logEnds are offsets at which other files say that the log ends. Only the last segment has them.
+	logEnds []int64
+	// open is set for an active segment that the broker has not closed.
+	open bool
+	// trusted is set if a starting broker takes the log's end from this segment without recovery.
+	trusted bool
+	// explained is set if a finding about the swap file covers its broken end.
+	explained bool
+
+	totals Totals
+	err    error // a failure to read
+	raw    *os.File
+
+	position int64 // of the entry to come
+	next     int64 // follows the last sound batch
+	// jump is the last sound batch, if offsets were skipped just before it.
+	jump         *jump
+	thinned      int64 // counts the signs of compaction: skipped offsets and absent records
+	maxTimestamp int64
+	damage       []Damage
+	undecoded    int64
+	epochs       []epochRun
+
+	offsets offsetCheck
+	times   timeCheck
+	txns    txnCheck
+	loaded  loadable
+}
+
+// run fills s. Only a wish to stop is an error.
+func (s *scan) run(ctx context.Context, c *checker, settings Settings) error {
+	s.next, s.maxTimestamp = s.base, facts.NoTimestamp
+	options := c.options.Read
+	options.Jobs = int(min(int64(c.jobs), 1+s.bytes/bytesPerJob))
+	if err := c.turns.Acquire(ctx, int64(options.Jobs)); err != nil {
+		return err
+	}
+	defer c.turns.Release(int64(options.Jobs))
+	s.err = s.read(ctx, options, c.options.Deep, settings)
+	if _, stop := errors.AsType[stopError](s.err); stop {
+		return s.err
+	}
+	return ctx.Err()
+}
+
+func (s *scan) read(ctx context.Context, options segment.Options, deep bool, settings Settings) (err error) {
+	f, err := segment.Open(s.log, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close(), s.release()) }()
+	s.bytes = f.Size()
+	s.totals = Totals{Segments: 1, Bytes: s.bytes}
+	s.offsets.open(s)
+	s.times.open(s)
+	s.txns.open(s)
+	work := func(c *segment.Cursor) (*chunk, error) { return readChunk(c, deep), nil }
+	if err := segment.Walk(ctx, f, 0, work, s.merge); err != nil {
+		return err
+	}
+	s.finishOrder()
+	s.offsets.finish(s)
+	s.times.finish(s)
+	s.txns.finish(s)
+	return s.imitateBroker(ctx, f, settings.interval())
+}
+
+// release drops what only the reading needed, since a partition may have many thousand segments.
+func (s *scan) release() error {
+	s.offsets.release()
+	s.times.release()
+	s.txns.release()
+	if s.raw == nil {
+		return nil
+	}
+	return s.raw.Close()
+}
+
+// rawFile gives the bytes that no cursor yields.
+func (s *scan) rawFile() (f *os.File, err error) {
+	if s.raw == nil {
+		s.raw, _, err = mmap.Open(s.log)
+	}
+	return s.raw, err
+}
+
+func (s *scan) merge(ch *chunk) error {
+	defer chunks.Put(ch)
+	s.undecoded += ch.undecoded
+	events, flaws := ch.events, ch.flaws
+	for i := range ch.entries {
+		e := &ch.entries[i]
+		var event *txn.Event
+		switch e.kind {
+		case plain:
+		case transactional:
+			event, events = &events[0], events[1:]
+		case flawed:
+			if err := s.addFlaw(flaws[0]); err != nil {
+				return err
+			}
+			flaws = flaws[1:]
+			continue
+		}
+		s.add(e, event)
+	}
+	return nil
+}
+
+// add takes a batch whose CRC holds. The usual batch passes every condition without a call.
+func (s *scan) add(e *entry, event *txn.Event) {
+	if s.position >= s.offsets.due {
+		s.offsets.reach(s)
+	}
+	if e.first != s.next || e.last < e.first || s.jump != nil || len(s.damage) > 0 {
+		if !s.place(e) {
+			return
+		}
+	}
+	s.maxTimestamp = max(s.maxTimestamp, e.maxTimestamp)
+	if e.last >= s.times.due {
+		s.times.reach(s, e.last)
+	}
+	if n := len(s.epochs); n == 0 || s.epochs[n-1].epoch != e.epoch {
+		s.epochs = append(s.epochs, epochRun{epoch: e.epoch, position: s.position, first: e.first})
+	}
+	s.epochs[len(s.epochs)-1].last = e.last
+	if event != nil {
+		s.txns.add(*event, e.count)
+	}
+	if int64(e.count) <= e.last-e.first {
+		s.thinned++
+	}
+	s.totals.Batches++
+	s.totals.Records += int64(e.count)
+	s.position += int64(e.size)
+	s.next = e.last + 1
+}
+
+// end follows the last offset that the segment holds or, to judge by its damage, has held.
+func (s *scan) end() int64 {
+	if n := len(s.damage); n > 0 && s.damage[n-1].Offsets != nil {
+		return max(s.next, s.damage[n-1].Offsets.Last+1)
+	}
+	return s.next
+}
+
+func (s *scan) last() bool { return s.limit == math.MaxInt64 }
+
+func (s *scan) overflows() bool { return s.next-1-s.base > math.MaxInt32 }
+
+// unfinished reports whether d is what a broker leaves when it is caught writing.
+func (s *scan) unfinished(d *Damage) bool {
+	return s.open && (d.Kind == CodeTorn || d.Kind == CodeZeros)
+}
+
+// damaged reports whether the log has more wrong with it than an unfinished write.
+func (s *scan) damaged() bool {
+	return len(s.damage) > 1 || len(s.damage) == 1 && !s.unfinished(&s.damage[0])
+}
