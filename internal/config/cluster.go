@@ -74,3 +74,13 @@ func layoutOf(m *facts.Metadata, t *facts.Topic) Layout {
 	}
 	return l
 }
+
+// Topics returns, in order, every topic that the metadata log of b's cluster or a file has.
+func (r *Resolver) Topics(b *facts.Broker) []string {
+	names := slices.Collect(maps.Keys(r.topicSections))
+	for _, t := range r.Listing(b).Topics {
+		names = append(names, t.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

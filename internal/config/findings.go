@@ -34,11 +34,11 @@ func (r *Resolver) Findings() []facts.Finding {
 			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
 		}
 	}
-	return distinct(found)
+	return Distinct(found)
 }
 
-// distinct drops the findings that several brokers have in common.
-func distinct(found []facts.Finding) []facts.Finding {
+// Distinct drops the repeats of findings that several brokers or topics have in common.
+func Distinct(found []facts.Finding) []facts.Finding {
 	seen := map[facts.Finding]bool{}
 	return slices.DeleteFunc(found, func(f facts.Finding) bool {
 		repeat := seen[f]

@@ -32,16 +32,11 @@ func (s *Settings) Findings() []facts.Finding {
 	return found
 }
 
-// isOwn reports whether the setting is the topic's rather than its broker's.
-func (s Setting) isOwn() bool {
-	return s.Source == SourceSet || s.Source == SourceTopic || s.Source == SourceListed || s.Source == SourceInternal
-}
-
 // about returns a finding about the topic if one of the settings is its own, else about the broker.
 func (s *Settings) about(code facts.Code, severity facts.Severity, message, remedy string, settings ...Setting) []facts.Finding {
 	f := facts.Finding{Code: code, Severity: severity, Message: message, Remedy: remedy}
 	for _, setting := range settings {
-		if setting.isOwn() {
+		if setting.Source.OfTopic() {
 			f.Topic = s.topic
 		}
 	}

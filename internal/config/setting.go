@@ -24,6 +24,11 @@ const (
 	SourceDefault        Source = "default"         // built into Kafka
 )
 
+// OfTopic reports whether the source is the topic's own, or may be, rather than its broker's.
+func (s Source) OfTopic() bool {
+	return s == SourceSet || s == SourceTopic || s == SourceListed || s == SourceInternal
+}
+
 // Setting is a key's value at one level.
 type Setting struct {
 	// Value is as Kafka prints it, in the unit of the key that was asked for. If there is a
