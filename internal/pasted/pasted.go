@@ -17,11 +17,10 @@ var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 // byte order marks and spaces that do not break. A byte order mark selects UTF-16; without one,
 // the bytes are kept as they are.
 func Decode(data []byte) (string, error) {
-	plain, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return "", fmt.Errorf("decoding the text: %w", err)
 	}
-	text := string(plain)
 	if strings.Contains(text, "\x1b[") {
 		text = colour.ReplaceAllLiteralString(text, "")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -162,7 +163,7 @@ func LoadConfig(options LoadOptions) (*facts.Snapshot, error) {
 	if _, err := options.selection(); err != nil {
 		return nil, err
 	}
-	configs, err := readConfigs(options.ConfigFiles)
+	configs, err := readGiven(options.ConfigFiles, limits.ConfigBytes, config.Parse)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package forms
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
@@ -61,32 +60,26 @@ func (r *configsReader) addToBroker(e facts.ConfigEntry, synonyms []facts.Config
 	}
 }
 
-var (
-	synonymStart = regexp.MustCompile(`(?:\{|, ?)([A-Z_]+_CONFIG):([\w.-]+)=`)
-	sourceLayers = map[string]facts.ConfigLayer{
-		"DYNAMIC_TOPIC_CONFIG":          facts.LayerTopic,
-		"DYNAMIC_BROKER_CONFIG":         facts.LayerDynamicBroker,
-		"DYNAMIC_DEFAULT_BROKER_CONFIG": facts.LayerClusterDefault,
-		"STATIC_BROKER_CONFIG":          facts.LayerStatic,
-		"DEFAULT_CONFIG":                facts.LayerDefault,
-	}
-)
+var sourceLayers = map[string]facts.ConfigLayer{
+	"DYNAMIC_TOPIC_CONFIG":          facts.LayerTopic,
+	"DYNAMIC_BROKER_CONFIG":         facts.LayerDynamicBroker,
+	"DYNAMIC_DEFAULT_BROKER_CONFIG": facts.LayerClusterDefault,
+	"STATIC_BROKER_CONFIG":          facts.LayerStatic,
+	"DEFAULT_CONFIG":                facts.LayerDefault,
+}
 
 // parseSynonyms reads "synonyms={SOURCE:key=value, ...}". If the list is cut off, it leaves out the last.
 func parseSynonyms(text string, line int) (synonyms []facts.ConfigEntry, whole bool) {
 	const most = 32 // five levels of three keys each fit
+	_, text, _ = strings.Cut(text, "{")
 	text, whole = strings.CutSuffix(text, "}")
-	starts := synonymStart.FindAllStringSubmatchIndex(text, most)
-	for i, m := range starts {
-		end := len(text)
-		if i+1 < len(starts) {
-			end = starts[i+1][0]
-		} else if !whole {
-			break
+	splitPairs(text, func(name, value string) {
+		if source, key, _ := strings.Cut(name, ":"); len(synonyms) < most {
+			synonyms = append(synonyms, facts.ConfigEntry{From: sourceLayers[source], Key: key, Value: value, Line: line})
 		}
-		synonyms = append(synonyms, facts.ConfigEntry{
-			From: sourceLayers[text[m[2]:m[3]]], Key: text[m[4]:m[5]], Value: text[m[1]:end], Line: line,
-		})
+	})
+	if !whole && synonyms != nil {
+		synonyms = synonyms[:len(synonyms)-1]
 	}
 	return synonyms, whole
 }
