@@ -9,8 +9,22 @@ import (
 	"github.com/kseg/kseg/segment/retention"
 )
 
+const retentionKey = "offsets.retention.minutes"
+
 func (v *View) retentionMs(b *facts.Broker) int64 {
-	return v.settings.Broker(b, retention.Version{}).Int("offsets.retention.minutes") * text.Minute
+	return v.settings.Broker(b, retention.Version{}).Int(retentionKey) * text.Minute
+}
+
+// RetentionAssumed reports whether a time of expiry rests on a setting that was not seen.
+func (v *View) RetentionAssumed() bool {
+	for _, c := range v.clusters {
+		for _, l := range c.logs {
+			if v.settings.Broker(l.broker, retention.Version{}).Get(retentionKey).Assumed {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // expiry returns the first instant at which the coordinator's check removes a commit from the
@@ -18,7 +32,7 @@ func (v *View) retentionMs(b *facts.Broker) int64 {
 func expiry(p *position, retentionMs int64) (int64, bool) {
 	g, from := p.group, p.Time
 	switch stateOf(g, p.log) {
-	case Unknown:
+	case Unknown, Absent:
 		return 0, false
 	case Active:
 		if !hasDropped(g, p.Topic) || g.Kind != facts.ClassicGroup && !p.log.Whole() {

@@ -93,20 +93,20 @@ func others(count int) string {
 	return " The same holds for " + text.Count(count-1, "more partition") + " of the topic."
 }
 
-// LongestRewind returns the longest of the rewinds, which is zero if there is none.
-func (o *Offset) LongestRewind() Rewind {
+// longestRewind is zero if there is none.
+func (o *Offset) longestRewind() facts.Rewind {
 	if len(o.Rewinds) == 0 {
-		return Rewind{}
+		return facts.Rewind{}
 	}
-	return slices.MaxFunc(o.Rewinds, func(a, b Rewind) int { return cmp.Compare(a.From-a.To, b.From-b.To) })
+	return slices.MaxFunc(o.Rewinds, byLength)
 }
 
 func rewound(rows []Offset, now int64) *facts.Finding {
-	o, count := worst(rows, func(o *Offset) int64 { r := o.LongestRewind(); return r.From - r.To })
+	o, count := worst(rows, func(o *Offset) int64 { r := o.longestRewind(); return r.From - r.To })
 	if o == nil {
 		return nil
 	}
-	r := o.LongestRewind()
+	r := o.longestRewind()
 	f := o.finding(CodeRewind, o.Offset < r.From, now)
 	f.Offsets = &facts.OffsetRange{First: r.To, Last: r.From - 1}
 	f.Message = fmt.Sprintf("Group %q went back by %s in %s at %s, from offset %d to %d", o.Group,

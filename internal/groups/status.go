@@ -10,12 +10,14 @@ import (
 // Query chooses groups and partitions, and gives the time at which they are judged.
 type Query struct {
 	Now int64
-	// Group and Partition, if set, choose what is reported.
-	Group     func(name string) bool
+	// Groups and Partition, if set, choose what is reported.
+	Groups    []string
 	Partition func(topic string, number int32) bool
 }
 
-func (q Query) wantsGroup(name string) bool { return q.Group == nil || q.Group(name) }
+func (q Query) wantsGroup(name string) bool {
+	return len(q.Groups) == 0 || slices.Contains(q.Groups, name)
+}
 
 func (q Query) wants(p *position) bool {
 	return q.wantsGroup(p.name) && (q.Partition == nil || q.Partition(p.Topic, p.Partition))
@@ -32,34 +34,34 @@ const (
 
 // Offset is where one group stands in one partition. A nil field is not known.
 type Offset struct {
-	ClusterID string `json:"clusterId,omitempty"`
-	Group     string `json:"group"`
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
-	Offset    int64  `json:"offset"`
+	ClusterID string
+	Group     string
+	Topic     string
+	Partition int32
+	Offset    int64
 
-	LogStartOffset *int64 `json:"logStartOffset"`
-	LogEndOffset   *int64 `json:"logEndOffset"`
+	LogStartOffset *int64
+	LogEndOffset   *int64
 	// Lag is the log end less the offset. As in Kafka's tools, it may be negative.
-	Lag *int64 `json:"lag"`
+	Lag *int64
 	// LagBytes is the length of the unread batches on disk, and LagMs the time from the first
 	// unread record to the newest one. [MeasureLag] fills them.
-	LagBytes *int64 `json:"lagBytes"`
-	LagMs    *int64 `json:"lagMs"`
+	LagBytes *int64
+	LagMs    *int64
 
-	CommittedAt *int64 `json:"committedAt"`
+	CommittedAt *int64
 	// ExpiresAt is absent while the offset cannot expire, or if the group's state was not seen.
-	ExpiresAt  *int64 `json:"expiresAt,omitempty"`
-	OutOfRange Range  `json:"outOfRange,omitempty"`
+	ExpiresAt  *int64
+	OutOfRange Range
 	// Resets says, for an offset out of range, where each auto.offset.reset resumes.
-	Resets *Resets `json:"resets,omitempty"`
+	Resets *Resets
 	// Doubtful is set if the group may be further on, as in [Loss].
-	Doubtful bool `json:"doubtful,omitempty"`
+	Doubtful bool
 	// Source is the offsets partition or the file that gives the offset.
-	Source string `json:"source"`
+	Source string
 
-	RewindCount int64    `json:"rewindCount,omitempty"`
-	Rewinds     []Rewind `json:"rewinds,omitempty"`
+	RewindCount int64
+	Rewinds     []facts.Rewind
 
 	position *position
 	replica  *replica
@@ -67,16 +69,8 @@ type Offset struct {
 
 // Resets are the offsets at which a consumer resumes. Under "none" it fails instead.
 type Resets struct {
-	Earliest int64 `json:"earliest"`
-	Latest   int64 `json:"latest"`
-}
-
-// Rewind is [facts.Rewind] as a report shows it.
-type Rewind struct {
-	From         int64 `json:"from"`
-	To           int64 `json:"to"`
-	Time         int64 `json:"time"`
-	AfterRemoval bool  `json:"afterRemoval,omitempty"`
+	Earliest int64
+	Latest   int64
 }
 
 // Offsets returns the chosen commits by cluster, group, topic and partition. It is never nil.
@@ -101,10 +95,8 @@ func (v *View) Offsets(q Query) []Offset {
 func (v *View) offset(c *cluster, p *position) Offset {
 	o := Offset{
 		ClusterID: c.id, Group: p.name, Topic: p.Topic, Partition: p.Partition, Offset: p.Offset,
-		Doubtful: p.doubtful(), Source: p.file, RewindCount: p.RewindCount, position: p, replica: c.longest(p),
-	}
-	for _, r := range p.Rewinds {
-		o.Rewinds = append(o.Rewinds, Rewind(r))
+		Doubtful: p.doubtful(), Source: p.file, RewindCount: p.RewindCount, Rewinds: p.Rewinds,
+		position: p, replica: c.longest(p),
 	}
 	if p.log != nil {
 		o.Source, o.CommittedAt = p.log.Path, new(p.Time)
@@ -158,6 +150,7 @@ const (
 	Active     State = "active"     // it has members
 	Empty      State = "empty"      // its members have left
 	Standalone State = "standalone" // its consumers choose their own partitions, and only commit
+	Absent     State = "absent"     // it was asked for, and its whole offsets partition has no such group
 	Unknown    State = "unknown"    // its records lie in what was not read, or it comes from a file
 )
 

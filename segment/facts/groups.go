@@ -83,9 +83,11 @@ type Commit struct {
 
 // Rewind is a commit below the one before it.
 type Rewind struct {
-	From, To, Time int64
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	Time int64 `json:"time"`
 	// AfterRemoval is set if the former commit had expired or been deleted in between.
-	AfterRemoval bool
+	AfterRemoval bool `json:"afterRemoval,omitempty"`
 }
 
 // GroupsFile is the saved output of kafka-consumer-groups --describe or of ConsumerOffsetChecker.

@@ -1,0 +1,179 @@
+package replica
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The ways in which a topic can lose acknowledged records, or refuse new ones.
+const (
+	CodeOneReplica      facts.Code = "topic-one-replica"
+	CodeMinInSyncOne    facts.Code = "topic-min-insync-one"
+	CodeMinInSyncAll    facts.Code = "topic-min-insync-all"
+	CodeUncleanElection facts.Code = "topic-unclean-election"
+	CodeUnderReplicated facts.Code = "topic-under-replicated"
+	CodeBelowMinInSync  facts.Code = "topic-below-min-insync"
+)
+
+// Durability is one topic's line of the checklist. What producers set as acks is not on the disk.
+type Durability struct {
+	ClusterID  string
+	Topic      string
+	Partitions int
+	// ReplicationFactor and InSync are the fewest replicas, and in-sync replicas, of any partition.
+	ReplicationFactor int
+	InSync            int
+	// UnderReplicated counts the partitions with a replica outside the ISR.
+	UnderReplicated   int
+	MinInSyncReplicas int64
+	UncleanElection   bool
+	// Assumed is set if a setting that was not seen could change either of the two.
+	Assumed bool
+	Risks   []facts.Code
+	// Source is the metadata log or the file that lists the replicas.
+	Source string
+
+	// live is set if the ISR is that of a running cluster. Stopping a broker shrinks it too.
+	live bool
+}
+
+func checklist(snap *facts.Snapshot, resolver *config.Resolver, wanted func(string) bool) []Durability {
+	topics, done := []Durability{}, map[string]bool{}
+	for i := range snap.Brokers {
+		cluster := snap.Brokers[i].ClusterID
+		if done[cluster] {
+			continue
+		}
+		done[cluster] = true
+		b := representative(snap, cluster)
+		running := isRunning(snap, resolver.Metadata(b))
+		for _, layout := range resolver.Listing(b).Topics {
+			if len(layout.Partitions) > 0 && (wanted == nil || wanted(layout.Name)) {
+				d := durability(layout, resolver.Topic(b, layout.Name, retention.Version{}))
+				d.ClusterID, d.live = cluster, layout.Described || running
+				topics = append(topics, d)
+			}
+		}
+	}
+	return topics
+}
+
+// representative returns the node of a cluster whose settings are used: a broker, if there is one.
+func representative(snap *facts.Snapshot, cluster string) *facts.Broker {
+	var first *facts.Broker
+	for i := range snap.Brokers {
+		b := &snap.Brokers[i]
+		if b.ClusterID != cluster {
+			continue
+		}
+		for _, p := range b.Partitions() {
+			if !p.IsMetadataLog() {
+				return b
+			}
+		}
+		if first == nil {
+			first = b
+		}
+	}
+	return first
+}
+
+// isRunning reports whether the node that holds the metadata log was running when it was read.
+func isRunning(snap *facts.Snapshot, m *facts.Metadata) bool {
+	return m != nil && slices.ContainsFunc(snap.Brokers, func(b facts.Broker) bool {
+		return b.Metadata == m && slices.ContainsFunc(b.Dirs, func(d facts.Dir) bool { return d.Locked })
+	})
+}
+
+func durability(layout config.Layout, settings *config.Settings) Durability {
+	const minInSync, unclean = "min.insync.replicas", "unclean.leader.election.enable"
+	d := Durability{
+		Topic: layout.Name, Partitions: len(layout.Partitions), Source: layout.Path, Risks: []facts.Code{},
+		ReplicationFactor: len(layout.Partitions[0].Replicas), InSync: len(layout.Partitions[0].ISR),
+		MinInSyncReplicas: settings.Int(minInSync), UncleanElection: settings.Bool(unclean),
+		Assumed: settings.Get(minInSync).Assumed || settings.Get(unclean).Assumed,
+	}
+	for _, a := range layout.Partitions {
+		d.ReplicationFactor, d.InSync = min(d.ReplicationFactor, len(a.Replicas)), min(d.InSync, len(a.ISR))
+		if len(a.ISR) < len(a.Replicas) {
+			d.UnderReplicated++
+		}
+	}
+	for _, r := range risks {
+		if r.applies(&d) {
+			d.Risks = append(d.Risks, r.code)
+		}
+	}
+	return d
+}
+
+type risk struct {
+	code            facts.Code
+	applies         func(*Durability) bool
+	message, remedy string
+}
+
+var risks = []risk{
+	{
+		CodeOneReplica, func(d *Durability) bool { return d.ReplicationFactor == 1 },
+		"a single replica, so one lost disk loses records", "Add replicas with kafka-reassign-partitions.",
+	},
+	{
+		CodeMinInSyncOne, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.MinInSyncReplicas == 1 },
+		"min.insync.replicas=1, so even acks=all can be answered by the leader alone", "With three replicas, set min.insync.replicas=2.",
+	},
+	{
+		CodeMinInSyncAll,
+		func(d *Durability) bool {
+			return d.MinInSyncReplicas > 1 && d.MinInSyncReplicas >= int64(d.ReplicationFactor)
+		},
+		"no more replicas than min.insync.replicas, so acks=all fails while any one is down", "Keep min.insync.replicas below the replication factor.",
+	},
+	{
+		CodeUncleanElection, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UncleanElection },
+		"unclean elections enabled, so a replica that lacks committed records may lead",
+		"Set unclean.leader.election.enable=false, unless staying available matters more than the records.",
+	},
+	{
+		CodeUnderReplicated, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UnderReplicated > 0 },
+		"replicas outside the ISR when it was last recorded, as stopping a broker also leaves it", "Check that all brokers are up and catching up.",
+	},
+	{
+		CodeBelowMinInSync,
+		func(d *Durability) bool {
+			return d.MinInSyncReplicas > 1 && int64(d.InSync) < min(d.MinInSyncReplicas, int64(d.ReplicationFactor)) && d.ReplicationFactor > 1
+		},
+		"fewer in-sync replicas than min.insync.replicas when last recorded, so acks=all fails", "Bring the missing replicas back.",
+	},
+}
+
+// durabilityFindings gives one finding for each risk. Settings may be deliberate, so only a
+// running cluster that refuses writes gets a warning.
+func durabilityFindings(topics []Durability) []facts.Finding {
+	var found []facts.Finding
+	for _, r := range risks {
+		f := facts.Finding{Code: r.code, Severity: facts.Info, Remedy: r.remedy}
+		var names []string
+		for i := range topics {
+			if d := &topics[i]; slices.Contains(d.Risks, r.code) {
+				names = append(names, d.Topic)
+				if d.live && r.code == CodeBelowMinInSync {
+					f.Severity = facts.Warning
+				}
+			}
+		}
+		if len(names) == 1 {
+			f.Topic = names[0]
+		}
+		if len(names) > 0 {
+			f.Message = fmt.Sprintf("%s with %s: %s.", text.Count(len(names), "topic"), r.message, text.List(names, 3))
+			found = append(found, f)
+		}
+	}
+	return found
+}

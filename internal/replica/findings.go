@@ -1,0 +1,103 @@
+package replica
+
+import (
+	"fmt"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// What a comparison of copies can show.
+const (
+	CodeDiverged   facts.Code = "replica-diverged"
+	CodeBehind     facts.Code = "replica-behind"
+	CodeOtherTopic facts.Code = "replica-other-topic"
+	CodeUnreadable facts.Code = "replica-unreadable"
+)
+
+func partitionFindings(partitions []Partition) []facts.Finding {
+	var found []facts.Finding
+	var behind []string
+	for i := range partitions {
+		p := &partitions[i]
+		if i > 0 && byName(partitions[i-1], *p) == 0 {
+			found = append(found, otherTopic(&partitions[i-1], p))
+		}
+		if first := p.firstDifference(); first != nil {
+			found = append(found, p.diverged(first))
+		} else if p.Verdict == Behind {
+			behind = append(behind, p.Name())
+		}
+		for j := range p.Copies {
+			if c := &p.Copies[j]; c.damage != nil {
+				found = append(found, *c.damage)
+			}
+		}
+	}
+	if len(behind) > 0 {
+		found = append(found, facts.Finding{
+			Code: CodeBehind, Severity: facts.Info,
+			Message: fmt.Sprintf("Copies end at different offsets in %s: %s. That is normal if they were stopped or copied at different times.",
+				text.Count(len(behind), "partition"), text.List(behind, 3)),
+			Remedy: "Start the brokers with the most complete copies first, and leave unclean elections off.",
+		})
+	}
+	return found
+}
+
+func otherTopic(a, b *Partition) facts.Finding {
+	return facts.Finding{
+		Code: CodeOtherTopic, Severity: facts.Warning,
+		Message: fmt.Sprintf("%s has the topic id %s on %s and %s on %s: the topic was deleted and created again, so these are not compared.",
+			a.Name(), a.TopicID, a.Copies[0].Label(), b.TopicID, b.Copies[0].Label()),
+		Remedy: "The broker with the old id sets its copy aside when it starts. Save that copy first if its records matter.",
+	}.In(b.Copies[0].facts)
+}
+
+func (p *Partition) diverged(both *pair) facts.Finding {
+	f := facts.Finding{
+		Code: CodeDiverged, Severity: facts.Error,
+		Message: fmt.Sprintf("The copies of %s on %s and %s differ from offset %d", p.Name(), both.a.Label(), both.b.Label(), both.difference()),
+		Remedy: "No broker will notice or repair this. Decide which copy is right (kseg dump shows the records), " +
+			"let it lead, and have the other fetched anew.",
+	}
+	at := both.a
+	switch both.evidence {
+	case ByEpochs:
+		at = p.describeEpochs(&f, both)
+	case ByRecords:
+		f.Message += ": the records there are not the same, though the leader epochs do not show it."
+	case ByGap:
+		if at == both.holder {
+			at = both.b
+		}
+		f.Message += fmt.Sprintf(": %s lacks records that %s has, and the topic is not compacted.", at.Label(), both.holder.Label())
+	case ByKey:
+		at = both.holder
+		f.Message += fmt.Sprintf(": %s still has a record whose key was deleted, or whose transaction aborted, on the other. "+
+			"The tombstone or marker was cleaned away before it was fetched.", at.Label())
+	}
+	return f.In(at.facts)
+}
+
+// describeEpochs completes the finding for two leaders' histories, and returns the copy that gives way.
+func (p *Partition) describeEpochs(f *facts.Finding, both *pair) *Copy {
+	loser, winner := both.a, both.b
+	if loser.Leads || !winner.Leads && loser.lastEpoch() > winner.lastEpoch() {
+		loser, winner = winner, loser
+	}
+	from := max(both.common, loser.LogStartOffset)
+	f.Offsets = &facts.OffsetRange{First: from, Last: loser.history.end - 1}
+	f.Message += fmt.Sprintf(": different leaders wrote them. On following %s, %s drops %s",
+		winner.Label(), loser.Label(), text.Count(loser.history.end-from, "record"))
+	switch committed := loser.committed() - from; {
+	case loser.HighWatermark == nil:
+		f.Severity, f.Message = facts.Warning, f.Message+"."
+	case committed > 0:
+		f.Message += fmt.Sprintf(", %s of them below its high watermark.", text.Number(committed))
+	default:
+		f.Severity, f.Message = facts.Warning, f.Message+", none of them below its checkpointed high watermark."
+	}
+	f.Remedy = fmt.Sprintf("To keep them, copy %s before that broker starts; kseg dump reads them from offset %d.", text.Path(loser.Path), from)
+	return loser
+}

@@ -1,0 +1,222 @@
+package replica
+
+import (
+	"cmp"
+	"slices"
+)
+
+// pair is what is known of two copies.
+type pair struct {
+	a, b *Copy
+	// common is the offset up to which they agree. It is a difference if there is evidence, and
+	// else the end of the shorter one.
+	common   int64
+	evidence Evidence
+	// checked is set if epochs or records were there to compare, or the copies share no offset.
+	checked bool
+	// holder is, for ByGap and ByKey, the copy that has the record at the offset lone.
+	holder *Copy
+	lone   int64
+}
+
+// difference returns the first offset at which the pair differs, given that there is evidence.
+func (p *pair) difference() int64 {
+	if p.holder != nil {
+		return p.lone
+	}
+	return p.common
+}
+
+// sharedFrom returns the first offset that both copies have on disk and still serve.
+func (p *pair) sharedFrom() int64 {
+	from := max(p.a.LogStartOffset, p.b.LogStartOffset)
+	for _, c := range []*Copy{p.a, p.b} {
+		if len(c.facts.Segments) > 0 {
+			from = max(from, c.facts.Segments[0].BaseOffset)
+		}
+	}
+	return from
+}
+
+// compareEpochs makes a pair of every two copies whose ends are known. They have parted if one
+// would truncate, on following the other, at an offset that both have.
+func (p *Partition) compareEpochs() {
+	for i := range p.Copies {
+		for j := range i {
+			a, b := &p.Copies[j], &p.Copies[i]
+			if a.LogEndOffset == nil || b.LogEndOffset == nil {
+				continue
+			}
+			both := pair{a: a, b: b, common: min(a.history.end, b.history.end)}
+			fromA, okA := a.history.follow(b.history.elected())
+			fromB, okB := b.history.follow(a.history.elected())
+			both.checked = okA && okB || both.sharedFrom() >= both.common
+			if parted := min(fromA, fromB); okA && okB && parted < both.common {
+				both.common, both.evidence = parted, ByEpochs
+			}
+			p.pairs = append(p.pairs, both)
+		}
+	}
+}
+
+func (p *Partition) pairOf(a, b *Copy) *pair {
+	for i := range p.pairs {
+		if both := &p.pairs[i]; both.a == a && both.b == b || both.a == b && both.b == a {
+			return both
+		}
+	}
+	return nil
+}
+
+// judge draws the verdict and the predictions from the pairs.
+func (p *Partition) judge() {
+	if len(p.Copies) == 1 {
+		p.Verdict = Single
+		return
+	}
+	p.Verdict = p.agreement()
+	if first := p.firstDifference(); first != nil {
+		p.Verdict, p.FirstDifference, p.Evidence = Diverged, new(first.difference()), first.evidence
+	}
+	if slices.ContainsFunc(p.Copies, func(c Copy) bool { return c.LogEndOffset == nil }) {
+		return // any prediction could be wrong by all that the unreadable copy holds
+	}
+	leader := p.best(func(a, b *Copy) int {
+		return cmp.Or(cmp.Compare(a.lastEpoch(), b.lastEpoch()), prefer(a.named, b.named), cmp.Compare(a.history.end, b.history.end))
+	})
+	leader.Leads = true
+	for i := range p.Copies {
+		c := &p.Copies[i]
+		if c.IfElected = p.elect(c); c != leader {
+			c.TruncatesTo = c.following(leader)
+		}
+	}
+	p.best(func(a, b *Copy) int {
+		return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), prefer(a.damage == nil, b.damage == nil),
+			prefer(!p.hasGap(a), !p.hasGap(b)), cmp.Compare(b.LogStartOffset, a.LogStartOffset), prefer(a.Leads, b.Leads))
+	}).MostComplete = true
+}
+
+func (p *Partition) agreement() Verdict {
+	verdict := InStep
+	for i := range p.Copies {
+		c := &p.Copies[i]
+		if c.LogEndOffset == nil || c.damage != nil {
+			return Unknown
+		}
+		if c.history.end != p.Copies[0].history.end {
+			verdict = Behind
+		}
+	}
+	if slices.ContainsFunc(p.pairs, func(both pair) bool { return !both.checked }) {
+		return Unknown
+	}
+	return verdict
+}
+
+func (p *Partition) firstDifference() *pair {
+	var first *pair
+	for i := range p.pairs {
+		if both := &p.pairs[i]; both.evidence != "" && (first == nil || both.difference() < first.difference()) {
+			first = both
+		}
+	}
+	return first
+}
+
+func (p *Partition) hasGap(c *Copy) bool {
+	return slices.ContainsFunc(p.pairs, func(both pair) bool {
+		return both.evidence == ByGap && both.holder != c && (both.a == c || both.b == c)
+	})
+}
+
+// best returns the first of the greatest copies.
+func (p *Partition) best(compare func(a, b *Copy) int) *Copy {
+	best := &p.Copies[0]
+	for i := range p.Copies {
+		if compare(&p.Copies[i], best) > 0 {
+			best = &p.Copies[i]
+		}
+	}
+	return best
+}
+
+func prefer(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
+		return -1
+	}
+}
+
+// lastEpoch counts an epoch without records too, since only its leader has written that down.
+func (c *Copy) lastEpoch() int32 {
+	if len(c.Epochs) == 0 {
+		return -1
+	}
+	return c.Epochs[len(c.Epochs)-1].Epoch
+}
+
+// following returns where the copy's log ends after truncating for a leader, or nil if not known.
+func (c *Copy) following(leader *Copy) *int64 {
+	if end, ok := c.history.follow(leader.history.elected()); ok {
+		return &end
+	}
+	if c.LogStartOffset >= c.history.end {
+		return new(min(c.history.end, leader.history.end))
+	}
+	if c.HighWatermark == nil {
+		return nil
+	}
+	return new(min(*c.HighWatermark, leader.history.end))
+}
+
+// elect returns what the other copies give up if leader is elected.
+func (p *Partition) elect(leader *Copy) *Election {
+	e := &Election{Truncations: []Truncation{}}
+	for i := range p.Copies {
+		c := &p.Copies[i]
+		if c == leader {
+			continue
+		}
+		if to := c.following(leader); to != nil && *to < c.history.end {
+			e.Truncations = append(e.Truncations, Truncation{c.BrokerID, c.Path, *to})
+		}
+		from := max(p.pairOf(c, leader).common, c.LogStartOffset)
+		e.LostRecords += p.uncounted(i, leader, from, func(c *Copy) int64 { return c.history.end })
+		e.LostCommitted += p.uncounted(i, leader, from, (*Copy).committed)
+	}
+	return e
+}
+
+func (c *Copy) committed() int64 {
+	if c.HighWatermark == nil {
+		return c.LogStartOffset
+	}
+	return *c.HighWatermark
+}
+
+// uncounted returns how many offsets the i-th copy has between from and its bound that no earlier
+// follower has below its own.
+func (p *Partition) uncounted(i int, leader *Copy, from int64, bound func(*Copy) int64) int64 {
+	type span struct{ from, to int64 }
+	c := &p.Copies[i]
+	var counted []span
+	for j := range i {
+		if other := &p.Copies[j]; other != leader {
+			counted = append(counted, span{other.LogStartOffset, min(p.pairOf(c, other).common, bound(other))})
+		}
+	}
+	slices.SortFunc(counted, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	var n int64
+	for _, s := range counted {
+		if s.from < s.to {
+			n += max(0, min(s.from, bound(c))-from)
+			from = max(from, s.to)
+		}
+	}
+	return n + max(0, bound(c)-from)
+}

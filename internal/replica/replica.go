@@ -1,0 +1,190 @@
+// Package replica compares the copies of a partition that several brokers hold.
+//
+// Leader epochs say where two copies part and what a follower truncates; they are facts, so scan
+// files suffice. The records confirm it, and show the differences that epochs cannot. Segment
+// boundaries, the progress of retention and compaction are no differences.
+package replica
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Report is the comparison of all partitions. Its lists are never nil.
+type Report struct {
+	// Partitions are ordered by cluster, topic and number, and include those with one copy.
+	Partitions []Partition
+	// Topics is the durability checklist, for the topics whose replicas are listed somewhere.
+	Topics   []Durability
+	Findings []facts.Finding
+}
+
+// Verdict says how the copies of a partition relate.
+type Verdict string
+
+// The verdicts.
+const (
+	Single   Verdict = "single"   // only one copy was seen
+	InStep   Verdict = "in-step"  // they agree, and end at the same offset
+	Behind   Verdict = "behind"   // they agree, as far as the shorter ones go
+	Diverged Verdict = "diverged" // they hold different records
+	Unknown  Verdict = "unknown"  // a copy cannot be read, or there is nothing to compare them by
+)
+
+// Evidence is how two copies are known to differ.
+type Evidence string
+
+// The kinds of evidence. A follower repairs only the first by itself.
+const (
+	ByEpochs  Evidence = "epochs"  // different leaders wrote the offset
+	ByRecords Evidence = "records" // the records at the offset differ
+	ByGap     Evidence = "gap"     // one copy lacks the offset, and the topic is not compacted
+	ByKey     Evidence = "key"     // a key or an aborted record is gone from one compacted copy only
+)
+
+// Partition is the copies of one partition side by side.
+type Partition struct {
+	ClusterID string
+	Topic     string
+	TopicID   string
+	Partition int32
+	Verdict   Verdict
+	// FirstDifference is the lowest offset at which any two copies differ.
+	FirstDifference *int64
+	Evidence        Evidence
+	// RecordsFrom is the offset from which records were compared, if they were. RecordsSkipped is
+	// set if the copies also share older ones.
+	RecordsFrom    *int64
+	RecordsSkipped bool
+	// KeysSkipped is set if compaction left too many differences to follow each key.
+	KeysSkipped bool
+	Copies      []Copy
+
+	// compacted is set if the cleaner may have been at work on any copy.
+	compacted bool
+	pairs     []pair
+}
+
+// Name returns the topic and the number as Kafka joins them.
+func (p *Partition) Name() string { return p.Copies[0].facts.Name() }
+
+// Copy is one replica of a partition. A nil field is not known, or does not apply to a single copy.
+type Copy struct {
+	BrokerID       *int32
+	Path           string
+	Bytes          int64
+	LogStartOffset int64
+	HighWatermark  *int64
+	LogEndOffset   *int64
+	CleanerOffset  *int64
+	Epochs         []facts.Epoch
+	// InSync says whether the cluster's metadata has the replica in the ISR.
+	InSync *bool
+	// Leads is set on the copy with the latest leader epoch, which the others would follow.
+	Leads bool
+	// MostComplete is set on the copy whose election would lose the fewest records.
+	MostComplete bool
+	// TruncatesTo is where the copy's log would end on following the one that leads, before it
+	// fetches anything. A copy without leader epochs goes back to its high watermark.
+	TruncatesTo *int64
+	IfElected   *Election
+
+	facts   *facts.Partition
+	history history
+	// named is set if the cluster's metadata names this replica as the leader.
+	named  bool
+	damage *facts.Finding
+}
+
+// Label names the copy in a sentence.
+func (c *Copy) Label() string {
+	if c.BrokerID == nil {
+		return c.Path
+	}
+	return fmt.Sprintf("broker %d", *c.BrokerID)
+}
+
+// Election is what follows if one copy becomes leader. Records are counted as offsets.
+type Election struct {
+	// LostRecords are those that only other copies have, each counted once. LostCommitted are
+	// those of them below a high watermark, which producers and consumers took as safe.
+	LostRecords   int64
+	LostCommitted int64
+	// Truncations lists the followers whose logs get shorter.
+	Truncations []Truncation
+}
+
+// Truncation is where one follower cuts its log.
+type Truncation struct {
+	BrokerID *int32
+	Path     string
+	To       int64
+}
+
+// Options tune [Compare].
+type Options struct {
+	// Deep compares all records that the copies share, and not only the newest.
+	Deep bool
+	// Topic, if set, chooses the topics of the durability checklist.
+	Topic func(name string) bool
+	// Segment says how .log files are read. Its Jobs bounds the partitions compared at once.
+	Segment segment.Options
+}
+
+// Compare compares the live copies in snap, which needs [facts.DetailSurvey]. It reads their
+// records unless the facts are saved ones.
+func Compare(ctx context.Context, snap *facts.Snapshot, settings *config.Resolver, options Options) (*Report, error) {
+	partitions, replicated := gather(snap, settings), int64(0)
+	for i := range partitions {
+		p := &partitions[i]
+		if len(p.Copies) > limits.ReplicaCopies {
+			return nil, fmt.Errorf("%d copies of %s, and the limit is %d: name fewer paths", len(p.Copies), p.Name(), limits.ReplicaCopies)
+		}
+		p.compareEpochs()
+		replicated += 2 * int64(len(p.pairs))
+	}
+	if !snap.Saved && replicated > 0 {
+		reader := recordReader{options.Segment, max(limits.ReplicaBytes/replicated, limits.ReplicaLeastBytes), options.Deep}
+		var group errgroup.Group
+		group.SetLimit(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)))
+		for i := range partitions {
+			group.Go(func() error { return reader.compare(ctx, &partitions[i]) })
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	return newReport(partitions, checklist(snap, settings, options.Topic)), nil
+}
+
+// Findings returns the warnings and errors that the facts alone show. It touches no file.
+func Findings(snap *facts.Snapshot, settings *config.Resolver) []facts.Finding {
+	partitions := slices.DeleteFunc(gather(snap, settings), func(p Partition) bool { return len(p.Copies) > limits.ReplicaCopies })
+	for i := range partitions {
+		partitions[i].compareEpochs()
+	}
+	seen := map[string]bool{}
+	for i := range partitions {
+		seen[partitions[i].Topic] = true
+	}
+	topics := checklist(snap, settings, func(topic string) bool { return snap.Topics == nil || seen[topic] })
+	return slices.DeleteFunc(newReport(partitions, topics).Findings, func(f facts.Finding) bool { return f.Severity == facts.Info })
+}
+
+func newReport(partitions []Partition, topics []Durability) *Report {
+	for i := range partitions {
+		partitions[i].judge()
+	}
+	found := slices.Concat(partitionFindings(partitions), durabilityFindings(topics))
+	return &Report{Partitions: partitions, Topics: topics, Findings: facts.SortFindings(found)}
+}

@@ -1,0 +1,245 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// How many rows of each table of groups are listed by default.
+const (
+	offsetsShown = 50
+	statesShown  = 25
+	rewindsShown = 10
+	sharesShown  = 3
+)
+
+// Groups writes the committed offsets, the groups, their rewinds and what fills the offsets topic.
+func (p *Printer) Groups(r *inspect.GroupsReport) {
+	p.Labelled("", groupsAnswer(r))
+	p.Labelled("", offsetsCoverage(r.Coverage))
+	p.groupOffsets(r.Offsets)
+	p.groupStates(r)
+	p.groupRewinds(r.Offsets)
+	p.offsetsPartitions(r.OffsetsPartitions)
+	p.Findings(r.Findings)
+}
+
+func groupsAnswer(r *inspect.GroupsReport) string {
+	if len(r.Offsets) == 0 {
+		return "No committed offsets found."
+	}
+	lags, unknown := map[string]int64{}, 0
+	furthest := r.Offsets[0].Group
+	for _, o := range r.Offsets {
+		if o.Lag == nil {
+			unknown++
+		}
+		if lags[o.Group] += lagOf(o); lags[o.Group] > lags[furthest] {
+			furthest = o.Group
+		}
+	}
+	answer := text.Count(len(r.Offsets), "committed offset") + " of " + text.Count(len(lags), "group") + "."
+	if lags[furthest] > 0 {
+		answer += fmt.Sprintf(" The furthest behind is %q, by %s.", furthest, text.Count(lags[furthest], "record"))
+	} else if unknown == 0 {
+		answer += " None is behind."
+	}
+	if unknown > 0 {
+		answer += fmt.Sprintf(" For %d of the offsets the partition's end was not seen.", unknown)
+	}
+	return answer
+}
+
+func lagOf(o inspect.GroupOffset) int64 {
+	if o.Lag == nil {
+		return 0
+	}
+	return max(0, *o.Lag)
+}
+
+func offsetsCoverage(c inspect.OffsetsCoverage) string {
+	clause := c.String()
+	s := strings.ToUpper(clause[:1]) + clause[1:] + "."
+	if c.PartitionsAssumed && c.Seen > 0 {
+		s += fmt.Sprintf(" That there are %d is assumed.", c.Partitions)
+	}
+	if c.Seen < c.Partitions && c.Files == 0 {
+		s += " For groups on other brokers, add their directories, or the output of kafka-consumer-groups with --groups."
+	}
+	return s
+}
+
+// largest returns the n items that weigh most, in their own order.
+func largest[T any](items []T, n int, weight func(T) int64) []T {
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weight(items[b]), weight(items[a])) })
+	kept := make([]T, 0, n)
+	for _, i := range slices.Sorted(slices.Values(order[:n])) {
+		kept = append(kept, items[i])
+	}
+	return kept
+}
+
+func (p *Printer) groupOffsets(offsets []inspect.GroupOffset) {
+	table := text.NewTable("GROUP", "TOPIC", ">PARTITION", ">OFFSET", ">LOG END", ">LAG", ">IN BYTES", ">IN TIME", "NOTE")
+	shown := largest(offsets, p.shown(len(offsets), offsetsShown), func(o inspect.GroupOffset) int64 {
+		if o.OutOfRange != "" {
+			return 1 << 62
+		}
+		return lagOf(o)
+	})
+	for _, o := range shown {
+		table.Row(o.Group, o.Topic, strconv.Itoa(int(o.Partition)), strconv.FormatInt(o.Offset, 10), optional(o.LogEndOffset),
+			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o))
+	}
+	p.Table(table)
+	if rest := len(offsets) - len(shown); rest > 0 {
+		p.Line("%s more with less lag; --all lists them.", text.Number(int64(rest)))
+	}
+}
+
+// amount returns a measure for a table: a question mark if it is not known, and a dash for none.
+func amount(n *int64, format func(int64) string) string {
+	switch {
+	case n == nil:
+		return "?"
+	case *n == 0:
+		return "-"
+	default:
+		return format(*n)
+	}
+}
+
+func offsetNote(o inspect.GroupOffset) string {
+	var notes []string
+	if o.OutOfRange != "" {
+		notes = append(notes, strings.Replace(o.OutOfRange, "-", " the ", 1))
+	}
+	if o.RewindCount > 0 {
+		notes = append(notes, "went back")
+	}
+	if o.Doubtful {
+		notes = append(notes, "may be stale")
+	}
+	if o.CommittedAt == nil {
+		notes = append(notes, "from "+o.Source)
+	}
+	return strings.Join(notes, ", ")
+}
+
+func (p *Printer) groupStates(r *inspect.GroupsReport) {
+	table := text.NewTable("GROUP", "KIND", "STATE", "LAST ACTIVE", "OFFSETS EXPIRE", "KEPT IN")
+	shown := largest(r.Groups, p.shown(len(r.Groups), statesShown), func(g inspect.Group) int64 { return *cmp.Or(g.LastActive, new(int64)) })
+	expires := false
+	for _, g := range shown {
+		active := "?"
+		if g.LastActive != nil {
+			active = text.Time(*g.LastActive)
+		}
+		table.Row(g.Group, cmp.Or(string(g.Kind), "-"), groupState(g), active, groupExpiry(g), groupHome(g))
+		expires = expires || g.ExpiresAt != nil
+	}
+	p.Table(table)
+	if rest := len(r.Groups) - len(shown); rest > 0 {
+		p.Line("%s more, last active earlier; --all lists them.", text.Number(int64(rest)))
+	}
+	if expires && r.ExpiryAssumed {
+		p.Line("Expiry assumes the default offsets.retention.minutes; --config server.properties settles it.")
+	}
+}
+
+func groupState(g inspect.Group) string {
+	switch {
+	case g.Dead:
+		return g.State + ", dead"
+	case g.Members != nil && *g.Members > 0:
+		return text.Count(*g.Members, "member")
+	default:
+		return g.State
+	}
+}
+
+func groupExpiry(g inspect.Group) string {
+	switch {
+	case g.Expired:
+		return "due since " + text.Time(*g.ExpiresAt)
+	case g.ExpiresAt != nil:
+		return text.Time(*g.ExpiresAt)
+	case g.State == "unknown":
+		return "?"
+	default:
+		return "-"
+	}
+}
+
+func groupHome(g inspect.Group) string {
+	if g.OffsetsPartition == nil {
+		return "-"
+	}
+	home := fmt.Sprintf("%s-%d", facts.OffsetsTopic, *g.OffsetsPartition)
+	if g.State == "unknown" && len(g.OffsetsBrokers) > 0 {
+		home += " on broker " + strings.Trim(strings.ReplaceAll(fmt.Sprint(g.OffsetsBrokers), " ", ", "), "[]")
+	}
+	return home
+}
+
+func (p *Printer) groupRewinds(offsets []inspect.GroupOffset) {
+	type row struct {
+		*inspect.GroupOffset
+		facts.Rewind
+	}
+	var rows []row
+	for i := range offsets {
+		for _, r := range offsets[i].Rewinds {
+			rows = append(rows, row{&offsets[i], r})
+		}
+	}
+	table := text.NewTable("WENT BACK", "GROUP", "TOPIC", ">PARTITION", ">FROM", ">TO", ">BY", "")
+	shown := largest(rows, p.shown(len(rows), rewindsShown), func(r row) int64 { return r.From - r.To })
+	for _, r := range shown {
+		note := ""
+		if r.AfterRemoval {
+			note = "after its offset was removed"
+		}
+		table.Row(text.Instant(r.Time), r.Group, r.Topic, strconv.Itoa(int(r.Partition)),
+			strconv.FormatInt(r.From, 10), strconv.FormatInt(r.To, 10), strconv.FormatInt(r.From-r.To, 10), note)
+	}
+	p.Table(table)
+	if rest := len(rows) - len(shown); rest > 0 {
+		p.Line("%s shorter ones; --all lists them.", text.Number(int64(rest)))
+	}
+}
+
+func (p *Printer) offsetsPartitions(partitions []inspect.OffsetsPartition) {
+	table := text.NewTable("OFFSETS PARTITION", ">SIZE", "FILLED BY", ">SHARE", ">COMMITS", ">A SECOND")
+	shown := p.shown(len(partitions), sharesShown)
+	for _, part := range partitions[:shown] {
+		name, bytes := fmt.Sprintf("%s-%d", facts.OffsetsTopic, part.Partition), text.Bytes(part.Bytes)
+		listed := p.shown(len(part.Groups), sharesShown)
+		for _, s := range part.Groups[:listed] {
+			rate := "-"
+			if s.CommitsPerSecond != nil {
+				rate = strconv.FormatFloat(*s.CommitsPerSecond, 'f', 1, 64)
+			}
+			table.Row(name, bytes, s.Group, text.Percent(s.Bytes, part.ReadBytes), text.Number(s.Commits), rate)
+			name, bytes = "", ""
+		}
+		if rest := len(part.Groups) - listed; rest > 0 {
+			table.Row("", "", text.Count(rest, "other group"))
+		}
+	}
+	p.Table(table)
+	if rest := len(partitions) - shown; rest > 0 {
+		p.Line("%s; --all lists them.", text.Count(rest, "smaller partition"))
+	}
+}
