@@ -44,7 +44,7 @@ func (c *cache[K, V]) get(key K, compute func() V) V {
 	if !ok {
 		v, _ = c.m.LoadOrStore(key, compute())
 	}
-	return v.(V) //nolint:errcheck,forcetypeassert // only get stores
+	return v.(V)
 }
 
 // NewResolver returns a Resolver for the settings files and metadata logs of snap, outranked by set.

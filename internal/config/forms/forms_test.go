@@ -141,6 +141,12 @@ func TestByteOrderMarkHidesTheFirstKeyFromABroker(t *testing.T) {
 	assert.Equal(t, "properties static: log.retention.ms=5\nwarning config-byte-order-mark", read("\uFEFFlog.retention.ms=5"))
 }
 
+func TestListingCutOffInANumber(t *testing.T) {
+	const header = "Topic: a PartitionCount: 1 ReplicationFactor: 1 Configs: retention.ms=864"
+	assert.Contains(t, read(header+"\n Topic: a Partition: 0 Leader: 1 Replicas: 1 Isr: 1\n"+strings.Replace(header, " a ", " b ", 1)), "ends within")
+	assert.Contains(t, read(header), "retention.ms=864")
+}
+
 func TestProcessEnvironment(t *testing.T) {
 	assert.Equal(t, "environment static: log.retention.ms=5", read("PATH=/bin\x00KAFKA_LOG_RETENTION_MS=5\x00HOME=/\x00"))
 }

@@ -62,6 +62,9 @@ func (f *file) readOutput(text string) error {
 		}
 	}
 	configs.close()
+	if topics.cutOff(text) {
+		return fmt.Errorf("the text ends within a topic's first line; %s", saveTopics)
+	}
 	topics.finish()
 	if err := log.finish(); err != nil || !f.recognised() {
 		return err

@@ -157,6 +157,14 @@ func parseIDs(list string) (ids []int32, ok bool) {
 	return ids, true
 }
 
+// cutOff reports whether text stops within a topic's first line, where a number may have lost
+// digits. A listing of first lines alone may just lack its last line end.
+func (r *topicsReader) cutOff(text string) bool {
+	last := text[strings.LastIndexAny(text, "\r\n")+1:]
+	row := parseRow(last)
+	return row.count != "" && row.marked == "" && slices.ContainsFunc(r.Topics, func(t facts.ListedTopic) bool { return t.Partitions != nil })
+}
+
 // finish orders the partitions, and judges whether all topics are listed. Nobody asks for
 // __consumer_offsets by name along with other topics, and a filter drops some partitions.
 func (r *topicsReader) finish() {

@@ -87,11 +87,12 @@ func (w *walker) merged(n *yaml.Node, seen map[string]bool, depth int, yield fun
 	for i := 0; i+1 < len(n.Content) && w.step(depth); i += 2 {
 		key, value := n.Content[i], target(n.Content[i+1])
 		w.steps -= len(key.Value) / 16
-		if key.Value == "<<" && value.Kind == yaml.SequenceNode {
+		switch {
+		case key.Value == "<<" && value.Kind == yaml.SequenceNode:
 			bases = value.Content
-		} else if key.Value == "<<" {
+		case key.Value == "<<":
 			bases = []*yaml.Node{value}
-		} else if !seen[key.Value] || depth == 0 {
+		case !seen[key.Value] || depth == 0:
 			if seen[key.Value] = true; !yield(key, value) {
 				return false
 			}
