@@ -1,0 +1,198 @@
+package logdir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// The committed view is read in windows. A scout passes over the batches of a window, and goes on
+// until every transaction in it has met its marker; then the window is read. Windows start small,
+// so that a short read stays short, and grow until they hold too many transactions.
+const firstWindowBytes = 16 << 10
+
+// windowTransactions bounds the open and aborted transactions of one window. Tests lower it.
+var windowTransactions = 1 << 18
+
+// aborted has, by producer id, the rising ranges of offsets whose transactional batches are left out.
+type aborted map[int64][]facts.OffsetRange
+
+func (a aborted) holds(b record.Batch) bool {
+	if len(a) == 0 || !b.Transactional() {
+		return false
+	}
+	ranges := a[b.ProducerID()]
+	i, _ := slices.BinarySearchFunc(ranges, b.BaseOffset(), func(r facts.OffsetRange, offset int64) int { return cmp.Compare(r.Last, offset) })
+	return i < len(ranges) && ranges[i].First <= b.BaseOffset()
+}
+
+// scout follows transactions from batch to batch.
+type scout struct {
+	open    map[int64]int64 // the first offset, by producer id
+	aborted aborted
+	count   int // of the ranges in aborted
+	// Transactions that begin at end or later are not followed. It is lowered when budget runs out.
+	end, budget int64
+	// undecided are the transactions whose marker is lost, or may be.
+	undecided []facts.Transaction
+	records   record.Reader
+}
+
+// scout passes every sound batch below the high watermark to fn, and the offset behind each loss
+// to onLoss. It checks CRCs, since a wrong length could hide a marker.
+func (l *Log) scout(ctx context.Context, from int64, fn batchByBatch, onLoss func(next int64)) error {
+	r := l.newReading(ctx, from, l.replicated, fn)
+	r.dataOnly, r.everyFile = false, true
+	r.onTrouble = func(t trouble) error {
+		switch {
+		case t.Code == codeBadOffset || t.Severity == facts.Info:
+		case t.Offsets == nil:
+			onLoss(End)
+		default:
+			onLoss(t.Offsets.Last + 1)
+		}
+		return nil
+	}
+	if err := r.run(); !errors.Is(err, errFinished) {
+		return err
+	}
+	return nil
+}
+
+func (s *scout) take(c *Cursor) error {
+	b := c.Batch()
+	if b.BaseOffset() >= s.end && len(s.open) == 0 {
+		return errFinished
+	}
+	event, err := txn.Read(b, &s.records)
+	first, isOpen := s.open[b.ProducerID()]
+	switch {
+	case event.Kind == txn.Data && !isOpen && event.Offset < s.end && b.Count() > 0:
+		s.open[event.ProducerID] = event.Offset
+	case !isOpen:
+	case err != nil:
+		s.abandon(b.ProducerID(), b.BaseOffset())
+	case event.Kind == txn.Abort:
+		s.leaveOut(event.ProducerID, first, event.Offset)
+	case event.Kind == txn.Commit:
+		delete(s.open, event.ProducerID)
+	}
+	if s.budget -= int64(b.Size()); s.budget <= 0 || s.count+len(s.open) >= windowTransactions {
+		s.end = min(s.end, b.LastOffset()+1)
+	}
+	return nil
+}
+
+func (s *scout) leaveOut(producer, first, last int64) {
+	s.aborted[producer] = append(s.aborted[producer], facts.OffsetRange{First: first, Last: last})
+	s.count++
+	delete(s.open, producer)
+}
+
+func (s *scout) abandon(producer, last int64) {
+	s.undecided = append(s.undecided, facts.Transaction{ProducerID: producer, FirstOffset: s.open[producer]})
+	s.leaveOut(producer, s.open[producer], last)
+}
+
+// abandonAll gives up the open transactions, since their markers may lie in what is lost below
+// next. The producer's following marker could belong to another transaction.
+func (s *scout) abandonAll(next int64) {
+	for producer, first := range s.open {
+		s.abandon(producer, max(first, next-1))
+	}
+}
+
+func (l *Log) readCommitted(ctx context.Context, from, to int64, sink consumer) error {
+	if only := l.p.Only; len(only) > 0 {
+		from = max(from, slices.Min(only))
+		last := slices.Max(only)
+		if i := slices.IndexFunc(l.p.Segments, func(s facts.Segment) bool { return s.BaseOffset > last }); i >= 0 {
+			to = min(to, l.p.Segments[i].BaseOffset)
+		}
+	}
+	for budget := int64(firstWindowBytes); from < to; budget = min(budget, End/8) * 8 {
+		s := &scout{open: map[int64]int64{}, aborted: aborted{}, end: to, budget: budget}
+		if err := l.scout(ctx, from, s.take, s.abandonAll); err != nil {
+			return err
+		}
+		s.abandonAll(End)
+		slices.SortFunc(s.undecided, func(a, b facts.Transaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+		end := max(s.end, from+1)
+		if len(s.undecided) > 0 && !l.options.SkipDamaged {
+			end, s.undecided = s.undecided[0].FirstOffset, s.undecided[:1]
+		}
+		r := l.newReading(ctx, from, end, sink)
+		r.aborted = s.aborted
+		if err := r.run(); err != nil {
+			return err
+		}
+		for _, t := range s.undecided {
+			if err := l.onTrouble(l.unknownOutcome(t)); err != nil {
+				return err
+			}
+		}
+		from = end
+	}
+	return nil
+}
+
+func (l *Log) unknownOutcome(t facts.Transaction) trouble {
+	message := fmt.Sprintf("the transaction of producer %d at offset %d is left out: its marker is missing, or may lie in damaged data", t.ProducerID, t.FirstOffset)
+	return trouble{cause: errors.New(message), Finding: facts.Finding{
+		Code: codeUnknownOutcome, Severity: facts.Error, Path: l.file, Message: message,
+		Remedy: "Read another replica, or see its records with --view uncommitted.",
+	}}
+}
+
+// lastStable returns where the oldest transaction begins that has no marker below the high
+// watermark, or else the ceiling. Like a broker, it replays the log from a producer snapshot.
+func (l *Log) lastStable(ctx context.Context) (int64, error) {
+	from, open := l.newestProducers()
+	tracker, records := txn.NewTracker(open), new(record.Reader)
+	err := l.scout(ctx, from, func(c *Cursor) error {
+		if event, err := txn.Read(c.Batch(), records); err == nil {
+			tracker.Apply(event)
+		} else {
+			tracker.Apply(txn.Event{Kind: txn.Abort, ProducerID: c.Batch().ProducerID()})
+		}
+		return nil
+	}, func(int64) {
+		tracker = new(txn.Tracker) // the read reports those whose marker may be lost
+	})
+	return min(l.ceiling, tracker.StableOffset(l.ceiling)), err
+}
+
+// newestProducers returns the offset and the open transactions of the newest sound producer
+// snapshot up to the high watermark. Without one, the whole log has to be replayed.
+func (l *Log) newestProducers() (offset int64, open []facts.Transaction) {
+	oldest := l.p.Segments[0].BaseOffset
+	if l.file != "" {
+		return oldest, nil
+	}
+	entries, _ := os.ReadDir(l.p.Path) // the replay meets the same failure
+	for _, entry := range slices.Backward(entries) {
+		name := statefile.ParseFileName(entry.Name())
+		current := name.Canonical && name.Suffix == statefile.NoSuffix && name.Kind == statefile.ProducerSnapshot
+		if !current || name.Offset < oldest || name.Offset > l.bounds.HighWatermark {
+			continue
+		}
+		data, err := infile.Read(l.p.File(name.Offset, ".snapshot"), limits.ProducerSnapshotBytes)
+		if err != nil {
+			continue
+		}
+		if snapshot, err := statefile.ParseSnapshot(data); err == nil {
+			return name.Offset, snapshot.Open()
+		}
+	}
+	return oldest, nil
+}

@@ -1,0 +1,185 @@
+package logdir
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// The codes of what a read of records leaves out.
+const (
+	codeBadCRC         facts.Code = "bad-crc"
+	codeBadLength      facts.Code = "bad-length"
+	codeBadMagic       facts.Code = "bad-magic"
+	codeBadOffset      facts.Code = "bad-offset"
+	codeBadRecords     facts.Code = "bad-records"
+	codeTornBatch      facts.Code = "torn-batch"
+	codeZeroTail       facts.Code = "zero-tail"
+	codeNotDecoded     facts.Code = "not-decoded"
+	codeVanished       facts.Code = "segment-vanished"
+	codeUnknownOutcome facts.Code = "unknown-outcome"
+)
+
+func codeOfDamage(damage *segment.CorruptionError, atEnd bool) facts.Code {
+	switch err := damage.Err; {
+	case damage.Tail == facts.TailZeros:
+		return codeZeroTail
+	case damage.Tail == facts.TailTorn && atEnd:
+		return codeTornBatch
+	case errors.Is(err, record.ErrChecksum):
+		return codeBadCRC
+	case errors.Is(err, record.ErrMagic):
+		return codeBadMagic
+	case errors.Is(err, record.ErrSize), errors.Is(err, record.ErrTruncated):
+		return codeBadLength
+	case errors.Is(err, record.ErrInflateLimit):
+		return codeNotDecoded
+	}
+	return codeBadRecords
+}
+
+// trouble is something that a reading has met.
+type trouble struct {
+	facts.Finding
+	// cause is set if the read goes on only where damage is skipped.
+	cause error
+}
+
+func (l *Log) onTrouble(t trouble) error {
+	l.report(t.Finding)
+	if t.cause == nil || l.options.SkipDamaged {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrIncomplete, t.cause)
+}
+
+// offsetsBetween returns the offsets from first to before end, or nil if that is none or not known.
+func offsetsBetween(first, end int64) *facts.OffsetRange {
+	if end <= first || end == End {
+		return nil
+	}
+	return &facts.OffsetRange{First: first, Last: end - 1}
+}
+
+// baseOf returns the base offset of the i-th segment, or behind the last what is known of the log end.
+func (r *reading) baseOf(i int) int64 {
+	if i < len(r.bases) {
+		return r.bases[i]
+	}
+	return max(r.log.bounds.LogEnd, r.log.p.HighWatermark.Offset)
+}
+
+func (r *reading) unreadableFile(i int, err error) trouble {
+	f := unreadable(r.log.path(r.bases[i]), err)
+	f.Offsets = offsetsBetween(max(r.bases[i], r.reached), r.baseOf(i+1))
+	return trouble{f, err}
+}
+
+func (r *reading) vanishedFile(base int64, following int) trouble {
+	return trouble{Finding: facts.Finding{
+		Code: codeVanished, Severity: facts.Warning, Path: r.log.path(base),
+		Offsets: offsetsBetween(base, r.baseOf(following)),
+		Message: "was removed before it could be read, as a running broker does by retention or compaction",
+		Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
+	}}
+}
+
+func (f *fileReading) misplacedBatch(pos, offset, due int64) trouble {
+	return trouble{Finding: facts.Finding{
+		Code: codeBadOffset, Severity: facts.Error, Path: f.path, Position: &pos, DataLost: new(false),
+		Message: fmt.Sprintf("a batch has offset %d where %d was due; no CRC covers offsets, so those of this file may be wrong", offset, due),
+		Remedy:  "kseg verify lists every such batch.",
+	}}
+}
+
+// passDamage reports the damage at the cursor and moves behind it.
+func (f *fileReading) passDamage() (more bool, err error) {
+	c := &f.cursor
+	damage := &segment.CorruptionError{Path: f.path, Pos: c.pos, Err: c.cause}
+	if err := c.segment.Err(); err != nil && !errors.As(err, &damage) {
+		return false, err
+	}
+	behind, next := spot{}, c.next
+	if c.inside && c.cause != nil { // the CRC holds, so the header is right
+		b := c.Batch()
+		behind = spot{pos: c.pos + int64(b.Size()), next: b.LastOffset() + 1}
+		next = behind.next
+	} else if behind, err = f.resync(damage); err != nil {
+		return false, err
+	}
+	atEnd := behind.pos == f.file.Size()
+	switch t := f.damaged(damage, behind.pos, offsetsBetween(max(c.next, f.from), behind.next)); {
+	case atEnd && f.isUnfinished(damage):
+		f.refusal = f.onTrouble(unfinishedTail(t.Finding))
+	case atEnd || behind.next > f.from || f.from <= f.bases[f.index]: // or else a seek has only passed through
+		f.refusal = f.onTrouble(t)
+	}
+	c.moveTo(spot{pos: behind.pos, next: next})
+	return !atEnd, nil
+}
+
+// resync returns the place of the next sound batch, or of the end of the file.
+func (f *fileReading) resync(damage *segment.CorruptionError) (spot, error) {
+	c, end := &f.cursor, spot{pos: f.file.Size(), next: f.baseOf(f.index + 1)}
+	if damage.Tail == facts.TailZeros {
+		return end, nil
+	}
+	claimed := int64(len(c.Batch().Bytes()))
+	// False headers can each claim most of the file. Checking them all would take quadratic time.
+	f.wasted += claimed
+	c.wary = f.wasted > f.file.Size()
+	c.segment.SeekPosition(c.pos)
+	if c.segment.Resync() && c.segment.Next() {
+		return spot{pos: c.segment.Position(), next: c.Batch().BaseOffset()}, nil
+	}
+	if err := c.segment.Err(); err != nil || claimed == 0 {
+		return end, err
+	}
+	// In preallocated space a torn batch fails its CRC, and zeros follow it.
+	if c.segment.SeekPosition(c.pos + claimed); !c.segment.Next() && errors.Is(c.segment.Err(), segment.ErrZeroTail) {
+		damage.Tail = facts.TailTorn
+	}
+	return end, nil
+}
+
+// isUnfinished reports whether the last bytes of a file are what a broker at work leaves there.
+func (f *fileReading) isUnfinished(damage *segment.CorruptionError) bool {
+	active := f.index == len(f.bases)-1
+	switch damage.Tail {
+	case facts.TailZeros:
+		return active || f.cursor.next == f.high
+	case facts.TailTorn:
+		// A file without a segment's name was not being appended to.
+		_, numbered := segment.ParseName(f.path)
+		return active && numbered && !f.log.p.Marker.Clean()
+	default:
+		return false
+	}
+}
+
+func (f *fileReading) damaged(damage *segment.CorruptionError, end int64, offsets *facts.OffsetRange) trouble {
+	t := trouble{cause: damage, Finding: facts.Finding{
+		Code: codeOfDamage(damage, end == f.file.Size()), Severity: facts.Error, Path: f.path, Position: new(damage.Pos),
+		Offsets: offsets, Bytes: end - damage.Pos, DataLost: new(true),
+	}}
+	t.Message = fmt.Sprintf("%v; %s cannot be read", damage.Err, text.Count(t.Bytes, "byte"))
+	if t.Code == codeNotDecoded {
+		t.DataLost, t.Message = new(false), damage.Err.Error()
+		t.cause = fmt.Errorf("%s: byte %d: %w", f.path, damage.Pos, damage.Err)
+	}
+	return t
+}
+
+func unfinishedTail(f facts.Finding) trouble {
+	what := "a batch that was not written to its end"
+	if f.Code == codeZeroTail {
+		what = "preallocated zeros"
+	}
+	f.Severity, f.Offsets, f.DataLost = facts.Info, nil, new(false)
+	f.Message = fmt.Sprintf("ends in %s of %s", text.Count(f.Bytes, "byte"), what)
+	return trouble{Finding: f}
+}

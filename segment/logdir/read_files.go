@@ -1,0 +1,240 @@
+package logdir
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/kseg/kseg/segment"
+)
+
+// leadBytes is how much of a read stays on one core, so that a short one reads nothing ahead.
+// Tests lower it.
+var leadBytes int64 = 256 << 10
+
+// strideBytes is how much one core reads between two results.
+const strideBytes = 4 << 20
+
+// errFinished ends a read that has what it wanted.
+var errFinished = errors.New("finished")
+
+// reading is one pass over a range of a log's offsets.
+type reading struct {
+	selection
+	ctx   context.Context
+	log   *Log
+	sink  consumer
+	bases []int64 // of the segments that are believed to exist
+	// reached is the offset behind the last batch that was read.
+	reached int64
+	lead    int64
+	// everyFile includes the segments that were not asked for.
+	everyFile bool
+	// onTrouble decides whether the read goes on.
+	onTrouble func(trouble) error
+}
+
+func (l *Log) newReading(ctx context.Context, from, to int64, sink consumer) *reading {
+	r := &reading{ctx: ctx, log: l, sink: sink, lead: leadBytes, onTrouble: l.onTrouble}
+	r.from, r.to, r.dataOnly = from, to, l.options.View != Disk
+	for i := range l.p.Segments {
+		r.bases = append(r.bases, l.p.Segments[i].BaseOffset)
+	}
+	return r
+}
+
+func (r *reading) run() error {
+	i, exact := slices.BinarySearch(r.bases, r.from)
+	if !exact {
+		i = max(0, i-1)
+	}
+	for ; i < len(r.bases) && max(r.from, r.bases[i]) < r.to; i++ {
+		if !r.everyFile && !r.log.p.Asked(r.bases[i]) {
+			continue
+		}
+		file, err := segment.Open(r.log.path(r.bases[i]), r.log.options.Segment)
+		switch {
+		case err == nil:
+			err = r.readFile(file, i)
+		case r.vanished(r.bases[i]):
+			i, err = r.replace(i)
+		default:
+			err = r.onTrouble(r.unreadableFile(i, err))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) vanished(base int64) bool {
+	_, err := os.Lstat(r.log.path(base))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// dropVanished forgets the segments from the i-th on that are gone, up to the first that is not.
+func (r *reading) dropVanished(i int) (dropped bool) {
+	end := i
+	for end < len(r.bases) && r.vanished(r.bases[end]) {
+		end++
+	}
+	r.bases = slices.Delete(r.bases, i, end)
+	return end > i
+}
+
+// replace deals with a segment that a live broker has removed, and returns the index of the one
+// before it. The cleaner merges segments into the first of them, so the records may be there now.
+func (r *reading) replace(i int) (int, error) {
+	base := r.bases[i]
+	r.bases = slices.Delete(r.bases, i, i+1)
+	r.dropVanished(i)
+	r.from = max(r.from, base)
+	heir := i - 1
+	for heir >= 0 && r.vanished(r.bases[heir]) {
+		heir--
+	}
+	if heir >= 0 {
+		if file, err := segment.Open(r.log.path(r.bases[heir]), r.log.options.Segment); err == nil {
+			r.bases, i = slices.Delete(r.bases, heir+1, i), heir+1
+			if err := r.readFile(file, heir); err != nil || r.reached > base {
+				return heir, err
+			}
+		}
+	}
+	return i - 1, r.onTrouble(r.vanishedFile(base, i))
+}
+
+// limitOf returns the offset below which the i-th segment's records lie.
+func (r *reading) limitOf(i int) int64 {
+	if i+1 < len(r.bases) {
+		return r.bases[i+1]
+	}
+	if _, numbered := segment.ParseName(r.log.path(r.bases[i])); !numbered || r.bases[i] >= End-math.MaxInt32 {
+		return End
+	}
+	return r.bases[i] + math.MaxInt32 + 1
+}
+
+// fileReading is the part of a reading that lies in one file.
+type fileReading struct {
+	*reading
+	file   *segment.File
+	index  int // in bases
+	cursor Cursor
+	// alone is set once the rest of the file is to be read on one core.
+	alone bool
+	// wasted counts the bytes of the batches that proved damaged.
+	wasted int64
+	// refusal is the error of the consumer or of onTrouble, as opposed to one of the file.
+	refusal error
+}
+
+func (r *reading) readFile(file *segment.File, i int) error {
+	defer file.Close()
+	r.path, r.high, r.disordered = file.Path(), r.limitOf(i), false
+	f := &fileReading{reading: r, file: file, index: i}
+	err := file.View(r.ctx, f.read)
+	r.reached = f.cursor.next
+	switch {
+	case f.refusal != nil:
+		return f.refusal
+	case r.ctx.Err() != nil:
+		return context.Cause(r.ctx)
+	case err != nil:
+		return r.onTrouble(r.unreadableFile(i, err))
+	}
+	return nil
+}
+
+func (f *fileReading) read(batches *segment.Cursor) error {
+	c := &f.cursor
+	*c = Cursor{selection: &f.selection, segment: batches, first: End}
+	c.moveTo(spot{pos: f.seek(batches), next: f.bases[f.index]})
+	c.until = c.pos + f.lead
+	for more := true; more && f.refusal == nil; {
+		if f.refusal = f.sink.drain(c); f.refusal != nil {
+			break
+		}
+		var err error
+		if more, err = f.resume(); err != nil {
+			return err
+		}
+	}
+	batches.SeekPosition(0) // clears damage, which has been dealt with
+	return nil
+}
+
+// seek returns the position from which to read. If there is damage on the way, that is its position.
+func (f *fileReading) seek(batches *segment.Cursor) (pos int64) {
+	if f.from > f.bases[f.index] {
+		found := batches.SeekOffset(f.from)
+		if pos = batches.Position(); !found {
+			return pos
+		}
+	}
+	if f.since != nil {
+		batches.SeekTime(*f.since)
+		pos = max(pos, batches.Position())
+	}
+	return pos
+}
+
+// resume deals with what has stopped the cursor, and reports whether the file has more.
+func (f *fileReading) resume() (more bool, err error) {
+	c := &f.cursor
+	switch c.halt {
+	case haltPaused:
+		if f.lead = 0; !f.alone {
+			f.alone = true
+			err = f.sink.runAhead(f)
+		}
+		if c.until = c.pos + strideBytes; c.halt == haltPaused {
+			c.halt = running
+		}
+	case haltBeyond:
+		return f.checkBeyond(), nil
+	case haltMisplaced:
+		f.checkMisplaced()
+	case haltDamaged:
+		f.alone = true
+		return f.passDamage()
+	default:
+		return false, nil
+	}
+	return true, err
+}
+
+// checkBeyond reports whether the batch that seems to end the range has a wrong offset. No CRC
+// covers it, so only the following batch can tell.
+func (f *fileReading) checkBeyond() (more bool) {
+	c := &f.cursor
+	last := c.next - 1
+	if c.next < f.to {
+		last = c.Batch().LastOffset()
+	}
+	if !c.segment.Next() || c.Batch().BaseOffset() > last || !c.Batch().ValidCRC() {
+		return false
+	}
+	f.disorder(c.segment.Position(), c.Batch().BaseOffset(), last+1)
+	return true
+}
+
+func (f *fileReading) checkMisplaced() {
+	c := &f.cursor
+	if b := c.Batch(); b.BaseOffset() < c.next || !f.dropVanished(f.index+1) {
+		f.disorder(c.pos, b.BaseOffset(), c.next)
+		return
+	}
+	f.high = f.limitOf(f.index) // the cleaner has merged the following segments into this one
+	c.moveTo(c.spot)
+}
+
+func (f *fileReading) disorder(pos, offset, due int64) {
+	f.refusal = f.onTrouble(f.misplacedBatch(pos, offset, due))
+	f.disordered = true
+	f.cursor.moveTo(f.cursor.spot)
+}
