@@ -1,0 +1,157 @@
+package dump
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment/logdir"
+)
+
+// Filter chooses records by content. A record must pass every field that is set. In an internal
+// topic the patterns are tried on the decoded JSON as well as on the bytes.
+type Filter struct {
+	// Keys are whole keys, of which one must match. In a coordinator's topic, a group or
+	// transactional id matches too.
+	Keys [][]byte
+	// Value must occur in the value.
+	Value                []byte
+	KeyRegex, ValueRegex *regexp.Regexp
+	// Headers must all be there.
+	Headers []Header
+	// ProducerIDs are ids of which one must have written the batch.
+	ProducerIDs []int64
+}
+
+// Header asks for a header. A nil Value accepts any.
+type Header struct{ Key, Value []byte }
+
+// Empty reports whether every record passes.
+func (f *Filter) Empty() bool { return !f.readsRecords() && len(f.ProducerIDs) == 0 }
+
+func (f *Filter) readsRecords() bool {
+	return len(f.Keys) > 0 || f.Value != nil || f.KeyRegex != nil || f.ValueRegex != nil || len(f.Headers) > 0
+}
+
+// scratch is the memory that one core reuses from record to record.
+type scratch struct {
+	decoded []byte
+	wrapper *record.Reader
+}
+
+// matcher applies a filter to one source.
+type matcher struct {
+	Filter
+	codec *codec
+	// keySet replaces a long list of keys.
+	keySet map[string]bool
+}
+
+// fewKeys is the number of keys up to which comparing beats hashing.
+const fewKeys = 4
+
+func newMatcher(f Filter, codec *codec) matcher {
+	m := matcher{Filter: f, codec: codec}
+	if len(f.Keys) > fewKeys {
+		m.keySet = map[string]bool{}
+		for _, key := range f.Keys {
+			m.keySet[string(key)] = true
+		}
+	}
+	return m
+}
+
+// nextRecord moves to the next record that passes. Markers pass only a filter by producer.
+func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) (offset int64, ok bool) {
+	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil
+	for c.Next() {
+		r := c.Record()
+		switch {
+		case plainKeys && !m.hasKey(r.Key):
+		case !m.byProducer(c.Batch()) || byContent && c.Batch().Control():
+			c.SkipBatch()
+		case !byContent || m.matchesKey(r.Key, room) && m.matchesValue(r, room) && m.matchesHeaders(r):
+			return r.Offset, true
+		}
+	}
+	return 0, false
+}
+
+// nextData is nextRecord without control records.
+func (m *matcher) nextData(c *logdir.Cursor, room *scratch) (int64, bool) {
+	for {
+		if offset, ok := m.nextRecord(c, room); !ok || !c.Batch().Control() {
+			return offset, ok
+		}
+	}
+}
+
+// nextBatch moves to the next batch that has a record which passes.
+func (m *matcher) nextBatch(c *logdir.Cursor, room *scratch) (lastOffset int64, ok bool) {
+	if m.readsRecords() {
+		c.SkipBatch()
+		if _, ok := m.nextRecord(c, room); ok {
+			return c.Batch().LastOffset(), true
+		}
+		return 0, false
+	}
+	for c.NextBatch() {
+		if m.byProducer(c.Batch()) {
+			return c.Batch().LastOffset(), true
+		}
+	}
+	return 0, false
+}
+
+func (m *matcher) byProducer(b record.Batch) bool {
+	return len(m.ProducerIDs) == 0 || slices.Contains(m.ProducerIDs, b.ProducerID())
+}
+
+func (m *matcher) hasKey(key []byte) bool {
+	if m.keySet != nil {
+		return key != nil && m.keySet[string(key)]
+	}
+	for _, wanted := range m.Keys {
+		if string(wanted) == string(key) {
+			return key != nil
+		}
+	}
+	return false
+}
+
+func (m *matcher) matchesKey(key []byte, room *scratch) bool {
+	if len(m.Keys) > 0 && !m.hasKey(key) && (m.codec.id == nil || !m.hasKey(m.codec.id(key))) {
+		return false
+	}
+	return m.KeyRegex == nil || key != nil && (m.KeyRegex.Match(key) || m.codec.decodeKey(room, key) && m.KeyRegex.Match(room.decoded))
+}
+
+func (m *matcher) matchesValue(r *record.Record, room *scratch) bool {
+	if m.Value == nil && m.ValueRegex == nil {
+		return true
+	}
+	return r.Value != nil && (m.inValue(r.Value) || m.codec.decodeValue(room, r, false) && m.inValue(room.decoded))
+}
+
+func (m *matcher) inValue(value []byte) bool {
+	return bytes.Contains(value, m.Value) && (m.ValueRegex == nil || m.ValueRegex.Match(value))
+}
+
+func (m *matcher) matchesHeaders(r *record.Record) bool {
+	for _, wanted := range m.Headers {
+		if !wanted.in(r) {
+			return false
+		}
+	}
+	return true
+}
+
+func (h Header) in(r *record.Record) bool {
+	for key, value := range r.Headers() {
+		if bytes.Equal(key, h.Key) && (h.Value == nil || value != nil && bytes.Equal(value, h.Value)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,139 @@
+package dump
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
+)
+
+// The codes of what a dump says beside its records.
+const (
+	codeUnreadable    facts.Code = "unreadable"
+	codeWithheld      facts.Code = "records-withheld"
+	codeHighWatermark facts.Code = "high-watermark-assumed"
+)
+
+// Source is a partition, or one file of batches.
+type Source struct {
+	// Partition gives at least the path, topic and number of the folder.
+	Partition *facts.Partition
+	// File, if set, is read in place of the partition's segments.
+	File string
+	// Ambiguous is set if topic and number do not tell this source from the others.
+	Ambiguous bool
+}
+
+func (s *Source) isRaftSnapshot() bool { return strings.Contains(filepath.Base(s.File), ".checkpoint") }
+
+// session is the reading of one source.
+type session struct {
+	*Source
+	matcher
+	query    *Query
+	log      *logdir.Log
+	from, to int64
+	// quiet is set while a first pass counts; troubled says whether it has met anything.
+	quiet, troubled bool
+	reported        map[findingKey]bool
+}
+
+// findingKey identifies a finding, which a seek and the read after it may both meet.
+type findingKey struct {
+	code          facts.Code
+	path, message string
+	position      int64
+}
+
+func openSession(ctx context.Context, source *Source, query *Query) (s *session, err error) {
+	s = &session{Source: source, query: query, reported: map[findingKey]bool{}}
+	s.matcher = newMatcher(query.Filter, query.Decoder.forSource(source))
+	if s.log, err = s.open(ctx, query.Read.View); err != nil {
+		return nil, err
+	}
+	if s.from, err = s.resolve(ctx, query.From, math.MinInt64, math.MinInt64); err != nil {
+		return nil, err
+	}
+	s.to, err = s.resolve(ctx, query.To, s.from, logdir.End)
+	return s, err
+}
+
+func (s *session) open(ctx context.Context, view logdir.View) (*logdir.Log, error) {
+	options := s.query.Read
+	options.View, options.OnFinding = view, s.report
+	if s.File == "" {
+		return logdir.OpenLog(ctx, s.Partition, options)
+	}
+	log, err := logdir.OpenFile(ctx, s.File, options)
+	if err != nil && ctx.Err() == nil {
+		s.report(facts.Finding{Code: codeUnreadable, Severity: facts.Error, Path: s.File, Message: "cannot be read: " + infile.Cause(err).Error()})
+		return nil, logdir.ErrIncomplete
+	}
+	return log, err
+}
+
+// resolve turns a bound into an offset. A time is looked for from the offset from on.
+func (s *session) resolve(ctx context.Context, b *Bound, from, unset int64) (int64, error) {
+	switch {
+	case b == nil:
+		return unset, nil
+	case b.IsTime:
+		return s.log.OffsetAt(ctx, b.N, from)
+	}
+	return b.N, nil
+}
+
+func (s *session) report(f facts.Finding) {
+	if s.quiet {
+		s.troubled = s.troubled || f.Severity != facts.Info
+		return
+	}
+	key := findingKey{code: f.Code, path: f.Path, message: f.Message}
+	if f.Position != nil {
+		key.position = *f.Position
+	}
+	if !s.reported[key] && s.query.Read.OnFinding != nil {
+		s.query.Read.OnFinding(f.In(s.Partition))
+	}
+	if len(s.reported) < rememberedFindings {
+		s.reported[key] = true
+	}
+}
+
+// rememberedFindings bounds the memory spent on not repeating a finding.
+const rememberedFindings = 1 << 12
+
+// noteWithheld says where a consumer's view ends before the data does, and on what that end rests.
+func (s *session) noteWithheld() {
+	b, p := s.log.Bounds(), s.Partition
+	if s.query.Read.View == logdir.Disk || s.to <= b.End {
+		return
+	}
+	switch {
+	case b.End < b.HighWatermark:
+		s.report(facts.Finding{
+			Code: codeWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
+			Message: fmt.Sprintf("the committed view ends at offset %d, where a transaction is open", b.End),
+			Remedy:  "--view uncommitted shows the rest.",
+		})
+	case b.End < b.LogEnd:
+		s.report(facts.Finding{
+			Code: codeWithheld, Severity: facts.Info, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
+			Message: fmt.Sprintf("the view ends at the checkpointed high watermark, %d", b.End),
+			Remedy:  "--high-watermark end shows the rest, which may not have been replicated.",
+		})
+	}
+	unknown := p.HighWatermark.State == facts.Missing || p.HighWatermark.State == facts.Unreadable
+	if unknown && s.File == "" && !s.query.Read.AtLogEnd {
+		s.report(facts.Finding{
+			Code: codeHighWatermark, Severity: facts.Info,
+			Message: "no checkpoint gives the high watermark, so the log end was taken; the last records may not have been replicated",
+			Remedy:  "Copy replication-offset-checkpoint with the partition, or say --high-watermark end.",
+		})
+	}
+}
