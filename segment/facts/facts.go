@@ -123,8 +123,18 @@ type Dir struct {
 	Foreign []string
 	// Malformed names the directory's own files that were read and do not parse.
 	Malformed []string
+	// CleanerOrphans are the entries of cleaner-offset-checkpoint whose partitions have no live or
+	// future directory here, by topic and number.
+	CleanerOrphans []CheckpointEntry
 	// Usage counts what is in the directory but in none of its partitions, from DetailSurvey on.
 	Usage Usage
+}
+
+// CheckpointEntry is one line of an offset checkpoint file.
+type CheckpointEntry struct {
+	Topic  string
+	Number int32
+	Offset int64
 }
 
 // Meta is a meta.properties file, apart from the ids that Broker holds.

@@ -51,9 +51,31 @@ func (l *loader) readSite(s *site) []*partitionJob {
 			job.p.Marker = s.dir.Marker
 			*field(job.p) = entryOf(job.p, offsets, state)
 		}
+		if name == statefile.CleanerFile {
+			s.dir.CleanerOrphans = l.orphans(s, offsets)
+		}
 	}
 	s.dir.Malformed, l.malformed = slices.Sorted(slices.Values(l.malformed)), nil
 	return jobs
+}
+
+// orphans returns the selected entries of a checkpoint whose partitions the directory does not hold.
+// It empties offsets of the others.
+func (l *loader) orphans(s *site, offsets map[statefile.TopicPartition]int64) (found []facts.CheckpointEntry) {
+	for _, entry := range s.entries {
+		if name, ok := statefile.ParseDirName(entry.Name()); ok && (name.State == facts.Live || name.State == facts.Future) {
+			delete(offsets, statefile.TopicPartition{Topic: name.Topic, Number: name.Number})
+		}
+	}
+	for key, offset := range offsets {
+		if l.Select == nil || l.Select(key.Topic, key.Number) {
+			found = append(found, facts.CheckpointEntry{Topic: key.Topic, Number: key.Number, Offset: offset})
+		}
+	}
+	slices.SortFunc(found, func(a, b facts.CheckpointEntry) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number))
+	})
+	return found
 }
 
 func entryOf(p *facts.Partition, offsets map[statefile.TopicPartition]int64, file facts.Presence) facts.Checkpoint {

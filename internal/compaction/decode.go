@@ -1,0 +1,105 @@
+package compaction
+
+import (
+	"math/bits"
+
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment"
+)
+
+// entry is what the cleaner needs to know of one record.
+type entry struct {
+	place             uint64 // with class, the key's digest
+	offset, timestamp int64
+	class             uint32
+	// payload is the size of the key, the value and the headers in magic 2, with their lengths.
+	payload                      uint32
+	keyed, tombstone, superseded bool
+}
+
+func (e *entry) digest() digest { return digest{e.place, e.class} }
+
+// size returns the bytes of the record in a batch with the given bases.
+func (e *entry) size(baseOffset, baseTimestamp int64) int64 {
+	body := 1 + varintSize(e.timestamp-baseTimestamp) + varintSize(e.offset-baseOffset) + int64(e.payload)
+	return varintSize(body) + body
+}
+
+func varintSize(n int64) int64 { return int64(bits.Len64(uint64(n<<1^n>>63)|1)+6) / 7 }
+
+func fieldSize(b []byte) int64 { return varintSize(int64(len(b))) + int64(len(b)) }
+
+// batch is what the cleaner needs to know of one batch.
+type batch struct {
+	position, size         int64
+	baseOffset, lastOffset int64
+	producerID             int64
+	// horizon is the delete horizon, if stamped.
+	horizon int64
+	records int32
+	epoch   int16
+	// marker is the type of a control batch's first record.
+	marker                                              record.ControlType
+	legacy, compressed, control, transactional, stamped bool
+	aborted, badCRC                                     bool
+}
+
+// maps reports whether the batch's keys go into the cleaner's map.
+func (b *batch) maps() bool { return !b.control && !b.aborted }
+
+// piece is a run of batches, with their records one after the other.
+type piece struct {
+	batches []batch
+	records []entry
+	// The batches from position rest up to restEnd belong to the piece and did not fit.
+	rest, restEnd int64
+	// touched keeps the loads of a prefetch from being optimised away.
+	touched uint32
+}
+
+// pieceBytes is the size at which a piece takes no further batch.
+const pieceBytes = 2 << 20
+
+func (p *piece) full() bool {
+	const batchBytes, entryBytes = 64, 40
+	return len(p.batches)*batchBytes+len(p.records)*entryBytes >= pieceBytes
+}
+
+// add decodes the cursor's batch. If that fails, the piece stays as it was.
+func (p *piece) add(c *segment.Cursor, aborted aborts, checkCRC bool) error {
+	raw := c.Batch()
+	b := batch{
+		position: c.Position(), size: int64(raw.Size()), baseOffset: raw.BaseOffset(), lastOffset: raw.LastOffset(),
+		producerID: raw.ProducerID(), epoch: raw.ProducerEpoch(), legacy: raw.Magic() < 2, compressed: raw.Codec() != record.None,
+		control: raw.Control(), transactional: raw.Transactional(), badCRC: checkCRC && !raw.ValidCRC(),
+	}
+	b.horizon, b.stamped = raw.DeleteHorizon()
+	b.aborted = b.transactional && aborted.cover(b.producerID, b.lastOffset)
+
+	before, records := len(p.records), c.Records()
+	var err error
+	for err == nil && records.Next() {
+		r := records.Record()
+		if b.control && len(p.records) == before {
+			b.marker, err = r.ControlType()
+		}
+		payload := fieldSize(r.Key) + fieldSize(r.Value) + varintSize(int64(r.HeaderCount()))
+		if r.HeaderCount() > 0 {
+			for key, value := range r.Headers() {
+				payload += fieldSize(key) + fieldSize(value)
+			}
+		}
+		d := digestOf(r.Key)
+		p.records = append(p.records, entry{d.place, r.Offset, r.Timestamp, d.class, uint32(payload), r.Key != nil, r.Value == nil, false})
+	}
+	if err == nil {
+		err = records.Err()
+	}
+	if err != nil {
+		p.records = p.records[:before]
+		return c.Locate(err)
+	}
+	b.records = int32(len(p.records) - before)
+	p.batches = append(p.batches, b)
+	return nil
+}

@@ -1,0 +1,156 @@
+package compaction
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/kseg/kseg/segment"
+)
+
+// place is where a batch starts.
+type place struct {
+	segment  int
+	position int64
+}
+
+// scan is one reading of a run of segments. Batches are decoded on several cores, and visited in
+// order on the caller's goroutine.
+type scan struct {
+	from place
+	// end is the first segment that is not read.
+	end      int
+	checkCRC bool
+	// lookUp sets each record's superseded from the table, which must not change meanwhile.
+	lookUp bool
+	// fills says that visit puts the keys into the table.
+	fills bool
+	// visit may end the scan with errStop.
+	visit func(segment int, b *batch, records []entry) error
+}
+
+var (
+	errStop    = errors.New("the scan has what it needs")
+	errChanged = errors.New("the segment was replaced while it was being read; a broker is cleaning it")
+)
+
+// prefetchRecords is how many slots are fetched at once. They stay in the first-level cache.
+const prefetchRecords = 128
+
+func (r *run) scan(ctx context.Context, s scan) error {
+	for i, position := s.from.segment, s.from.position; i < s.end; i, position = i+1, 0 {
+		if err := r.scanSegment(ctx, &s, i, position); errors.Is(err, errStop) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) error {
+	file, err := segment.Open(r.File(r.Segments[i].BaseOffset, ".log"), r.options.Segment)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if i < r.active() && file.Size() != r.Segments[i].Bytes {
+		return fmt.Errorf("%s: %w", file.Path(), errChanged)
+	}
+	work := func(c *segment.Cursor) (*piece, error) {
+		p := r.takePiece()
+		err := r.decode(c, s, p, math.MaxInt64)
+		if err == nil && p.full() && c.Next() {
+			for p.rest = c.Position(); c.Next(); {
+			}
+			p.restEnd = c.Position()
+		}
+		return p, err
+	}
+	err = segment.Walk(ctx, file, position, work, func(p *piece) error {
+		defer r.givePiece(p)
+		if err := r.deliver(s, i, p); err != nil || p.restEnd == 0 {
+			return err
+		}
+		return file.View(ctx, func(c *segment.Cursor) error { return r.deliverRest(c, s, i, p) })
+	})
+	if damage, ok := errors.AsType[*segment.CorruptionError](err); ok && (r.endsLog(i, damage) || damage.Pos >= r.size(i)) {
+		return nil
+	}
+	return err
+}
+
+// decode fills p with the cursor's next batches, up to position end.
+func (r *run) decode(c *segment.Cursor, s *scan, p *piece, end int64) (err error) {
+	p.batches, p.records = p.batches[:0], p.records[:0]
+	for reached := int64(0); err == nil && reached < end && !p.full() && c.Next(); {
+		reached = c.Position() + int64(c.Batch().Size())
+		err = p.add(c, r.aborted, s.checkCRC)
+	}
+	for records := p.records; s.lookUp && len(records) > 0; {
+		block := records[:min(len(records), prefetchRecords)]
+		p.touched += r.table.prefetch(block)
+		for i := range block {
+			if e := &block[i]; e.keyed && r.table.share.has(e.class) {
+				found := r.table.find(e.digest())
+				e.superseded = found.count > 0 && found.latest > e.offset
+			}
+		}
+		records = records[len(block):]
+	}
+	return err
+}
+
+// deliverRest reads what did not fit into a piece, one piece at a time.
+func (r *run) deliverRest(c *segment.Cursor, s *scan, i int, p *piece) error {
+	c.SeekPosition(p.rest)
+	for p.rest < p.restEnd {
+		failure := r.decode(c, s, p, p.restEnd)
+		if err := r.deliver(s, i, p); err != nil {
+			return err
+		}
+		if failure != nil || len(p.batches) == 0 {
+			return failure
+		}
+		last := &p.batches[len(p.batches)-1]
+		p.rest = last.position + last.size
+	}
+	return nil
+}
+
+func (r *run) deliver(s *scan, i int, p *piece) error {
+	at, fetched := 0, 0
+	for j := range p.batches {
+		b := &p.batches[j]
+		end := at + int(b.records)
+		if s.fills && end > fetched {
+			next := min(max(end, fetched+prefetchRecords), len(p.records))
+			p.touched += r.table.prefetch(p.records[fetched:next])
+			fetched = next
+		}
+		if err := s.visit(i, b, p.records[at:end]); err != nil {
+			return err
+		}
+		at = end
+	}
+	return nil
+}
+
+// takePiece and givePiece recycle pieces. Unlike a sync.Pool they drop none, so leave no garbage.
+func (s *Simulator) takePiece() *piece {
+	select {
+	case p := <-s.pieces:
+		p.rest, p.restEnd = 0, 0
+		return p
+	default:
+		return new(piece)
+	}
+}
+
+func (s *Simulator) givePiece(p *piece) {
+	select {
+	case s.pieces <- p:
+	default:
+	}
+}
