@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/peer"
@@ -48,7 +47,9 @@ func (e *env) command(name, program string, args ...string) measure.Contender {
 
 // kseg returns the contender that runs the kseg binary, freshly built.
 func (e *env) kseg(args ...string) measure.Contender {
-	return e.command("kseg", harness.KsegPath(e), args...)
+	const answeredWithFindings = 3
+	path := harness.KsegPath(e)
+	return measure.Command("kseg", func() *exec.Cmd { return harness.Command(e.Context(), path, args...) }, answeredWithFindings)
 }
 
 // dumpLog returns the contender that runs kafka-dump-log, with the JVM flags of Kafka's own script.
@@ -82,8 +83,8 @@ func (e *env) stopKafka() {
 }
 
 // memory returns a note on the anonymous memory of a kseg command, which should stay under limitMiB.
-func (e *env) memory(limitMiB int64, args ...string) func(map[string]time.Duration) string {
-	return func(map[string]time.Duration) string {
+func (e *env) memory(limitMiB int64, args ...string) func(measure.Times) string {
+	return func(measure.Times) string {
 		peak, err := measure.PeakAnonymous(harness.Command(e.Context(), harness.KsegPath(e), args...))
 		e.check(err)
 		return fmt.Sprintf("%.1f MiB", float64(peak)/(1<<20)) + measure.Missed(peak >= limitMiB<<20, fmt.Sprint(limitMiB, " MiB"))

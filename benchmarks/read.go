@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"testing"
 
 	"github.com/kseg/kseg/benchmarks/internal/peer"
 	"github.com/kseg/kseg/segment"
@@ -64,4 +65,21 @@ func readRecords(c *segment.Cursor) (digest uint64, err error) {
 		}
 	}
 	return digest, nil
+}
+
+// steadyAllocations counts the allocations of a second pass over every record of a log.
+func steadyAllocations(ctx context.Context, path string) (allocations float64, err error) {
+	f, err := segment.Open(path, segment.Options{})
+	if err != nil {
+		return 0, err
+	}
+	err = f.View(ctx, func(c *segment.Cursor) (err error) {
+		// The mean is rounded down, so a stray allocation of the runtime's own does not count.
+		allocations = testing.AllocsPerRun(2, func() {
+			c.SeekPosition(0)
+			_, err = readRecords(c)
+		})
+		return err
+	})
+	return allocations, errors.Join(err, f.Close())
 }

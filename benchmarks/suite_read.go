@@ -56,6 +56,9 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 		row.Peers = []measure.Peer{bare, mapped, file}
 		return row
 	}
+	if e.gate {
+		e.gateAllocations(row.Name, path)
+	}
 	franz := measure.Peer{Contender: measure.Func("franz-go", func() (uint64, error) { return peer.Mapped(path, peer.Franz) })}
 	bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 1, 1, 1
 	if l.Codec == logtest.None && l.Shape != workload.Large {
@@ -65,6 +68,14 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	}
 	row.Peers = []measure.Peer{bare, mapped, file, franz}
 	return row
+}
+
+func (e *env) gateAllocations(name, path string) {
+	allocations, err := steadyAllocations(e.Context(), path)
+	e.check(err)
+	if allocations > 0 {
+		e.Errorf("FAIL %s: a pass makes %.0f allocations, and should make none", name, allocations)
+	}
 }
 
 func (e *env) newBare() *peer.Bare {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/peer"
@@ -43,7 +42,7 @@ func (e *env) threadRow(name string, l workload.Log) measure.Row {
 			{Contender: e.bareLoop(bareOne, path, peer.Records)},
 			{Contender: measure.Func(bareTwo, func() (uint64, error) { return peer.Mapped(path, halves) })},
 		},
-		Note: func(best map[string]time.Duration) string {
+		Note: func(best measure.Times) string {
 			gain, limit := float64(best[one])/float64(best["kseg"]), float64(best[bareOne])/float64(best[bareTwo])
 			return fmt.Sprintf("kseg gains %.2f×, the bare loop %.2f×", gain, limit) + measure.Missed(gain < min(1.7, 0.9*limit), "1.7×")
 		},

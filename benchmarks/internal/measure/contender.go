@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -43,14 +44,14 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// Command is a contender that is a whole process, which must succeed. Its output is discarded,
-// unless command sets Stdout.
-func Command(name string, command func() *exec.Cmd) Contender {
+// Command is a contender that is a whole process, which must exit with 0 or an allowed status.
+// Its output is discarded, unless command sets Stdout.
+func Command(name string, command func() *exec.Cmd, allowed ...int) Contender {
 	return Contender{name, func() (Sample, error) {
 		cmd, stderr := command(), new(bytes.Buffer)
 		cmd.Stderr = stderr
 		start := time.Now()
-		if err := cmd.Run(); err != nil {
+		if err := cmd.Run(); err != nil && !slices.Contains(allowed, cmd.ProcessState.ExitCode()) {
 			return Sample{}, fmt.Errorf("%s: %w\n%s", cmd, err, stderr)
 		}
 		return Sample{Wall: time.Since(start), CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil

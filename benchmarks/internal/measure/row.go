@@ -5,13 +5,16 @@ import (
 	"time"
 )
 
+// Times has a wall time for each contender, by name.
+type Times = map[string]time.Duration
+
 // Row is one job, done by kseg and by its peers on the same bytes.
 type Row struct {
 	Name  string
 	Kseg  Contender
 	Peers []Peer
-	// Note, if set, gives the last cell of the table from the best times, by contender's name.
-	Note func(best map[string]time.Duration) string
+	// Note, if set, gives the last cell of the table from the best times.
+	Note func(best Times) string
 }
 
 // Peer is a contender with bounds on kseg's speed relative to it: its time divided by kseg's.
@@ -26,27 +29,28 @@ type Peer struct {
 // A contender runs up to maxRounds times. Once it has had its share of time it runs no more.
 const (
 	maxRounds = 12
-	share     = 1500 * time.Millisecond
+	share     = time.Second
+	slow      = 2 * time.Second
 )
 
-// Result is a row with the best wall time of each contender, by name.
+// Result is a row with the best wall time of each contender.
 type Result struct {
 	Row
-	Best map[string]time.Duration
+	Best Times
 }
 
 // Measure runs the contenders in turns, so that the machine's ups and downs reach all alike. Each
-// runs at least three times, or once if that takes over twice its share of time.
+// runs at least three times, or once if it is slow.
 func (r Row) Measure() (Result, error) {
 	contenders := []Contender{r.Kseg}
 	for _, p := range r.Peers {
 		contenders = append(contenders, p.Contender)
 	}
-	best, spent := map[string]time.Duration{}, map[string]time.Duration{}
+	best, spent := Times{}, Times{}
 	var digests crossCheck
 	for round := range maxRounds {
 		for _, c := range contenders {
-			if best[c.Name] > 2*share || round >= 3 && spent[c.Name] > share {
+			if best[c.Name] > slow || round >= 3 && spent[c.Name] > share {
 				continue
 			}
 			s, err := digests.run(c)

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/kseg/kseg/benchmarks/internal/measure"
+	"github.com/kseg/kseg/benchmarks/internal/peer"
+	"github.com/kseg/kseg/benchmarks/internal/workload"
+	"github.com/kseg/kseg/fixtures/kafka/harness"
+	"github.com/kseg/kseg/internal/fixture"
+)
+
+var (
+	_ = register("retention", retentionRows)
+	_ = register("start", startRows)
+	_ = register("deep", deepRows)
+)
+
+// retentionRows judges trees of many segments, of which about half have expired.
+func retentionRows(e *env) []measure.Row {
+	rows := []measure.Row{e.retentionRow("10,000 segments", 10_000)}
+	if e.gate {
+		return rows
+	}
+	large := e.retentionRow("100,000 segments", 100_000)
+	large.Peers[0].Target, large.Peers[1].Target = 1/1.3, 1
+	return append(rows, large)
+}
+
+func (e *env) retentionRow(name string, segments int) measure.Row {
+	const week = 7 * 24 * 3600 * 1000
+	dir := e.tree(segments)
+	args := []string{"retention", "--now", strconv.FormatInt(workload.Epoch+week+100_000, 10), dir}
+	return measure.Row{
+		Name: name,
+		Kseg: e.kseg(args...).WithDigest(e.segmentsDigest(args)),
+		Peers: []measure.Peer{
+			{Contender: measure.Func("Bare system calls", func() (uint64, error) { return peer.Syscalls(dir) }), Floor: 0.5},
+			{Contender: e.command("`du -s`", "du", "-s", dir)},
+		},
+		Note: e.memory(100, args...),
+	}
+}
+
+// segmentsDigest sums the sizes and timestamps in a command's JSON, as peer.Syscalls does.
+func (e *env) segmentsDigest(args []string) (digest uint64) {
+	type report struct {
+		Partitions []struct {
+			Segments []struct{ Bytes, MaxTimestamp uint64 }
+		}
+	}
+	for _, p := range harness.KsegJSON[report](e, args...).Partitions {
+		for _, s := range p.Segments {
+			digest += s.Bytes + s.MaxTimestamp
+		}
+	}
+	if digest == 0 {
+		e.Fatalf("kseg %s reports no segment", args)
+	}
+	return digest
+}
+
+// startRows runs the main job on a directory so small that starting up is most of it.
+func startRows(e *env) []measure.Row {
+	if e.gate {
+		return nil
+	}
+	const name = "Empty Go program"
+	dir := e.TempDir()
+	source, empty := filepath.Join(dir, "empty.go"), filepath.Join(dir, "empty")
+	e.check(os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
+	harness.Run(e, harness.Command(e.Context(), "go", "build", "-o", empty, source)).OK(e)
+	return []measure.Row{{
+		Name:  "`kseg retention` on the demo",
+		Kseg:  e.kseg("retention", "--now", "last-write", fixture.Path(fixture.Demo, "data")),
+		Peers: []measure.Peer{{Contender: e.command(name, empty)}},
+		Note: func(best measure.Times) string {
+			beyond := best["kseg"] - best[name]
+			return fmt.Sprintf("%s ms more", measure.Milliseconds(beyond)) + measure.Missed(beyond.Milliseconds() >= 15, "15 ms")
+		},
+	}}
+}
+
+// deepRows checks every batch of a full segment.
+func deepRows(e *env) []measure.Row {
+	if e.gate {
+		return nil
+	}
+	path := e.log(workload.Gibibyte)
+	args := []string{"segments", "--deep", filepath.Dir(path)}
+	sequential := measure.Func("Sequential `read`", func() (uint64, error) { return 0, peer.Sequential(path) })
+	return []measure.Row{
+		{
+			Name: "Cold cache", Kseg: e.kseg(args...).Cold(path),
+			Peers: []measure.Peer{{Contender: sequential.Cold(path), Target: 0.9}},
+		},
+		{
+			Name: "Warm cache", Kseg: e.kseg(args...),
+			Peers: []measure.Peer{{Contender: sequential}, {Contender: e.dumpLog("--files", path)}},
+			Note:  e.memory(64, args...),
+		},
+	}
+}
