@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/kseg/kseg/internal/txn"
@@ -23,10 +24,12 @@ type chunk struct {
 	markers   record.Reader
 }
 
-// entry is a batch whose CRC holds, or else stands for a flaw.
+// entry is a batch whose CRC holds, or else stands for a flaw. Batches that follow each other with
+// nothing to check between them share an entry, since small ones come by the million.
 type entry struct {
 	first, last, maxTimestamp int64
-	size, epoch, count        int32
+	size, count               int64
+	batches, epoch            int32
 	kind                      entryKind
 }
 
@@ -48,11 +51,11 @@ type flaw struct {
 
 var chunks = sync.Pool{New: func() any { return new(chunk) }}
 
-func readChunk(c *segment.Cursor, deep bool) *chunk {
+func readChunk(c *segment.Cursor, how *reading) *chunk {
 	ch := chunks.Get().(*chunk)
 	ch.entries, ch.events, ch.flaws, ch.undecoded = ch.entries[:0], ch.events[:0], ch.flaws[:0], 0
 	for {
-		ch.readBatches(c, deep)
+		ch.readBatches(c, how)
 		damage, ok := errors.AsType[*segment.CorruptionError](c.Err())
 		switch {
 		case !ok:
@@ -67,25 +70,45 @@ func readChunk(c *segment.Cursor, deep bool) *chunk {
 	}
 }
 
-func (ch *chunk) readBatches(c *segment.Cursor, deep bool) {
+func (ch *chunk) readBatches(c *segment.Cursor, how *reading) {
+	stops := how.stopsFrom(c.Position())
+	var run *entry // the last entry, while batches may join it
+	next := int64(-1)
 	for c.Next() {
 		b := c.Batch()
 		if !b.ValidCRC() {
 			cause := b.CheckCRC()
 			c.Resync()
 			ch.addFlaw(flaw{end: c.Position(), cause: cause})
+			run, next = nil, -1
 			continue
 		}
-		ch.entries = append(ch.entries, entry{})
-		e := &ch.entries[len(ch.entries)-1]
-		e.first, e.last, e.maxTimestamp = b.BaseOffset(), b.LastOffset(), b.MaxTimestamp()
-		e.size, e.epoch, e.count = int32(b.Size()), b.LeaderEpoch(), b.Count()
-		if deep || b.Transactional() || b.Wrapper() {
-			if code, err := ch.lookInside(c, e, deep); err != nil {
-				e.kind = flawed
-				ch.flaws = append(ch.flaws, flaw{c.Position() + int64(e.size), err, code})
-			}
+		first, last, count, epoch := b.BaseOffset(), b.LastOffset(), b.Count(), b.LeaderEpoch()
+		inside := how.deep || b.Transactional() || b.Wrapper()
+		usual := first == next && count > 0 && int64(count) == last-first+1 && last < math.MaxInt64 && !inside
+		if usual && run != nil && run.epoch == epoch && c.Position() < stops.position && first <= stops.offset {
+			run.last, run.maxTimestamp = last, max(run.maxTimestamp, b.MaxTimestamp())
+			run.size, run.count, run.batches = run.size+int64(b.Size()), run.count+int64(count), run.batches+1
+			next = last + 1
+			continue
 		}
+		ch.entries = append(ch.entries, entry{first, last, b.MaxTimestamp(), int64(b.Size()), int64(count), 1, epoch, plain})
+		run, next = &ch.entries[len(ch.entries)-1], last+1
+		if inside {
+			ch.addInside(c, run, how.deep)
+		}
+		if usual && !how.singly {
+			stops.pass(c.Position(), first)
+		} else {
+			run = nil
+		}
+	}
+}
+
+func (ch *chunk) addInside(c *segment.Cursor, e *entry, deep bool) {
+	if code, err := ch.lookInside(c, e, deep); err != nil {
+		e.kind = flawed
+		ch.flaws = append(ch.flaws, flaw{c.Position() + e.size, err, code})
 	}
 }
 
@@ -113,7 +136,7 @@ func (ch *chunk) lookInside(c *segment.Cursor, e *entry, deep bool) (facts.Code,
 }
 
 func decode(r *record.Reader, e *entry, wrapper bool) (facts.Code, error) {
-	var count int32
+	var count int64
 	next := e.first
 	for ; r.Next(); count++ {
 		offset := r.Record().Offset

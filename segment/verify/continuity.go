@@ -26,7 +26,7 @@ func (p *partition) checkContinuity() {
 		}
 	}
 	if len(p.scans) == 0 {
-		p.checkEnd(&scan{files: files{log: p.Path}, next: p.log.start, loaded: loadable{end: p.log.start}})
+		p.checkEnd(&scan{setting: setting{files: files{log: p.Path}}, next: p.log.start, loaded: loadable{end: p.log.start}})
 	}
 }
 

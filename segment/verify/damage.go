@@ -28,6 +28,11 @@ type Damage struct {
 	blocks bool
 }
 
+// sealed reports whether the damage starts with a batch whose CRC holds.
+func (d *Damage) sealed() bool {
+	return d.Kind == CodeOffset || d.Kind == CodeOutside || d.Kind == CodeRecords
+}
+
 // The framing that all formats share, and where the CRC of magic 2 lies.
 const (
 	atLength     = 8

@@ -45,6 +45,18 @@ func TestDamageIsLocatedWithAnyNumberOfJobs(t *testing.T) {
 	assert.EqualValues(t, batches-23, one.Partitions[0].Totals.Batches)
 }
 
+func TestRepeatedBatchesLoseNothing(t *testing.T) {
+	segments := logtest.Segments(1, 20, 1, now)
+	segments[0].Batches[10].Offset = 4 // offsets 4-9 come twice, and then 10-13
+	size := int64(len(segments[0].Batches[0].Bytes()))
+	r := check(t, write(t, logtest.Partition{Segments: segments}), verify.Options{}).Partitions[0]
+	require.Len(t, r.Segments[0].Damage, 1)
+	d := r.Segments[0].Damage[0]
+	assert.Equal(t, [2]int64{10 * size, 6 * size}, [2]int64{d.Position, d.Bytes})
+	assert.Nil(t, d.Offsets)
+	assert.EqualValues(t, 14, r.Totals.Records)
+}
+
 func TestMuchDamageIsSummedUp(t *testing.T) {
 	segments := logtest.Segments(1, 100, 1, now)
 	dir := write(t, logtest.Partition{Segments: segments})

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func (x *indexFile) readSlots(f io.Reader, slots int64) error {
 		x.data = x.data[:start+n-n%x.slotSize]
 		// The first slot of a time index may be a true entry for timestamp 0.
 		for at := max(start, x.slotSize); at < len(x.data); at += x.slotSize {
-			if allZero(x.data[at:][:x.slotSize]) {
+			if binary.BigEndian.Uint64(x.data[at:]) == 0 && allZero(x.data[at:][:x.slotSize]) {
 				x.data, x.padded = x.data[:at], true
 				return nil
 			}

@@ -30,7 +30,7 @@ func (s *scan) place(e *entry) bool {
 		if e.first < s.base {
 			kind = CodeOutside
 		}
-		s.addDamage(Damage{Kind: kind, Bytes: int64(e.size), detail: detail, claimed: max(0, e.last-e.first+1)})
+		s.addDamage(Damage{Kind: kind, Bytes: e.size, detail: detail, claimed: max(0, e.last-e.first+1)})
 		return false
 	}
 	if d := s.trailingDamage(); d != nil {
@@ -48,14 +48,14 @@ func (s *scan) retract(evidence string) {
 	s.jump, s.position, s.next = nil, j.position, j.from
 	s.thinned--
 	s.totals.Batches--
-	s.totals.Records -= int64(j.count)
+	s.totals.Records -= j.count
 	if run := &s.epochs[len(s.epochs)-1]; run.position == j.position {
 		s.epochs = s.epochs[:len(s.epochs)-1]
 	} else {
 		run.last = j.from - 1
 	}
 	s.addDamage(Damage{
-		Kind: CodeOffset, Bytes: int64(j.size), claimed: j.last - j.first + 1, blocks: true,
+		Kind: CodeOffset, Bytes: j.size, claimed: j.last - j.first + 1, blocks: true,
 		detail: fmt.Sprintf("the batch has offsets %d-%d, but %d is due and %s", j.first, j.last, j.from, evidence),
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -60,14 +59,23 @@ func (p *partition) run(ctx context.Context) (err error) {
 	if err := p.checkRaftSnapshots(ctx); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(p.scans, func(s *scan) bool { return s.err != nil }) {
-		for _, s := range p.scans {
-			p.log.segments = append(p.log.segments, s.loaded)
-		}
-		p.result.log = &p.log
-	}
+	p.result.log = p.wholeLog()
 	return nil
 }
+
+// wholeLog returns nil if a segment that a broker would load could not be read.
+func (p *partition) wholeLog() *log {
+	for _, s := range p.scans {
+		if s.err == nil {
+			p.log.segments = append(p.log.segments, s.loaded)
+		} else if !p.vanished(s.err) {
+			return nil
+		}
+	}
+	return new(p.log)
+}
+
+func (p *partition) vanished(err error) bool { return p.running && errors.Is(err, fs.ErrNotExist) }
 
 // scanSegments reads the segments that a starting broker would be left with.
 func (p *partition) scanSegments(ctx context.Context) error {
@@ -78,7 +86,7 @@ func (p *partition) scanSegments(ctx context.Context) error {
 	}
 	swaps := make([]*scan, len(p.listing.swaps))
 	for i, f := range p.listing.swaps {
-		swaps[i] = &scan{files: f, limit: math.MaxInt64}
+		swaps[i] = newScan(f)
 	}
 	if err := p.runScans(ctx, slices.Concat(scans, swaps)); err != nil {
 		return err
@@ -90,13 +98,14 @@ func (p *partition) scanSegments(ctx context.Context) error {
 func (p *partition) newScans(segments []files) []*scan {
 	scans := make([]*scan, len(segments))
 	for i, f := range segments {
-		s := &scan{files: f, limit: math.MaxInt64}
+		s := newScan(f)
 		if i+1 < len(segments) {
 			s.limit = segments[i+1].base
 		} else {
 			s.logEnds, s.trusted = p.recordedEnds(), p.clean()
 			// A broker that stops does not close a stray partition.
 			s.open = !p.clean() || p.State == facts.Stray
+			s.live = p.running
 		}
 		scans[i] = s
 	}
@@ -155,7 +164,7 @@ func (p *partition) orTheCopy(message string) string {
 func (p *partition) unreadable(path string, err error) {
 	f := facts.Finding{Code: CodeUnreadable, Severity: facts.Error, Path: path, Remedy: "Check the file's permissions, and the disk."}
 	f.Message = "It was not checked: " + infile.Cause(err).Error() + "."
-	if p.running && errors.Is(err, fs.ErrNotExist) {
+	if p.vanished(err) {
 		f.Severity, f.Message, f.Remedy = facts.Info, "It was not checked: the running broker removed it meanwhile.", ""
 	}
 	p.report(f)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/kseg/kseg/internal/mmap"
 	"github.com/kseg/kseg/internal/txn"
@@ -15,17 +16,13 @@ import (
 // bytesPerJob is the least length of a log for each job that works on it.
 const bytesPerJob = 8 << 20
 
+// errDisorder asks for another reading, batch by batch: a run of them is out of order, and some of
+// it may be sound.
+var errDisorder = errors.New("batches out of order")
+
 // scan reads one segment and holds what it showed.
 type scan struct {
-	files
-	// limit is the next segment's base offset, or math.MaxInt64.
-	limit int64
-	// logEnds are offsets at which other files say that the log ends. Only the last segment has them.
-	logEnds []int64
-	// open is set for an active segment that the broker has not closed.
-	open bool
-	// trusted is set if a starting broker takes the log's end from this segment without recovery.
-	trusted bool
+	setting
 	// explained is set if a finding about the swap file covers its broken end.
 	explained bool
 
@@ -49,23 +46,46 @@ type scan struct {
 	loaded  loadable
 }
 
+// setting is what is known of a segment before it is read.
+type setting struct {
+	files
+	// limit is the next segment's base offset, or math.MaxInt64.
+	limit int64
+	// logEnds are offsets at which other files say that the log ends. Only the last segment has them.
+	logEnds []int64
+	// open is set for an active segment that the broker has not closed.
+	open bool
+	// trusted is set if a starting broker takes the log's end from this segment without recovery.
+	trusted bool
+	// live is set for an open segment whose broker is running.
+	live bool
+}
+
+func newScan(f files) *scan { return &scan{setting: setting{files: f, limit: math.MaxInt64}} }
+
 // run fills s. Only a wish to stop is an error.
 func (s *scan) run(ctx context.Context, c *checker, settings Settings) error {
-	s.next, s.maxTimestamp = s.base, facts.NoTimestamp
 	options := c.options.Read
 	options.Jobs = int(min(int64(c.jobs), 1+s.bytes/bytesPerJob))
 	if err := c.turns.Acquire(ctx, int64(options.Jobs)); err != nil {
 		return err
 	}
 	defer c.turns.Release(int64(options.Jobs))
-	s.err = s.read(ctx, options, c.options.Deep, settings)
+	for _, singly := range []bool{false, true} {
+		*s = scan{setting: s.setting, next: s.base, maxTimestamp: facts.NoTimestamp}
+		s.err = s.read(ctx, options, reading{deep: c.options.Deep, singly: singly}, settings)
+		// A broker trims a preallocated segment when it rolls.
+		if !errors.Is(s.err, segment.ErrShrunk) && !errors.Is(s.err, errDisorder) {
+			break
+		}
+	}
 	if _, stop := errors.AsType[stopError](s.err); stop {
 		return s.err
 	}
 	return ctx.Err()
 }
 
-func (s *scan) read(ctx context.Context, options segment.Options, deep bool, settings Settings) (err error) {
+func (s *scan) read(ctx context.Context, options segment.Options, how reading, settings Settings) (err error) {
 	f, err := segment.Open(s.log, options)
 	if err != nil {
 		return err
@@ -76,8 +96,12 @@ func (s *scan) read(ctx context.Context, options segment.Options, deep bool, set
 	s.offsets.open(s)
 	s.times.open(s)
 	s.txns.open(s)
-	work := func(c *segment.Cursor) (*chunk, error) { return readChunk(c, deep), nil }
+	how.offsets, how.times = s.offsets.entries, s.times.entries
+	work := func(c *segment.Cursor) (*chunk, error) { return readChunk(c, &how), nil }
 	if err := segment.Walk(ctx, f, 0, work, s.merge); err != nil {
+		return err
+	}
+	if err := s.dropHealed(ctx, f); err != nil {
 		return err
 	}
 	s.finishOrder()
@@ -85,6 +109,22 @@ func (s *scan) read(ctx context.Context, options segment.Options, deep bool, set
 	s.times.finish(s)
 	s.txns.finish(s)
 	return s.imitateBroker(ctx, f, settings.interval())
+}
+
+// dropHealed forgets damage that is gone at a second look. A running broker writes into
+// preallocated space under the reader's eyes.
+func (s *scan) dropHealed(ctx context.Context, f *segment.File) error {
+	if !s.live || !s.damaged() {
+		return nil
+	}
+	return f.View(ctx, func(c *segment.Cursor) error {
+		s.damage = slices.DeleteFunc(s.damage, func(d Damage) bool {
+			c.SeekPosition(d.Position)
+			return !d.sealed() && c.Next() && c.Batch().ValidCRC()
+		})
+		c.SeekPosition(0)
+		return nil
+	})
 }
 
 // release drops what only the reading needed, since a partition may have many thousand segments.
@@ -115,6 +155,9 @@ func (s *scan) merge(ch *chunk) error {
 		var event *txn.Event
 		switch e.kind {
 		case plain:
+			if e.batches > 1 && e.first != s.next {
+				return errDisorder
+			}
 		case transactional:
 			event, events = &events[0], events[1:]
 		case flawed:
@@ -150,12 +193,12 @@ func (s *scan) add(e *entry, event *txn.Event) {
 	if event != nil {
 		s.txns.add(*event, e.count)
 	}
-	if int64(e.count) <= e.last-e.first {
+	if e.count <= e.last-e.first {
 		s.thinned++
 	}
-	s.totals.Batches++
-	s.totals.Records += int64(e.count)
-	s.position += int64(e.size)
+	s.totals.Batches += int64(e.batches)
+	s.totals.Records += e.count
+	s.position += e.size
 	s.next = e.last + 1
 }
 

@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
@@ -42,7 +41,7 @@ func (p *partition) checkSnapshots() {
 // checkRaftSnapshots checks the snapshots of the metadata log. A broker loads only the newest.
 func (p *partition) checkRaftSnapshots(ctx context.Context) error {
 	for i, file := range p.listing.raftSnapshots {
-		s := &scan{files: files{log: file.path}, limit: math.MaxInt64}
+		s := newScan(files{log: file.path})
 		if err := s.run(ctx, p.checker, p.settings); err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (x *txnCheck) open(s *scan) {
 	}
 }
 
-func (x *txnCheck) add(e txn.Event, records int32) {
+func (x *txnCheck) add(e txn.Event, records int64) {
 	p := x.producers[e.ProducerID]
 	if p == nil {
 		if x.producers == nil {
