@@ -24,6 +24,7 @@ use kseg verify, and to export records without loss use kseg dump.`,
 		DisableFlagParsing: true, // Kafka's spellings and exit codes are not cobra's
 	}
 	flags := addDumpLogFlags(cmd.Flags())
+	parsedFlag(cmd, &flags.options.Segment.Jobs, "jobs", "read on `N` threads (default: one for each core)", parseCount)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := flags.parse(args); err != nil {
 			return dumpLogMisuse(err)

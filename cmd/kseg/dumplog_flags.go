@@ -46,7 +46,6 @@ func addDumpLogFlags(set *pflag.FlagSet) *dumpLogFlags {
 	set.BoolVar(&o.IndexSanityCheck, "index-sanity-check", false, "check only an index's length and its two ends")
 	set.Int32Var(&o.MaxBytes, "max-bytes", o.MaxBytes, "dump only the whole batches in the first `N` bytes of a log")
 	set.Int32Var(&o.MaxMessageSize, "max-message-size", o.MaxMessageSize, "fail on an index entry whose batch has over `N` bytes")
-	set.IntVar(&o.Segment.Jobs, "jobs", 0, "work on `N` cores (default: all)")
 	set.BoolVar(&f.version, "version", false, "print the version")
 	for _, d := range decoderFlags {
 		set.Bool(d.name, false, d.usage)

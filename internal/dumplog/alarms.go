@@ -48,8 +48,8 @@ func (a *alarms) add(kind alarmKind, path string, p pair) {
 	last.pairs = append(last.pairs, p)
 }
 
-// print writes to standard error, where a failure has nowhere to be reported.
-func (a *alarms) print(stderr io.Writer) {
+// write sums the alarms up on standard error, where a failure has nowhere to be reported.
+func (a *alarms) write(stderr io.Writer) {
 	w := bufio.NewWriter(stderr)
 	for kind, files := range a {
 		for _, file := range files {

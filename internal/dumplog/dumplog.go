@@ -69,7 +69,7 @@ func Dump(ctx context.Context, options Options, stdout, stderr io.Writer) error 
 			return err
 		}
 	}
-	d.alarms.print(stderr)
+	d.alarms.write(stderr)
 	return nil
 }
 

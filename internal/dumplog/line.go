@@ -17,7 +17,7 @@ func (l line) optional(label string, n int64, present bool) line {
 	if !present {
 		return l.text(label, "OptionalLong.empty")
 	}
-	return append(line(append(l, label...)).int("OptionalLong[", n), ']')
+	return append(appendInt(l.text(label, "OptionalLong["), n), ']')
 }
 
 // appendInt is strconv.AppendInt in base 10, which would otherwise take two fifths of a dump's time.

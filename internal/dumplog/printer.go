@@ -32,7 +32,8 @@ func emptyBlock() *line {
 
 // keep ends the line that l has added to the block.
 func (p *printer) keep(l line) error {
-	if *p.block = append(l, '\n'); len(l) < blockBytes {
+	l = append(l, '\n')
+	if *p.block = l; len(l) < blockBytes {
 		return nil
 	}
 	full := p.block

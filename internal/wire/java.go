@@ -45,7 +45,7 @@ func surelyASCII(b []byte) bool {
 // sequence measures the character that begins b, whose first byte is not ASCII. Where Go replaces
 // each bad byte, Java replaces a cut-off sequence or an encoded surrogate as a whole.
 func sequence(b []byte) (n int, valid bool) {
-	want, low, high := 0, byte(0x80), byte(0xBF)
+	want, low, high := 4, byte(0x80), byte(0xBF)
 	switch lead := b[0]; {
 	case lead < 0xC2 || lead > 0xF4:
 		return 1, false
@@ -56,11 +56,9 @@ func sequence(b []byte) (n int, valid bool) {
 	case lead < 0xF0:
 		want = 3
 	case lead == 0xF0:
-		want, low = 4, 0x90
+		low = 0x90
 	case lead == 0xF4:
-		want, high = 4, 0x8F
-	default:
-		want = 4
+		high = 0x8F
 	}
 	for n = 1; n < want; n++ {
 		if n == len(b) || b[n] < low || b[n] > high {
