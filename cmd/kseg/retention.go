@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kseg/kseg/internal/report"
@@ -8,21 +10,70 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
+type retentionCmd struct {
+	*app
+	changeFlags
+	emit      string
+	batchSize int
+}
+
 func newRetentionCmd(a *app) *cobra.Command {
-	return withFlags(&cobra.Command{
+	c := &retentionCmd{app: a}
+	cmd := withFlags(&cobra.Command{
 		Use:   "retention PATH...",
 		Short: "Say which segments the broker would delete, and why the others stay",
-		Args:  needsPaths,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			snap, options, err := a.snapshot(cmd.Context(), paths, facts.DetailVerdict)
-			if err != nil {
-				return err
-			}
-			r, err := inspect.Retention(snap, options)
-			if err != nil {
-				return err
-			}
-			return render(a, r, r.Findings, (*report.Printer).Retention)
-		},
-	}, a.reportFlags, a.deepFlag)
+		Long: `Give every segment a verdict and a reason, as the broker's retention passes would, and say when
+a kept one can go. On a KRaft broker the topics' overrides are read from the same disk.
+
+With --set, --now, --free, --before, --delete-records or --delete-topic it answers what if, and
+prints the commands that make the change. It never changes anything itself.`,
+		Example: `  kseg retention /var/lib/kafka/data --config server.properties
+  kseg retention /var/lib/kafka/data --set orders:retention.ms=3d
+  kseg retention /var/lib/kafka/data --free 200GiB
+  kseg retention /var/lib/kafka/data --topic orders --before -2d --emit delete-records`,
+		Args: needsPaths,
+		RunE: c.run,
+	}, a.reportFlags, a.groupsFlag, a.deepFlag, c.add)
+	cmd.Flags().StringVar(&c.change.DeleteRecordsFile, "delete-records", "", "preview the cuts in `FILE`, the JSON that kafka-delete-records takes")
+	cmd.Flags().StringVar(&c.change.DeleteTopic, "delete-topic", "", "preview deleting the topic `NAME`")
+	choiceFlag(cmd, &c.emit, "emit", "print only the cuts, in the `FORM` that a tool of Kafka takes", "delete-records")
+	parsedFlag(cmd, &c.batchSize, "batch-size", "with --emit, print one document on a line for every `N` partitions", parseCount)
+	cmd.MarkFlagsMutuallyExclusive("free", "before", "delete-records", "delete-topic")
+	cmd.MarkFlagsMutuallyExclusive("emit", "delete-topic")
+	return cmd
+}
+
+func (c *retentionCmd) run(cmd *cobra.Command, paths []string) error {
+	cuts := c.change.Free > 0 || c.before != "" || c.change.DeleteRecordsFile != ""
+	if c.emit != "" && !cuts {
+		return usageError{errors.New("--emit needs cuts to print: add --before, --free or --delete-records")}
+	} else if c.emit == "" && c.batchSize > 0 {
+		return usageError{errors.New("--batch-size goes with --emit")}
+	}
+	detail := facts.DetailVerdict
+	if cuts || len(c.options.Set) > 0 {
+		detail = facts.DetailSurvey // for the date of each topic's oldest record
+	}
+	snap, options, err := c.snapshot(cmd.Context(), paths, detail)
+	if err != nil {
+		return err
+	}
+	change, err := c.resolve(c.app, snap, options)
+	if err != nil {
+		return err
+	}
+	r, err := inspect.WhatIf(cmd.Context(), snap, options, change)
+	if err != nil {
+		return err
+	}
+	if c.emit == "" {
+		return render(c.app, r, r.Findings, (*report.Printer).Retention)
+	}
+	aside := c.printer()
+	aside.Out, aside.Color = c.stderr, false
+	aside.LeftOut(r)
+	if err := report.DeleteRecords(c.stdout, r.WhatIf.Cuts, c.batchSize); err != nil {
+		return err
+	}
+	return c.statusOf(r.Findings)
 }

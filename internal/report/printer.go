@@ -45,7 +45,7 @@ const width = 100
 func (p *Printer) Labelled(label, prose string) {
 	line, empty := label, true
 	for word := range strings.FieldsSeq(text.Safe(prose)) {
-		if !empty && len(line)+1+len(word) > width {
+		if unit := strings.HasSuffix(strings.TrimRight(word, ".,;:)"), "iB"); !empty && !unit && len(line)+1+len(word) > width {
 			p.write(line + "\n")
 			line, empty = strings.Repeat(" ", len(label)), true
 		}

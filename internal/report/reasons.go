@@ -39,7 +39,7 @@ func whyStays(partition *inspect.PartitionRetention, share inspect.Share, now in
 		return "holds a record dated in the future"
 	case retention.WithinLimits:
 		why := "within " + describeLimits(partition.Limits)
-		if share.NextAt != 0 {
+		if share.NextAt != 0 && partition.Blocker == nil {
 			why += fmt.Sprintf("; the next %s goes %s", text.Bytes(share.NextBytes), inTime(share.NextAt, now))
 		}
 		return why

@@ -19,8 +19,16 @@ const (
 
 // Retention writes what goes, what stays and why.
 func (p *Printer) Retention(r *inspect.RetentionReport) {
-	p.retentionHeadline(r)
-	p.AsOf(r.Basis)
+	switch o := r.WhatIf; {
+	case o != nil && o.DeleteTopic != nil:
+		p.topicDeletion(r)
+		return
+	case o != nil && (o.Goal != nil || len(o.Topics) > 0):
+		p.whatIf(r)
+	default:
+		p.retentionHeadline(r)
+		p.AsOf(r.Basis)
+	}
 	groups := groupPartitions(r.Partitions, p.All)
 	p.retentionTable(r, groups)
 	if p.All || len(r.Partitions) <= segmentsListed {
@@ -29,6 +37,10 @@ func (p *Printer) Retention(r *inspect.RetentionReport) {
 		}
 	} else {
 		p.strips(r.Partitions)
+	}
+	if r.WhatIf == nil && r.ReclaimableBytes > 0 && len(r.Unread) == 0 {
+		p.Blank()
+		p.Labelled("", "No group seen here loses unread records ("+r.GroupsSeen.Message+").")
 	}
 	p.Assumptions(r.Assumptions)
 	p.Findings(r.Findings)
@@ -49,6 +61,9 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 	}
 	if r.UnknownBytes > 0 {
 		headline += " For " + text.Bytes(r.UnknownBytes) + " the evidence is missing."
+	}
+	if b := r.Baseline; b != nil && r.WhatIf == nil && b.ReclaimableBytes < r.ReclaimableBytes {
+		headline += " When the disk was read, " + text.Bytes(b.ReclaimableBytes) + " was due."
 	}
 	p.Line("%s", headline)
 }

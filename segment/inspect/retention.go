@@ -6,6 +6,7 @@ import (
 	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -14,7 +15,12 @@ type RetentionReport struct {
 	Basis
 	Totals
 	// Baseline is the answer without the what-if. It is nil if there is none.
-	Baseline   *Baseline            `json:"baseline,omitempty"`
+	Baseline *Baseline `json:"baseline,omitempty"`
+	// WhatIf is nil unless settings or a change were given.
+	WhatIf *Outcome `json:"whatIf,omitempty"`
+	// Unread is ordered by the records lost.
+	Unread     []Unread             `json:"unread"`
+	GroupsSeen GroupsSeen           `json:"groupsSeen"`
 	Disks      []Disk               `json:"disks"`
 	Partitions []PartitionRetention `json:"partitions,omitzero"`
 }
@@ -42,11 +48,11 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 	if err != nil {
 		return nil, err
 	}
+	if !j.Overrides.Empty() {
+		return new(Outcome).report(whatif.Cut(j, nil), j.With(config.Overrides{}).Replicas()), nil
+	}
 	var baseline []*judge.Replica
-	switch {
-	case !j.Overrides.Empty():
-		baseline = j.With(config.Overrides{}).Replicas()
-	case !options.Now.IsZero():
+	if !options.Now.IsZero() {
 		baseline = j.At(snap.TakenAt).Replicas()
 	}
 	return retentionOf(j, j.Replicas(), baseline, nil), nil
@@ -64,7 +70,7 @@ func retentionOf(j *judge.Judge, replicas, baseline []*judge.Replica, findings [
 			report.Baseline.ReclaimableBytes += bytes
 		}
 	}
-	findings = slices.Concat(findings, audit.Snapshot(j))
+	findings = slices.Concat(findings, audit.Snapshot(j), report.findUnread(j))
 	for i := range report.Partitions {
 		p := &report.Partitions[i]
 		report.ReclaimableBytes += p.ReclaimableBytes

@@ -1,0 +1,79 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// TopicDeletion is what deleting a topic does.
+type TopicDeletion struct {
+	Topic string `json:"topic"`
+	// Bytes is the length of its .log files on the brokers that were read, without strays.
+	Bytes   int64         `json:"bytes"`
+	Brokers []BrokerShare `json:"brokers"`
+	// UnseenPartitions is as in [TopicChange].
+	UnseenPartitions *int `json:"unseenPartitions"`
+	// Groups are all that have offsets in it, which they lose, with the records they have not read.
+	Groups []Unread `json:"groups"`
+	// Allowed is delete.topic.enable, and AllowedOrigin says where that is set.
+	Allowed       bool   `json:"allowed"`
+	AllowedOrigin string `json:"allowedOrigin"`
+	// Internal is set if Kafka keeps its own state in the topic.
+	Internal bool `json:"internal"`
+	// Command deletes the topic. There is none for an internal topic.
+	Command string `json:"command,omitempty"`
+}
+
+// BrokerShare is one broker's part of a topic.
+type BrokerShare struct {
+	BrokerID   *int32 `json:"brokerId"`
+	Partitions int    `json:"partitions"`
+	Bytes      int64  `json:"bytes"`
+}
+
+func topicDeletionOf(j *judge.Judge, topic string) (*TopicDeletion, error) {
+	d := &TopicDeletion{Topic: topic, Allowed: true, Internal: config.IsInternal(topic), Groups: []Unread{}}
+	var last *judge.Replica
+	numbers := map[int32]bool{}
+	for _, r := range j.Replicas() {
+		if r.Topic != topic || !r.Managed() {
+			continue
+		}
+		if last == nil || last.Broker != r.Broker {
+			d.Brokers = append(d.Brokers, BrokerShare{BrokerID: r.Broker.ID})
+			if d.Allowed {
+				d.Allowed, d.AllowedOrigin = r.Settings.Bool("delete.topic.enable"), r.Settings.Get("delete.topic.enable").Origin
+			}
+		}
+		share := &d.Brokers[len(d.Brokers)-1]
+		if share.Bytes, d.Bytes = share.Bytes+r.Bytes(), d.Bytes+r.Bytes(); r.State == facts.Live {
+			share.Partitions++
+		}
+		last, numbers[r.Number] = r, true
+	}
+	if last == nil {
+		return nil, fmt.Errorf("no partition of a topic named %q is served from the directories that were read", topic)
+	}
+	d.UnseenPartitions = unseenPartitions(j, last, len(numbers))
+	if !d.Internal {
+		d.Command = kafkacmd.DeleteTopic(topic)
+	}
+	query := groups.Query{Now: j.Now, Partition: func(name string, _ int32) bool { return name == topic }}
+	for _, offset := range groups.NewView(j.Snapshot, j.Resolver).Offsets(query) {
+		if n := len(d.Groups); n == 0 || d.Groups[n-1].Group != offset.Group {
+			d.Groups = append(d.Groups, Unread{Group: offset.Group, Topic: topic})
+		}
+		if group := &d.Groups[len(d.Groups)-1]; offset.Lag != nil {
+			group.Records += max(0, min(*offset.Lag, *offset.LogEndOffset-offset.Offset))
+			group.Doubtful = group.Doubtful || offset.Doubtful
+		}
+	}
+	slices.SortStableFunc(d.Groups, compareUnread)
+	return d, nil
+}
