@@ -169,6 +169,8 @@ linters:
             - github.com/kseg/kseg/internal/kraft$
             - github.com/kseg/kseg/internal/coordinator$
             - github.com/kseg/kseg/internal/txn$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
         row-5:
           list-mode: lax
           files:
@@ -199,6 +201,8 @@ linters:
             - github.com/kseg/kseg/segment/logdir$
             - github.com/kseg/kseg/internal/config$
             - github.com/kseg/kseg/internal/capacity$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
         row-6:
           list-mode: lax
           files:
@@ -238,6 +242,8 @@ linters:
             - github.com/kseg/kseg/internal/config$
             - github.com/kseg/kseg/internal/capacity$
             - github.com/kseg/kseg/internal/judge$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
         row-7:
           list-mode: lax
           files:
@@ -278,6 +284,8 @@ linters:
             - github.com/kseg/kseg/internal/dump$
             - github.com/kseg/kseg/internal/dumplog$
             - github.com/kseg/kseg/internal/whatif$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
         row-8:
           list-mode: lax
           files:
@@ -320,6 +328,8 @@ linters:
             - github.com/kseg/kseg/internal/dumplog$
             - github.com/kseg/kseg/internal/whatif$
             - github.com/kseg/kseg/segment/inspect$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
         row-9:
           list-mode: lax
           files:
@@ -363,3 +373,5 @@ linters:
             - github.com/kseg/kseg/segment/inspect$
             - github.com/kseg/kseg/internal/doctor$
             - github.com/kseg/kseg/internal/repair$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$

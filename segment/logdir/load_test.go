@@ -161,7 +161,10 @@ func TestAVerdictReadsNothingOfClosedLogs(t *testing.T) {
 	}
 	small, large := bytesRead(100), bytesRead(10000)
 	assert.Positive(t, small)
-	assert.LessOrEqual(t, large, small)
+	// The active segment's two ends are read, and the last block of each of its indexes. How full
+	// those blocks are is chance.
+	const indexBlocks = 2 * 480
+	assert.LessOrEqual(t, large, small+indexBlocks)
 }
 
 func TestFactsDoNotDependOnJobs(t *testing.T) {

@@ -51,7 +51,7 @@ type Tiering struct {
 
 // Limits returns the time and size limits that apply to the segments on the local disk.
 func (p Policy) Limits() (ms, bytes Limit) {
-	tieredWithoutPolicy := p.Tiering != nil && !p.Compact && p.Version.AtLeast(4, 2)
+	tieredWithoutPolicy := p.uploads() && !p.Compact && p.Version.AtLeast(4, 2)
 	switch {
 	case !p.Delete && !tieredWithoutPolicy:
 		return Limit{}, Limit{}

@@ -81,7 +81,8 @@ type Decision struct {
 	// is Blocked.
 	BlockedBy int64
 	// DeletableAt is the first instant at which a kept segment and all older ones have expired.
-	// It is 0 if time alone will not delete the segment.
+	// The high watermark and uploads are taken to have caught up by then. It is 0 if time alone
+	// will not delete the segment.
 	DeletableAt int64
 }
 

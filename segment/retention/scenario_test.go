@@ -159,6 +159,13 @@ func TestScenarios(t *testing.T) {
 		{"a preallocated tail is not counted", all("in"), []change{sized(3001), crashed, segment(3, func(s *facts.Segment) {
 			s.Bytes, s.Scan.Tail = 1<<20, facts.TailZeros
 		})}},
+		{"recovery renews the mtime of what it cuts", "-time -time -time in", []change{r3, crashed, untimed(3, 0), segment(3, func(s *facts.Segment) {
+			s.Bytes, s.Scan.Tail = 1010, facts.TailTorn
+		})}},
+		{"tiered without a policy", "-time -time not-uploaded not-uploaded", []change{tiered(new(int64(199))), policy(false, false), version(4, 4)}},
+		{"tiered without a policy or copying", all("no-limit"), []change{r3, tiered(nil), policy(false, false), version(4, 4), func(s *scene) {
+			s.policy.Tiering.CopyDisabled = true
+		}}},
 		{"a stray", all("not-managed"), []change{r3, func(s *scene) { s.p.State = facts.Stray }}},
 		{"the metadata log", all("not-managed"), []change{r3, func(s *scene) { s.p.Topic = facts.MetadataTopic }}},
 		{"no entry for the high watermark", all("hw"), []change{r3, func(s *scene) { s.p.HighWatermark = facts.Checkpoint{State: facts.Empty} }}},
