@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,8 +63,14 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// The facts of a fleet stay in memory to the end, so the heap must not double before it is collected.
+const fleetSize, fleetGCPercent = 16, 20
+
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
+	if len(paths) > fleetSize {
+		debug.SetGCPercent(fleetGCPercent)
+	}
 	load := a.load
 	if load.Detail = detail; a.deep {
 		load.Detail, load.AllOffsets = facts.DetailDeep, true
@@ -115,6 +122,13 @@ func (a *app) printer() *report.Printer {
 	a.progress.clear()
 	color := a.color == "always" || a.color == "auto" && a.stdoutIsTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	return &report.Printer{Out: a.stdout, Color: color, All: a.all, Args: a.args}
+}
+
+// aside returns a printer on standard error, for a command whose output is data.
+func (a *app) aside() *report.Printer {
+	printer := a.printer()
+	printer.Out, printer.Color = a.stderr, false
+	return printer
 }
 
 // render writes a report as JSON or as text, and returns the exit status of its findings.

@@ -73,8 +73,12 @@ func (a *app) readFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.progress.quiet, "quiet", false, "show no progress")
 }
 
-func (a *app) settingsFlags(cmd *cobra.Command) {
+func (a *app) configFlag(cmd *cobra.Command) {
 	listFlag(cmd, &a.load.ConfigFiles, "config", "read settings from `FILE`, whose form is detected; repeatable", nil)
+}
+
+func (a *app) settingsFlags(cmd *cobra.Command) {
+	a.configFlag(cmd)
 	listFlag(cmd, &a.options.Set, "set", "a topic setting that outranks all others, as `[TOPIC:]KEY=VALUE`; repeatable", func(given string) error {
 		_, err := config.ParseOverrides([]string{given})
 		return err

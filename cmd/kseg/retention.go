@@ -69,9 +69,7 @@ func (c *retentionCmd) run(cmd *cobra.Command, paths []string) error {
 	if c.emit == "" {
 		return render(c.app, r, r.Findings, (*report.Printer).Retention)
 	}
-	aside := c.printer()
-	aside.Out, aside.Color = c.stderr, false
-	aside.LeftOut(r)
+	c.aside().LeftOut(r)
 	if err := report.DeleteRecords(c.stdout, r.WhatIf.Cuts, c.batchSize); err != nil {
 		return err
 	}

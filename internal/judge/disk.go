@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,20 +86,26 @@ func (j *Judge) isConfiguredDir(disk *Disk) bool {
 // bytesIn returns what a directory's files take, without the holes in its indexes, which a copy
 // may have filled.
 func (j *Judge) bytesIn(dir *facts.Dir) int64 {
-	least := func(s facts.Size) int64 { return min(s.Apparent, s.Allocated) }
-	besideLogs := func(u facts.Usage) int64 {
-		return least(u.Snapshots) + least(u.Leftovers) + least(u.Bookkeeping) + least(u.Foreign)
+	var total int64
+	surveyed := j.Snapshot.Detail >= facts.DetailSurvey
+	if surveyed {
+		total = besideLogs(dir.Usage, math.MaxInt64)
 	}
-	total := besideLogs(dir.Usage) + least(dir.Usage.Indexes)
 	for i := range dir.Partitions {
 		p := &dir.Partitions[i]
-		// With the default interval, the indexes take 20 bytes for each 4 KiB of log.
-		total += p.Bytes() + besideLogs(p.Usage) + min(least(p.Usage.Indexes), p.Bytes()/100)
-		if j.Snapshot.Detail < facts.DetailSurvey {
-			for _, leftover := range p.Leftovers {
-				total += leftover.Bytes
-			}
+		if total += p.Bytes(); surveyed {
+			// With the default interval, the indexes take 20 bytes for each 4 KiB of log.
+			total += besideLogs(p.Usage, p.Bytes()/100)
+			continue
+		}
+		for _, leftover := range p.Leftovers {
+			total += leftover.Bytes
 		}
 	}
 	return total
+}
+
+func besideLogs(u facts.Usage, mostIndexBytes int64) int64 {
+	least := func(s facts.Size) int64 { return min(s.Apparent, s.Allocated) }
+	return least(u.Snapshots) + least(u.Leftovers) + least(u.Bookkeeping) + least(u.Foreign) + min(least(u.Indexes), mostIndexBytes)
 }

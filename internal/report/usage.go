@@ -150,6 +150,10 @@ func (p *Printer) disks(r *inspect.UsageReport) {
 		}
 		p.Table(table)
 	}
+	if r.Skew > 0 {
+		largest := slices.MaxFunc(r.Brokers, func(a, b inspect.BrokerShare) int { return cmp.Compare(a.Bytes, b.Bytes) })
+		p.Line("Skew: broker %s holds %.2f times the mean of %s.", optional(largest.BrokerID), r.Skew, text.Count(len(r.Brokers), "broker"))
+	}
 	if slices.ContainsFunc(r.Disks, func(d inspect.Disk) bool { return d.CapacitySource == "" }) {
 		p.Blank()
 		p.Line("This looks like a copy, whose disk says nothing of the broker's; --capacity gives that.")

@@ -65,6 +65,8 @@ type Broker struct {
 	Groups []OffsetsLog
 	// Uploads is what the remote log metadata on this broker's disks says of tiered partitions.
 	Uploads []Upload
+	// Earlier is the oldest reading of the same disks, if several scan files show them.
+	Earlier *Broker
 }
 
 // Partitions yields every partition of the broker with the directory that holds it.

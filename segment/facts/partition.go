@@ -96,6 +96,11 @@ func (p *Partition) IsMetadataLog() bool {
 	return p.Topic == MetadataTopic || p.Topic == "@metadata" // the name in the 2.8 preview
 }
 
+// IsEvidence reports whether this is a live partition of a topic that tells of other topics.
+func (p *Partition) IsEvidence() bool {
+	return p.State == Live && (p.IsMetadataLog() || p.Topic == OffsetsTopic || p.Topic == UploadsTopic)
+}
+
 // Bytes returns the total length of the .log files.
 func (p *Partition) Bytes() int64 {
 	var total int64

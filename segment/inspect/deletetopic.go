@@ -30,7 +30,7 @@ type TopicDeletion struct {
 	Command string `json:"command,omitempty"`
 }
 
-// BrokerShare is one broker's part of a topic.
+// BrokerShare is one broker's partitions, and the length of their .log files.
 type BrokerShare struct {
 	BrokerID   *int32 `json:"brokerId"`
 	Partitions int    `json:"partitions"`

@@ -18,6 +18,7 @@ import (
 	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/scanfile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
 )
@@ -42,7 +43,8 @@ type LoadOptions struct {
 }
 
 // Load reads the facts below paths. A path is a folder with log directories at any depth, a log
-// directory, a partition or one of its files. Damage is no error: it is among the findings.
+// directory, a partition, one of its files, or a scan file; "-" is a scan on standard input.
+// Damage is no error: it is among the findings.
 func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snapshot, error) {
 	selects, err := options.selection()
 	if err != nil {
@@ -56,6 +58,35 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
+	var scans, disks []string
+	for _, given := range paths {
+		if isScan(given) {
+			scans = append(scans, given)
+		} else {
+			disks = append(disks, given)
+		}
+	}
+	parts, err := readScans(ctx, scans, options, selects)
+	if err != nil {
+		return nil, err
+	}
+	if len(disks) > 0 || len(scans) == 0 {
+		read, err := readDisks(ctx, disks, options, selects)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, scanfile.Part{Snapshot: read})
+	}
+	snap := scanfile.Merge(parts)
+	snap.Paths, snap.Topics = paths, options.Topics
+	snap.Configs, snap.GroupsFiles = append(snap.Configs, configs...), append(snap.GroupsFiles, groupsFiles...)
+	if selects != nil && !hasPartitions(snap) {
+		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
+	}
+	return snap, nil
+}
+
+func readDisks(ctx context.Context, paths []string, options LoadOptions, selects func(string, int32) bool) (*facts.Snapshot, error) {
 	meter := options.Read.meter()
 	snap, err := logdir.Load(ctx, paths, logdir.Options{
 		Detail: options.Detail, Select: selects, LockHeld: options.LockHeld,
@@ -64,21 +95,14 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
+	if len(options.ConfigFiles) == 0 {
+		snap.Findings = append(snap.Findings, configsNearby(snap)...)
+	}
 	offsets := groups.ReadOptions{Segment: meter.segmentOptions()}
 	if options.AllOffsets {
 		offsets.Budget = groups.Everything
 	}
-	if err := groups.Read(ctx, snap, offsets); err != nil {
-		return nil, err
-	}
-	snap.Topics, snap.Configs, snap.GroupsFiles = options.Topics, configs, groupsFiles
-	if len(configs) == 0 {
-		snap.Findings = append(snap.Findings, configsNearby(snap)...)
-	}
-	if selects != nil && !hasPartitions(snap) {
-		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
-	}
-	return snap, nil
+	return snap, groups.Read(ctx, snap, offsets)
 }
 
 // selection returns the test for a partition, or nil if all are wanted.

@@ -180,7 +180,9 @@ func TestDamageIsReportedWhereItMatters(t *testing.T) {
 			"time-index-padded", facts.Error, "time time within-limits"},
 		{"missing time index", func(_ *logtest.Dir, s []logtest.Segment) { s[0].NoTimeIndex, s[0].ModTime = true, sceneTime },
 			"time-index-missing", facts.Warning, "within-limits within-limits within-limits"},
-		{"corrupt high watermarks", func(d *logtest.Dir, _ []logtest.Segment) { d.Files = map[string]string{logtest.HighWatermarkFile: "0\n5\nt"} },
+		{"corrupt high watermarks", func(d *logtest.Dir, _ []logtest.Segment) {
+			d.Files = map[string]string{logtest.HighWatermarkFile: "0\n5\nt"}
+		},
 			"bad-checkpoint", facts.Error, "unreadable within-limits within-limits"},
 		{"lost+found", func(d *logtest.Dir, _ []logtest.Segment) { d.Files = map[string]string{"lost+found/#12": "x"} },
 			"foreign-directory", facts.Error, "time within-limits within-limits"},

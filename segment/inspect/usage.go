@@ -24,6 +24,10 @@ type UsageReport struct {
 	// UnaccountedBytes is what the broker's file systems count beyond Size: other files, or deleted
 	// ones that are still open. It is nil for a copy, and if only some partitions were read.
 	UnaccountedBytes *int64 `json:"unaccountedBytes"`
+	// Brokers are in the order of the snapshot.
+	Brokers []BrokerShare `json:"brokers"`
+	// Skew is the largest broker's logs as a multiple of the mean. It is absent for a single broker.
+	Skew float64 `json:"skew,omitempty"`
 	// Topics are ordered by the length of their logs, largest first.
 	Topics   []TopicUsage    `json:"topics"`
 	Findings []facts.Finding `json:"findings"`
@@ -73,6 +77,7 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		}
 		report.Topics[topics[r.Topic]].add(r)
 	}
+	report.Brokers, report.Skew = brokerShares(snap)
 	for b := range snap.Brokers {
 		for d := range snap.Brokers[b].Dirs {
 			report.count(snap.Brokers[b].Dirs[d].Usage, snap.Brokers[b].Dirs[d].Linked)
@@ -91,6 +96,21 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		return cmp.Or(cmp.Compare(b.LogBytes, a.LogBytes), cmp.Compare(a.Topic, b.Topic))
 	})
 	return report, nil
+}
+
+func brokerShares(snap *facts.Snapshot) (shares []BrokerShare, skew float64) {
+	var total, largest int64
+	for b := range snap.Brokers {
+		share := BrokerShare{BrokerID: snap.Brokers[b].ID}
+		for _, p := range snap.Brokers[b].Partitions() {
+			share.Partitions, share.Bytes = share.Partitions+1, share.Bytes+p.Bytes()
+		}
+		shares, total, largest = append(shares, share), total+share.Bytes, max(largest, share.Bytes)
+	}
+	if len(shares) > 1 && total > 0 {
+		skew = float64(largest) * float64(len(shares)) / float64(total)
+	}
+	return shares, skew
 }
 
 // usedOnFileSystems returns what df counts on the disks of a single broker, all of which was read.

@@ -106,8 +106,7 @@ func (l *loader) choosePartitions(s *site) {
 		for _, entry := range s.entries {
 			name, _ := statefile.ParseDirName(entry.Name())
 			p := facts.Partition{Path: s.file(entry.Name()), Topic: name.Topic, Number: name.Number, State: name.State}
-			evidence := p.IsMetadataLog() || p.Topic == facts.OffsetsTopic || p.Topic == facts.UploadsTopic
-			if evidence && p.State == facts.Live && !taken[entry.Name()] && isDir(p.Path) {
+			if p.IsEvidence() && !taken[entry.Name()] && isDir(p.Path) {
 				dir.Related = append(dir.Related, p)
 			}
 		}

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Scanned says what a scan file holds.
+type Scanned struct {
+	Path       string          `json:"path"`
+	Now        int64           `json:"now"`
+	Brokers    int             `json:"brokerCount"`
+	Partitions int             `json:"partitionCount"`
+	Segments   int             `json:"segmentCount"`
+	Findings   []facts.Finding `json:"findings"`
+}
+
+// ScannedOf describes the snapshot that was saved at path.
+func ScannedOf(path string, snap *facts.Snapshot) Scanned {
+	s := Scanned{Path: path, Now: snap.TakenAt, Brokers: len(snap.Brokers), Findings: facts.SortFindings(snap.Findings)}
+	for b := range snap.Brokers {
+		for _, p := range snap.Brokers[b].Partitions() {
+			s.Partitions, s.Segments = s.Partitions+1, s.Segments+len(p.Segments)
+		}
+	}
+	return s
+}
+
+// Scanned writes what a scan file holds.
+func (p *Printer) Scanned(s Scanned) {
+	p.Line("Saved %s in %s of %s to %s.", text.Count(s.Segments, "segment"), text.Count(s.Partitions, "partition"), text.Count(s.Brokers, "broker"), s.Path)
+	p.Findings(s.Findings)
+}

@@ -1,0 +1,179 @@
+// Package scanfile saves a snapshot of facts in one small file, and reads such files back.
+//
+// Format 1 is the line "kseg-scan 1", then one gzip stream of JSON values: the snapshot without its
+// segments, under the field names of package facts, and then the segments of each partition in
+// turn, as columns of differences. A reader ignores fields that it does not know, so the version
+// rises only if an older reader would be misled.
+package scanfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+const (
+	magic   = "kseg-scan "
+	version = 1
+	// HeadBytes is how much of a file [Is] needs.
+	HeadBytes = len(magic)
+)
+
+var (
+	errCutOff   = errors.New("the scan file is cut off; copy it again, or run kseg scan anew")
+	errDamaged  = errors.New("the scan file is damaged (a text-mode transfer or a terminal can do that; kubectl exec must run without -t)")
+	errTooLarge = fmt.Errorf("the scan file unpacks to more than the limit of %d MiB", limits.ScanBytes>>20)
+)
+
+// Is reports whether a file that starts with head is a scan file, or a part of one.
+func Is(head []byte) bool {
+	return len(head) > 0 && strings.HasPrefix(magic, string(head[:min(len(head), len(magic))]))
+}
+
+// Write saves snap, which it leaves unchanged.
+func Write(w io.Writer, snap *facts.Snapshot) error {
+	if _, err := fmt.Fprintf(w, "%s%d\n", magic, version); err != nil {
+		return err
+	}
+	packed := gzip.NewWriter(w)
+	encoder := json.NewEncoder(packed)
+	if err := encoder.Encode(withoutSegments(snap)); err != nil {
+		return err
+	}
+	for p := range partitionsOf(snap) {
+		if err := encoder.Encode(columnsOf(p.Segments)); err != nil {
+			return err
+		}
+	}
+	return packed.Close()
+}
+
+// Read returns the snapshot that Write saved.
+func Read(r io.Reader) (*facts.Snapshot, error) {
+	input := bufio.NewReader(r)
+	if err := readVersion(input); err != nil {
+		return nil, err
+	}
+	data, err := unpack(input)
+	if err != nil {
+		return nil, err
+	}
+	snap := &facts.Snapshot{}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(snap); err != nil {
+		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	var c columns
+	for p := range partitionsOf(snap) {
+		c.reset()
+		if err = decoder.Decode(&c); err == nil {
+			p.Segments, err = c.segments()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: %s: %w", errDamaged, p.Path, err)
+		}
+	}
+	if len(snap.Brokers) == 0 || slices.ContainsFunc(snap.Brokers, func(b facts.Broker) bool { return len(b.Dirs) == 0 || b.Earlier != nil }) {
+		return nil, fmt.Errorf("%w: it describes no directory", errDamaged)
+	}
+	snap.Saved = true
+	return snap, nil
+}
+
+func readVersion(input *bufio.Reader) error {
+	line, err := input.ReadSlice('\n')
+	if errors.Is(err, io.EOF) && (len(line) == 0 || Is(line)) {
+		return errCutOff
+	} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) && !errors.Is(err, io.EOF) {
+		return err
+	}
+	number, isScan := strings.CutPrefix(string(line), magic)
+	switch found, err := strconv.Atoi(strings.TrimSuffix(number, "\n")); {
+	case !isScan:
+		return errors.New("not a scan file")
+	case err != nil || found < 1:
+		return errDamaged
+	case found > version:
+		return fmt.Errorf("the scan file has format %d, and this kseg reads up to format %d; upgrade kseg", found, version)
+	}
+	return nil
+}
+
+// leastObjectBytes is below the mean size of the JSON objects in any real scan. Many emptier ones
+// would take far more memory than the file's size suggests.
+const leastObjectBytes = 16
+
+func unpack(input io.Reader) ([]byte, error) {
+	var data []byte
+	packed, err := gzip.NewReader(input)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(packed, limits.ScanBytes+1))
+	}
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errCutOff
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+	case len(data) > limits.ScanBytes:
+		return nil, errTooLarge
+	case bytes.Count(data, []byte("{")) > len(data)/leastObjectBytes+1:
+		return nil, errDamaged
+	}
+	return data, nil
+}
+
+// partitionsOf yields every partition, the related ones too, in the order of the file.
+func partitionsOf(snap *facts.Snapshot) iter.Seq[*facts.Partition] {
+	return func(yield func(*facts.Partition) bool) {
+		for b := range snap.Brokers {
+			for p := range brokerPartitions(&snap.Brokers[b]) {
+				if !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func brokerPartitions(b *facts.Broker) iter.Seq[*facts.Partition] {
+	return func(yield func(*facts.Partition) bool) {
+		for d := range b.Dirs {
+			for _, list := range [][]facts.Partition{b.Dirs[d].Partitions, b.Dirs[d].Related} {
+				for i := range list {
+					if !yield(&list[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func withoutSegments(snap *facts.Snapshot) *facts.Snapshot {
+	bare := *snap
+	bare.Brokers = slices.Clone(snap.Brokers)
+	for b := range bare.Brokers {
+		broker := &bare.Brokers[b]
+		broker.Dirs, broker.Earlier = slices.Clone(broker.Dirs), nil
+		for d := range broker.Dirs {
+			dir := &broker.Dirs[d]
+			dir.Partitions, dir.Related = slices.Clone(dir.Partitions), slices.Clone(dir.Related)
+		}
+	}
+	for p := range partitionsOf(&bare) {
+		p.Segments = nil
+	}
+	return &bare
+}
