@@ -102,7 +102,7 @@ func (o *output) write(ctx context.Context, source *Source) error {
 	}
 	r := newRenderer(s, o.options)
 	if o.options.Tail > 0 {
-		if err := s.keepTail(ctx, o.options.Tail, r.next); err != nil {
+		if err := r.keepTail(ctx, o.options.Tail); err != nil {
 			return err
 		}
 	}
@@ -130,10 +130,7 @@ var pages = sync.Pool{New: func() any { return new(page) }}
 func (r *renderer) fill(c *logdir.Cursor) *page {
 	p, _ := pages.Get().(*page)
 	p.text, p.ends, p.hidden = p.text[:0], p.ends[:0], p.hidden[:0]
-	for len(p.text) < pageBytes && len(p.ends) < r.room {
-		if _, ok := r.next(c, &p.scratch); !ok {
-			break
-		}
+	for len(p.text) < pageBytes && len(p.ends) < r.room && r.next(c, &p.scratch) {
 		r.render(p, c)
 		p.ends = append(p.ends, len(p.text))
 	}

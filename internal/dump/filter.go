@@ -63,7 +63,7 @@ func newMatcher(f Filter, codec *codec) matcher {
 }
 
 // nextRecord moves to the next record that passes. Markers pass only a filter by producer.
-func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) (offset int64, ok bool) {
+func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) bool {
 	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil
 	for c.Next() {
 		r := c.Record()
@@ -72,36 +72,34 @@ func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) (offset int64, ok 
 		case !m.byProducer(c.Batch()) || byContent && c.Batch().Control():
 			c.SkipBatch()
 		case !byContent || m.matchesKey(r.Key, room) && m.matchesValue(r, room) && m.matchesHeaders(r):
-			return r.Offset, true
+			return true
 		}
 	}
-	return 0, false
+	return false
 }
 
 // nextData is nextRecord without control records.
-func (m *matcher) nextData(c *logdir.Cursor, room *scratch) (int64, bool) {
-	for {
-		if offset, ok := m.nextRecord(c, room); !ok || !c.Batch().Control() {
-			return offset, ok
+func (m *matcher) nextData(c *logdir.Cursor, room *scratch) bool {
+	for m.nextRecord(c, room) {
+		if !c.Batch().Control() {
+			return true
 		}
 	}
+	return false
 }
 
 // nextBatch moves to the next batch that has a record which passes.
-func (m *matcher) nextBatch(c *logdir.Cursor, room *scratch) (lastOffset int64, ok bool) {
+func (m *matcher) nextBatch(c *logdir.Cursor, room *scratch) bool {
 	if m.readsRecords() {
 		c.SkipBatch()
-		if _, ok := m.nextRecord(c, room); ok {
-			return c.Batch().LastOffset(), true
-		}
-		return 0, false
+		return m.nextRecord(c, room)
 	}
 	for c.NextBatch() {
 		if m.byProducer(c.Batch()) {
-			return c.Batch().LastOffset(), true
+			return true
 		}
 	}
-	return 0, false
+	return false
 }
 
 func (m *matcher) byProducer(b record.Batch) bool {

@@ -96,9 +96,6 @@ func withOtherFiles(source Source) []Source {
 	return sources
 }
 
-// matchesPerResult bounds what a core collects before it hands over.
-const matchesPerResult = 1 << 14
-
 func (l *Locator) collect(ctx context.Context, s *session, withKeys bool) (all []Copy, err error) {
 	state := Current
 	if filepath.Ext(s.File) == ".checkpoint" {
@@ -108,10 +105,7 @@ func (l *Locator) collect(ctx context.Context, s *session, withKeys bool) (all [
 	}
 	err = logdir.Walk(ctx, s.log, s.from, s.to, func(c *logdir.Cursor) (copies []Copy) {
 		var room scratch
-		for len(copies) < matchesPerResult {
-			if _, ok := s.nextData(c, &room); !ok {
-				break
-			}
+		for len(copies) < matchesPerResult && s.nextData(c, &room) {
 			copies = append(copies, copyAt(c, state, withKeys))
 		}
 		return copies

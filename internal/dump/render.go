@@ -14,8 +14,9 @@ import (
 type renderer struct {
 	*session
 	options *Options
-	next    stepper
-	render  func(*page, *logdir.Cursor)
+	// next moves to the following match.
+	next   func(*logdir.Cursor, *scratch) bool
+	render func(*page, *logdir.Cursor)
 	// label starts each line: it names the source.
 	label []byte
 	// room is the number of matches that may still be written.

@@ -8,58 +8,57 @@ import (
 	"github.com/kseg/kseg/segment/logdir"
 )
 
-// stepper moves a cursor to the next match, and returns the offset that stands for it.
-type stepper func(*logdir.Cursor, *scratch) (offset int64, ok bool)
+// matchesPerResult bounds what a core collects before it hands over.
+const matchesPerResult = 1 << 16
 
-// offsetsPerResult bounds what a core collects before it hands over.
-const offsetsPerResult = 1 << 20
+// match is a record or batch that would be written.
+type match struct {
+	// A read from the offset from still finds it. Last is its last offset.
+	from, last int64
+}
 
 // keepTail raises from to the n-th match before the end. It counts backwards, in stretches that
 // grow, so its time follows the distance to that match and not the length of the log.
-func (s *session) keepTail(ctx context.Context, n int, next stepper) error {
-	s.quiet = true
-	defer func() { s.quiet = false }()
-	bounds := s.log.Bounds()
-	floor, start, to := max(s.from, bounds.Start), min(s.to, bounds.End), s.to
-	first := logdir.End // the earliest match so far
-	for length := int64(n); n > 0 && to > s.from; length = min(length, logdir.End/4) * 4 {
-		if start-floor > length {
+func (r *renderer) keepTail(ctx context.Context, n int) error {
+	r.quiet = true
+	defer func() { r.quiet = false }()
+	bounds := r.log.Bounds()
+	floor, start, to := max(r.from, bounds.Start), min(r.to, bounds.End), r.to
+	first := match{logdir.End, logdir.End} // the earliest so far
+	for length := int64(n); n > 0 && to > r.from; length = min(length, logdir.End/4) * 4 {
+		if start > floor && start-floor > length {
 			start -= length
 		} else {
-			start = s.from
+			start = r.from
 		}
-		offsets, err := s.lastMatches(ctx, start, to, n+1, next)
+		matches, err := r.lastMatches(ctx, start, to, n+1)
 		if err != nil {
 			return err
 		}
 		// A batch that lies in two stretches counts once.
-		offsets = slices.DeleteFunc(offsets, func(offset int64) bool { return offset >= first })
-		if offsets = offsets[max(0, len(offsets)-n):]; len(offsets) > 0 {
-			first = offsets[0]
+		matches = slices.DeleteFunc(matches, func(m match) bool { return m.last >= first.last })
+		if matches = matches[max(0, len(matches)-n):]; len(matches) > 0 {
+			first = matches[0]
 		}
-		n, to = n-len(offsets), start
+		n, to = n-len(matches), start
 	}
-	if n == 0 || !s.troubled { // or else damage before the first match is still to be reported
-		s.from = max(s.from, min(first, s.to))
+	if n == 0 || !r.troubled { // or else damage before the first match is still to be reported
+		r.from = max(r.from, min(first.from, r.to))
 	}
 	return nil
 }
 
-// lastMatches returns the offsets of at least the last n matches between two offsets.
-func (s *session) lastMatches(ctx context.Context, from, to int64, n int, next stepper) ([]int64, error) {
-	var last []int64
-	err := logdir.Walk(ctx, s.log, from, to, func(c *logdir.Cursor) (offsets []int64) {
+// lastMatches returns at least the last n matches between two offsets.
+func (r *renderer) lastMatches(ctx context.Context, from, to int64, n int) ([]match, error) {
+	var last []match
+	err := logdir.Walk(ctx, r.log, from, to, func(c *logdir.Cursor) (matches []match) {
 		var room scratch
-		for len(offsets) < offsetsPerResult {
-			offset, ok := next(c, &room)
-			if !ok {
-				break
-			}
-			offsets = append(offsets, offset)
+		for len(matches) < matchesPerResult && r.next(c, &room) {
+			matches = append(matches, r.matchAt(c, to))
 		}
-		return offsets
-	}, func(offsets []int64) error {
-		if last = append(last, offsets...); len(last)/2 > n {
+		return matches
+	}, func(matches []match) error {
+		if last = append(last, matches...); len(last)/2 > n {
 			last = slices.Delete(last, 0, len(last)-n)
 		}
 		return nil
@@ -68,4 +67,15 @@ func (s *session) lastMatches(ctx context.Context, from, to int64, n int, next s
 		err = nil // the pass that writes meets the same, and reports it
 	}
 	return last, err
+}
+
+func (r *renderer) matchAt(c *logdir.Cursor, to int64) match {
+	switch last := c.Batch().LastOffset(); {
+	case !r.options.Batches:
+		return match{c.Record().Offset, c.Record().Offset}
+	case r.readsRecords():
+		return match{c.Record().Offset, last}
+	default:
+		return match{min(last, to-1), last}
+	}
 }
