@@ -1,5 +1,114 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"context"
 
-func newDumpCmd(*app) *cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+func newDumpCmd(a *app) *cobra.Command {
+	d := &dumpCommand{app: a}
+	return withFlags(&cobra.Command{
+		Use:   "dump PATH...",
+		Short: "Print records: from an offset or a time, filtered, decoded, without loss",
+		Long: `Print records, one partition after another. Kafka's internal topics are decoded. A .deleted, .swap
+or .checkpoint file is read when it is named. Damage is reported on standard error, with exit code 3.
+
+With --locate, list every physical copy of the matching records instead, without their content:
+what keeps each on disk, when it goes, and the offset to delete before.`,
+		Example: `  kseg dump /var/lib/kafka/data/orders-0 --tail 10
+  kseg dump /var/lib/kafka/data --topic orders --view committed --json > orders.jsonl
+  kseg dump /var/lib/kafka/data --topic orders --from 2027-03-04 --to -2h --header source=web
+  kseg dump /var/lib/kafka/data --topic __consumer_offsets --key billing
+  kseg dump /var/lib/kafka/data --key customer-17 --locate`,
+		Args: needsPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := d.check(cmd); err != nil {
+				return usageError{err}
+			}
+			return d.run(cmd.Context(), paths)
+		},
+	}, d.rangeFlags, d.filterFlags, d.formatFlags, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag)
+}
+
+func (d *dumpCommand) run(ctx context.Context, paths []string) error {
+	load := d.load
+	if d.locate {
+		load.Detail = facts.DetailSurvey
+	} else if d.stdoutIsTerminal {
+		load.Read.OnProgress = nil // the records would run into its line
+	}
+	if load.Read.OnProgress != nil {
+		load.Read.OnProgress = d.showProgress
+	}
+	sources, err := inspect.LoadSources(ctx, paths, load)
+	if err != nil {
+		return err
+	}
+	options, err := d.optionsFor(sources.Snapshot)
+	if err != nil {
+		return err
+	}
+	if err := d.resolveRange(clockOf(sources.Snapshot, options)); err != nil {
+		return err
+	}
+	if !d.locate {
+		return d.write(ctx, sources)
+	}
+	r, err := inspect.Locate(ctx, sources, d.dump.Selection, options)
+	if err != nil {
+		return err
+	}
+	return render(d.app, r, r.Findings, (*report.Printer).Locate)
+}
+
+func (d *dumpCommand) write(ctx context.Context, sources *inspect.Sources) error {
+	var status error
+	notes, damaged := &report.Printer{Out: d.stderr}, false
+	d.dump.OnFinding = func(f facts.Finding) {
+		if err := d.statusOf([]facts.Finding{f}); err != nil {
+			status = err
+		}
+		damaged = damaged || f.Severity == facts.Error && (f.Bytes > 0 || f.Code == "unknown-outcome")
+		d.onStderr(func() { notes.FindingLine(f) })
+	}
+	if _, err := inspect.Dump(ctx, flushing{d.stdout}, sources, d.dump); err != nil {
+		return err
+	}
+	if damaged && !d.dump.SkipDamaged {
+		d.onStderr(func() {
+			notes.Line("The rest of such a partition was not read. --skip-damaged resumes at the next sound batch.")
+		})
+	}
+	return status
+}
+
+// showProgress and onStderr take turns, since progress comes from the goroutines that read.
+func (d *dumpCommand) showProgress(at inspect.Progress) {
+	d.stderrTurn.Lock()
+	defer d.stderrTurn.Unlock()
+	d.progress.show(at)
+}
+
+func (d *dumpCommand) onStderr(write func()) {
+	d.stderrTurn.Lock()
+	defer d.stderrTurn.Unlock()
+	d.progress.clear()
+	write()
+}
+
+// flushing passes each write on at once, so that the matches of a long search show as they are found.
+type flushing struct{ w *bufio.Writer }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	if err != nil {
+		return n, err
+	}
+	return n, f.w.Flush()
+}

@@ -1,0 +1,150 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/kseg/kseg/internal/dump"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
+)
+
+const (
+	codeRepeatedPartition facts.Code = "repeated-partition"
+	codeSecretsHidden     facts.Code = "secrets-hidden"
+)
+
+// Bound is a place in a partition. The zero Bound is none.
+type Bound struct{ bound *dump.Bound }
+
+// AtOffset returns the place of an offset.
+func AtOffset(offset int64) Bound { return Bound{&dump.Bound{N: offset}} }
+
+// AtTime returns the place of the first record whose timestamp is t or later, as Kafka's
+// ListOffsets finds it. Older records may follow that one.
+func AtTime(t time.Time) Bound { return Bound{&dump.Bound{N: t.UnixMilli(), IsTime: true}} }
+
+// Selection chooses records. One must pass every field that is set; the zero value takes all.
+type Selection struct {
+	// From is the first record of each partition, and To the first that is left out.
+	From, To Bound
+	// Keys are whole keys, of which one must match. In __consumer_offsets and __transaction_state
+	// a group or transactional id matches too.
+	Keys [][]byte
+	// Value must occur in the value. In an internal topic it and the two patterns are also tried
+	// on the decoded JSON.
+	Value                []byte
+	KeyRegex, ValueRegex *regexp.Regexp
+	// Headers must all be there.
+	Headers []Header
+	// ProducerIDs are ids of which one must have written the record.
+	ProducerIDs []int64
+	// Decoder is none, offsets, transactions, share-state, metadata or remote-log. If it is empty
+	// or auto, it is chosen from the topic.
+	Decoder string
+}
+
+// Header asks for a record header. A nil Value accepts any.
+type Header struct{ Key, Value []byte }
+
+func (s *Selection) query() (dump.Query, error) {
+	q := dump.Query{From: s.From.bound, To: s.To.bound, Decoder: dump.Decoder(s.Decoder), Filter: dump.Filter{
+		Keys: s.Keys, Value: s.Value, KeyRegex: s.KeyRegex, ValueRegex: s.ValueRegex, ProducerIDs: s.ProducerIDs,
+	}}
+	for _, h := range s.Headers {
+		q.Filter.Headers = append(q.Filter.Headers, dump.Header(h))
+	}
+	if q.Decoder != "" && !slices.Contains(dump.Decoders(), q.Decoder) {
+		return q, fmt.Errorf("there is no decoder %q", s.Decoder)
+	}
+	return q, nil
+}
+
+// DumpFormat is the form in which [Dump] writes.
+type DumpFormat uint8
+
+// The formats.
+const (
+	DumpText DumpFormat = iota // a line for each record, with control bytes escaped
+	DumpJSON                   // JSON Lines, without loss
+	DumpRaw                    // the values of the data records, each followed by the delimiter
+)
+
+// DumpOptions say what [Dump] writes. The zero value is every record on disk, as text.
+type DumpOptions struct {
+	Selection
+	View logdir.View
+	// AtLogEnd takes the log end as the high watermark.
+	AtLogEnd bool
+	// Tail, unless zero, keeps only the last matches of each partition. Limit, unless zero, ends
+	// the output after so many in all.
+	Tail, Limit int
+	// Batches writes the batches that hold a match instead of records, as text or JSON.
+	Batches bool
+	Format  DumpFormat
+	// Delimiter follows each raw value, and EscapeRaw makes those values harmless to a terminal.
+	Delimiter []byte
+	EscapeRaw bool
+	// ShowSecrets includes the passwords and credentials of the metadata log.
+	ShowSecrets bool
+	// SkipDamaged resumes at the next sound batch. Otherwise damage ends its partition's output.
+	SkipDamaged bool
+	// OnFinding, if set, is told of damage, and of whatever else is left out, as it is met.
+	OnFinding func(facts.Finding)
+}
+
+// Dump writes records to w, one partition after another and each in the order of its offsets. It
+// returns how many it wrote. Damage is no error: it goes to OnFinding.
+func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOptions) (int, error) {
+	query, err := options.query()
+	if err != nil {
+		return 0, err
+	}
+	report := options.OnFinding
+	if report == nil {
+		report = func(facts.Finding) {}
+	}
+	query.Read = logdir.ReadOptions{
+		View: options.View, AtLogEnd: options.AtLogEnd, SkipDamaged: options.SkipDamaged,
+		OnFinding: report, Segment: sources.read.segmentOptions(),
+	}
+	partitions := sources.partitions()
+	for _, f := range append(sources.gaps(options.View != logdir.Disk), repeatedPartitions(partitions)...) {
+		report(f)
+	}
+	summary, err := dump.Write(ctx, w, slices.Concat(sources.files, partitions), dump.Options{
+		Query: query, Tail: options.Tail, Limit: options.Limit, Batches: options.Batches, Format: dump.Format(options.Format),
+		Delimiter: options.Delimiter, Escape: options.EscapeRaw, ShowSecrets: options.ShowSecrets,
+	})
+	if summary.Hidden > 0 {
+		report(facts.Finding{
+			Code: codeSecretsHidden, Severity: facts.Info,
+			Message: "passwords or credentials may be in " + text.Count(summary.Hidden, "hidden value"), Remedy: "--show-secrets prints them.",
+		})
+	}
+	return summary.Written, err
+}
+
+// repeatedPartitions warns that an export has each replica's records.
+func repeatedPartitions(sources []dump.Source) []facts.Finding {
+	var names []string
+	copies := map[string]int{}
+	for _, s := range sources {
+		if copies[s.Partition.Name()]++; copies[s.Partition.Name()] == 2 {
+			names = append(names, s.Partition.Name())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []facts.Finding{{
+		Code: codeRepeatedPartition, Severity: facts.Warning,
+		Message: "several directories hold " + text.List(names, 3) + ", so records come once from each",
+		Remedy:  "kseg replicas says which copy is best; give only that one.",
+	}}
+}

@@ -1,0 +1,145 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/kseg/kseg/internal/dump"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Sources are the partitions and files that [Dump] and [Locate] read.
+type Sources struct {
+	// Snapshot has the partitions. It has no brokers if only files outside any log were given.
+	Snapshot *facts.Snapshot
+
+	files []dump.Source
+	read  ReadOptions
+}
+
+// LoadSources is [Load] for reading records. It also takes files that are no part of a log: a
+// .deleted, .swap or .cleaned segment, a KRaft snapshot, or a segment under any other name. Such a
+// path stands for that file alone.
+func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sources, error) {
+	selects, err := options.selection()
+	if err != nil {
+		return nil, err
+	}
+	s := &Sources{Snapshot: &facts.Snapshot{Paths: paths, TakenAt: time.Now().UnixMilli(), Detail: options.Detail}, read: options.Read}
+	var logs []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		switch loose, err := isLooseFile(ctx, path); {
+		case err != nil:
+			return nil, err
+		case !loose:
+			logs = append(logs, path)
+		case !seen[absolutePath(path)]:
+			seen[absolutePath(path)] = true
+			if p := folderOf(path); selects == nil || selects(p.Topic, p.Number) {
+				s.files = append(s.files, dump.Source{Partition: p, File: filepath.Clean(path), Ambiguous: true})
+			}
+		}
+	}
+	switch {
+	case len(logs) > 0 || len(paths) == 0:
+		if s.Snapshot, err = Load(ctx, logs, options); err != nil {
+			return nil, err
+		}
+	case len(s.files) == 0:
+		return nil, fmt.Errorf("none of %s belongs to the selected topics and partitions", strings.Join(paths, ", "))
+	}
+	if s.Snapshot.Saved {
+		return nil, errors.New("a scan file holds no records: give the log directory itself")
+	}
+	return s, nil
+}
+
+// isLooseFile reports whether path is a file of batches that is no current segment. It leaves
+// whatever else is wrong with a path for Load to explain.
+func isLooseFile(ctx context.Context, path string) (bool, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false, nil //nolint:nilerr // Load explains it
+	}
+	switch name := statefile.ParseFileName(filepath.Base(path)); {
+	case name.Canonical && name.Kind == statefile.Log:
+		return name.Suffix != statefile.NoSuffix, nil
+	case name.Canonical && name.Kind == statefile.RaftSnapshot, startsWithBatch(ctx, path):
+		return true, nil
+	case name.Canonical, name.Kind == statefile.Bookkeeping, filepath.Base(path) == statefile.MetaFile, strings.HasSuffix(path, "-checkpoint"):
+		return false, fmt.Errorf("%s holds no records: give a .log file, a partition or a log directory. kseg dump-log prints indexes and producer snapshots", path)
+	}
+	return false, nil
+}
+
+func startsWithBatch(ctx context.Context, path string) (found bool) {
+	file, err := segment.Open(path, segment.Options{})
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	err = file.View(ctx, func(c *segment.Cursor) error {
+		found = c.Next() && c.Batch().ValidCRC()
+		return nil
+	})
+	return found && err == nil
+}
+
+func absolutePath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// folderOf names the partition that a file lies in.
+func folderOf(path string) *facts.Partition {
+	p := &facts.Partition{Path: filepath.Dir(path), Topic: filepath.Base(filepath.Dir(absolutePath(path))), Number: -1, State: facts.Live}
+	if name, ok := statefile.ParseDirName(p.Topic); ok {
+		p.Topic, p.Number, p.State = name.Topic, name.Number, name.State
+	}
+	return p
+}
+
+// partitions returns a source for each partition of the snapshot.
+func (s *Sources) partitions() []dump.Source {
+	var sources []dump.Source
+	copies := map[string]int{}
+	for b := range s.Snapshot.Brokers {
+		for _, p := range s.Snapshot.Brokers[b].Partitions() {
+			sources = append(sources, dump.Source{Partition: p})
+			copies[p.Name()]++
+		}
+	}
+	for i := range sources {
+		p := sources[i].Partition
+		sources[i].Ambiguous = copies[p.Name()] > 1 || p.State != facts.Live
+	}
+	return sources
+}
+
+// gaps returns the findings of loading that mean records may be missing. A checkpoint that does
+// not parse counts if the offsets in it are needed.
+func (s *Sources) gaps(needsOffsets bool) []facts.Finding {
+	incomplete := map[string]bool{}
+	for _, source := range s.partitions() {
+		incomplete[source.Partition.Path] = source.Partition.Incomplete
+	}
+	var gaps []facts.Finding
+	for _, f := range s.Snapshot.Findings {
+		name := filepath.Base(f.Path)
+		offsets := name == statefile.HighWatermarkFile || name == statefile.LogStartFile
+		unreadable := f.Code == "unreadable" && (f.Topic == "" && !offsets || incomplete[f.Path] || incomplete[filepath.Dir(f.Path)])
+		if f.Code == "not-read" || unreadable || offsets && needsOffsets {
+			gaps = append(gaps, f)
+		}
+	}
+	return gaps
+}

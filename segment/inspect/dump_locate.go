@@ -1,0 +1,185 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/internal/dump"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// LocateReport lists the physical copies of some records. It holds none of their content.
+type LocateReport struct {
+	Basis
+	// Searched counts the partitions and loose files that were read.
+	Searched int `json:"searched"`
+	// Complete is false if something could not be read, which may hold further copies.
+	Complete bool `json:"complete"`
+	// Partitions are those that hold a copy.
+	Partitions []PartitionCopies `json:"partitions"`
+	// Command is the kafka-delete-records call for all the DeleteBefore that are still needed.
+	Command string `json:"command,omitempty"`
+}
+
+// PartitionCopies are the copies in one partition directory, and how to be rid of them.
+type PartitionCopies struct {
+	Identity
+	Assumes []string `json:"assumes"`
+	// Erasure is nil if no copy lies in a segment.
+	*Erasure
+	Copies []Copy `json:"copies"`
+}
+
+// Erasure says what deleting records would do for a partition's copies.
+type Erasure struct {
+	// HideBefore is the least log start offset that hides them from consumers. That erases nothing.
+	HideBefore int64 `json:"hideBefore"`
+	// DeleteBefore is the least at which the broker removes the segments that hold them. It is nil
+	// while one is in the active segment.
+	DeleteBefore *int64 `json:"deleteBefore"`
+	// OffsetsLost counts the offsets, still served now, that deleting before DeleteBefore gives up.
+	OffsetsLost int64 `json:"offsetsLost"`
+	// Obstacle is empty if deleting before DeleteBefore works. Otherwise it is active-segment,
+	// internal-topic, compact-only, high-watermark, or the reason for which retention would still
+	// keep the segment.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Due is set if retention removes all these segments as things are.
+	Due bool `json:"due"`
+	// Tiered is set if remote storage may hold further copies.
+	Tiered bool `json:"tiered"`
+}
+
+// Copy is one place where a record is stored.
+type Copy struct {
+	Path string `json:"path"`
+	// Position is that of the batch.
+	Position  int64  `json:"position"`
+	Offset    int64  `json:"offset"`
+	Timestamp *int64 `json:"timestamp"`
+	Tombstone bool   `json:"tombstone"`
+	// State is leftover, snapshot, below-start, unreplicated, undecided, aborted, superseded or current.
+	State string `json:"state"`
+	// SupersededBy is the offset of the key's next record, in a compacted topic.
+	SupersededBy int64 `json:"supersededBy,omitempty"`
+	// Verdict, Reason and DeletableAt are retention's, on the segment. They are absent in other files.
+	Verdict     *retention.Verdict `json:"verdict,omitempty"`
+	Reason      retention.Reason   `json:"reason,omitempty"`
+	DeletableAt int64              `json:"deletableAt,omitempty"`
+	// Compaction says what the cleaner waits for: latest-value, tombstone, next-pass, or a reason
+	// of the compaction report. It is absent if the topic is not compacted.
+	Compaction string `json:"compaction,omitempty"`
+	// DeleteHorizon is when a tombstone may go, once the cleaner has set that.
+	DeleteHorizon int64 `json:"deleteHorizon,omitempty"`
+}
+
+// Locate finds every physical copy of the selected records, whether consumers see it or not, and
+// says what keeps it on disk. The sources must be of [facts.DetailSurvey] or more.
+func Locate(ctx context.Context, sources *Sources, selection Selection, options Options) (*LocateReport, error) {
+	query, err := selection.query()
+	if err != nil {
+		return nil, err
+	}
+	if query.Filter.Empty() {
+		return nil, errors.New("locating needs a filter: a key, value, header or producer id")
+	}
+	j, err := options.judge(sources.Snapshot, facts.DetailSurvey)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{judge: j, findings: sources.gaps(true), segment: sources.read.segmentOptions()}
+	s.report = &LocateReport{Partitions: []PartitionCopies{}}
+	query.Read = logdir.ReadOptions{Segment: s.segment, OnFinding: s.note}
+	s.locator = dump.Locator{Query: query}
+	for _, r := range j.Replicas() {
+		if err := s.inReplica(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range sources.files {
+		if err := s.inFile(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	s.report.Complete = !slices.ContainsFunc(s.findings, func(f facts.Finding) bool { return f.Severity != facts.Info })
+	s.report.Basis = basisOf(j, s.holders, append(s.findings, j.Resolver.Findings()...))
+	s.report.Command = erasingCommand(s.report.Partitions)
+	return s.report, nil
+}
+
+// search is the state of one call of Locate.
+type search struct {
+	judge    *judge.Judge
+	segment  segment.Options
+	locator  dump.Locator
+	report   *LocateReport
+	holders  []*judge.Replica
+	findings []facts.Finding
+}
+
+func (s *search) note(f facts.Finding) {
+	if f.Code == "torn-batch" { // no damage, but its bytes are on the disk
+		f.Severity = facts.Warning
+	}
+	if f.Severity != facts.Info && f.Bytes > 0 {
+		f.Remedy = "These bytes were not searched, and may hold further copies."
+	}
+	s.findings = append(s.findings, f)
+}
+
+func (s *search) inReplica(ctx context.Context, r *judge.Replica) error {
+	s.report.Searched++
+	s.locator.Read.AtLogEnd = r.Policy.AtLogEnd || !r.Managed()
+	copies, err := s.locator.Locate(ctx, dump.Source{Partition: r.Partition}, r.Policy.Compact)
+	if err != nil || len(copies) == 0 {
+		return err
+	}
+	fate, err := s.fateIn(ctx, r)
+	if err != nil {
+		return err
+	}
+	p := PartitionCopies{Identity: identityOf(r), Assumes: r.Assumes, Erasure: fate.erasure(copies)}
+	for i := range copies {
+		p.Copies = append(p.Copies, fate.of(&copies[i]))
+	}
+	s.holders, s.report.Partitions = append(s.holders, r), append(s.report.Partitions, p)
+	return nil
+}
+
+func (s *search) inFile(ctx context.Context, file dump.Source) error {
+	for _, r := range s.holders {
+		name := filepath.Base(file.File)
+		if r.Only == nil && absolutePath(r.Path) == absolutePath(file.Partition.Path) &&
+			slices.ContainsFunc(r.Leftovers, func(l facts.Leftover) bool { return l.Name == name }) {
+			return nil // searched with its partition
+		}
+	}
+	s.report.Searched++
+	copies, err := s.locator.Locate(ctx, file, false)
+	if err != nil || len(copies) == 0 {
+		return err
+	}
+	folder := file.Partition
+	p := PartitionCopies{Assumes: []string{}, Identity: Identity{Path: folder.Path, Topic: folder.Topic, Partition: Number(folder.Number), State: folder.State}}
+	for i := range copies {
+		p.Copies = append(p.Copies, copyOf(&copies[i]))
+	}
+	s.report.Partitions = append(s.report.Partitions, p)
+	return nil
+}
+
+func copyOf(c *dump.Copy) Copy {
+	row := Copy{Path: c.Path, Position: c.Position, Offset: c.Offset, Tombstone: c.Tombstone, State: string(c.State), SupersededBy: c.SupersededBy}
+	if c.Timestamp != facts.NoTimestamp {
+		row.Timestamp = new(c.Timestamp)
+	}
+	if c.Tombstone {
+		row.DeleteHorizon = c.DeleteHorizon
+	}
+	return row
+}
