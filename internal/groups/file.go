@@ -69,7 +69,7 @@ var (
 	commandGroup = regexp.MustCompile(`kafka-consumer-groups.*--group[ =]+(?:'([^']*)'|"([^"]*)"|(\S+))`)
 	noticeGroup  = regexp.MustCompile(`[Cc]onsumer group '(.*)' (?:has|is) `)
 	notice       = regexp.MustCompile(`^\s*(\[\d{4}-|(Warning|Error|Note|SLF4J|log4j):|at )|kafka-consumer-groups|ConsumerOffsetChecker`)
-	rowLike      = regexp.MustCompile(`(^|\s)\d+\s+(\d+|-)\s+(\d+|-)(\s|$)`)
+	rowLike      = regexp.MustCompile(`(^|\s)\d+\s+(\d[\d,.]*|-)\s+(\d[\d,.]*|-)(\s|$)`)
 	otherHeading = regexp.MustCompile(`^[\s>#|]*(GROUP\s+)?(CONSUMER-ID|COORDINATOR \(ID\))\s`)
 )
 

@@ -106,14 +106,42 @@ func (r *logReader) readSegment(ctx context.Context, path string, i int) error {
 	defer f.Close()
 	return f.View(ctx, func(c *segment.Cursor) error {
 		if r.skip > 0 {
-			c.SeekPosition(min(r.skip, f.Size()) - 1)
-			c.Resync()
-			r.log.SkippedBytes += c.Position()
+			r.passOver(c, i)
 		}
 		for r.readBatches(c, path, i) {
 		}
 		return nil
 	})
+}
+
+// passOver moves to the first batch after the bytes to skip. It guesses that batch's offset from
+// the segment's average, and seeks further back until it lands before it.
+func (r *logReader) passOver(c *segment.Cursor, i int) {
+	s := &r.partition.Segments[i]
+	next := s.BaseOffset
+	if i+1 < len(r.partition.Segments) {
+		next = r.partition.Segments[i+1].BaseOffset
+	} else if s.Scan != nil {
+		next = s.Scan.NextOffset
+	}
+	const margin, growth = 1.1, 4
+	for back := margin * float64(s.Bytes-r.skip) / float64(s.Bytes); back < 1; back *= growth {
+		if c.SeekOffset(next-1-int64(back*float64(next-s.BaseOffset))) && c.Position() <= r.skip {
+			break
+		}
+		c.SeekPosition(0)
+	}
+	position := c.Position()
+	for position < r.skip {
+		if c.Next() {
+			position = c.Position() + int64(c.Batch().Size())
+		} else if c.Resync() {
+			position = c.Position()
+		} else {
+			position = s.Bytes
+		}
+	}
+	r.log.SkippedBytes += position
 }
 
 // readBatches reads up to the next damage, and reports whether sound batches follow it.

@@ -13,7 +13,7 @@ const (
 
 	// RemovedCommits bounds the deleted and expired commits that are remembered for one partition
 	// of __consumer_offsets, to notice a group that then starts again from further back.
-	RemovedCommits = 1 << 18
+	RemovedCommits = 1 << 16
 
 	// Rewinds bounds the rewinds that are kept for one group in one partition. All are counted.
 	Rewinds = 8

@@ -68,9 +68,7 @@ func (p *Partition) diverged(both *pair) facts.Finding {
 	case ByRecords:
 		f.Message += ": the records there are not the same, though the leader epochs do not show it."
 	case ByGap:
-		if at == both.holder {
-			at = both.b
-		}
+		at = both.other(both.holder)
 		f.Message += fmt.Sprintf(": %s lacks records that %s has, and the topic is not compacted.", at.Label(), both.holder.Label())
 	case ByKey:
 		at = both.holder

@@ -5,69 +5,6 @@ import (
 	"slices"
 )
 
-// pair is what is known of two copies.
-type pair struct {
-	a, b *Copy
-	// common is the offset up to which they agree. It is a difference if there is evidence, and
-	// else the end of the shorter one.
-	common   int64
-	evidence Evidence
-	// checked is set if epochs or records were there to compare, or the copies share no offset.
-	checked bool
-	// holder is, for ByGap and ByKey, the copy that has the record at the offset lone.
-	holder *Copy
-	lone   int64
-}
-
-// difference returns the first offset at which the pair differs, given that there is evidence.
-func (p *pair) difference() int64 {
-	if p.holder != nil {
-		return p.lone
-	}
-	return p.common
-}
-
-// sharedFrom returns the first offset that both copies have on disk and still serve.
-func (p *pair) sharedFrom() int64 {
-	from := max(p.a.LogStartOffset, p.b.LogStartOffset)
-	for _, c := range []*Copy{p.a, p.b} {
-		if len(c.facts.Segments) > 0 {
-			from = max(from, c.facts.Segments[0].BaseOffset)
-		}
-	}
-	return from
-}
-
-// compareEpochs makes a pair of every two copies whose ends are known. They have parted if one
-// would truncate, on following the other, at an offset that both have.
-func (p *Partition) compareEpochs() {
-	for i := range p.Copies {
-		for j := range i {
-			a, b := &p.Copies[j], &p.Copies[i]
-			if a.LogEndOffset == nil || b.LogEndOffset == nil {
-				continue
-			}
-			both := pair{a: a, b: b, common: min(a.history.end, b.history.end)}
-			fromA, okA := a.history.follow(b.history.elected())
-			fromB, okB := b.history.follow(a.history.elected())
-			both.checked = okA && okB || both.sharedFrom() >= both.common
-			if parted := min(fromA, fromB); okA && okB && parted < both.common {
-				both.common, both.evidence = parted, ByEpochs
-			}
-			p.pairs = append(p.pairs, both)
-		}
-	}
-}
-
-func (p *Partition) pairOf(a, b *Copy) *pair {
-	for i := range p.pairs {
-		if both := &p.pairs[i]; both.a == a && both.b == b || both.a == b && both.b == a {
-			return both
-		}
-	}
-	return nil
-}
-
 // judge draws the verdict and the predictions from the pairs.
 func (p *Partition) judge() {
 	if len(p.Copies) == 1 {
@@ -93,7 +30,7 @@ func (p *Partition) judge() {
 	}
 	p.best(func(a, b *Copy) int {
 		return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), prefer(a.damage == nil, b.damage == nil),
-			prefer(!p.hasGap(a), !p.hasGap(b)), cmp.Compare(b.LogStartOffset, a.LogStartOffset), prefer(a.Leads, b.Leads))
+			cmp.Compare(b.LogStartOffset, a.LogStartOffset), prefer(a.Leads, b.Leads))
 	}).MostComplete = true
 }
 
@@ -122,12 +59,6 @@ func (p *Partition) firstDifference() *pair {
 		}
 	}
 	return first
-}
-
-func (p *Partition) hasGap(c *Copy) bool {
-	return slices.ContainsFunc(p.pairs, func(both pair) bool {
-		return both.evidence == ByGap && both.holder != c && (both.a == c || both.b == c)
-	})
 }
 
 // best returns the first of the greatest copies.
@@ -177,6 +108,7 @@ func (c *Copy) following(leader *Copy) *int64 {
 // elect returns what the other copies give up if leader is elected.
 func (p *Partition) elect(leader *Copy) *Election {
 	e := &Election{Truncations: []Truncation{}}
+	var lacks gap
 	for i := range p.Copies {
 		c := &p.Copies[i]
 		if c == leader {
@@ -188,7 +120,10 @@ func (p *Partition) elect(leader *Copy) *Election {
 		from := max(p.pairOf(c, leader).common, c.LogStartOffset)
 		e.LostRecords += p.uncounted(i, leader, from, func(c *Copy) int64 { return c.history.end })
 		e.LostCommitted += p.uncounted(i, leader, from, (*Copy).committed)
+		g := p.pairOf(c, leader).gapOf(leader)
+		lacks = gap{max(lacks.records, g.records), max(lacks.committed, g.committed)}
 	}
+	e.LostRecords, e.LostCommitted = e.LostRecords+lacks.records, e.LostCommitted+lacks.committed
 	return e
 }
 

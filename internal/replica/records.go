@@ -102,7 +102,9 @@ func (m *merge) run() {
 		case m.failed() || min(x.offset, y.offset) >= m.common:
 			return
 		case x.offset == y.offset && x.content != y.content:
-			m.common, m.evidence, m.holder = x.offset, ByRecords, nil
+			if m.common = x.offset; m.holder == nil {
+				m.evidence = ByRecords
+			}
 			return
 		case x.offset == y.offset:
 			m.keys.see(x)
@@ -132,8 +134,14 @@ func (m *merge) skipEqualBatch() bool {
 func (m *merge) lonely(e entry, holder *Copy) {
 	if m.compacted {
 		m.keys.add(e, holder)
-	} else if m.evidence == "" {
+		return
+	}
+	if m.holder == nil {
 		m.evidence, m.holder, m.lone = ByGap, holder, e.offset
+	}
+	lacks := m.gapOf(m.other(holder))
+	if lacks.records++; e.offset < holder.committed() {
+		lacks.committed++
 	}
 }
 

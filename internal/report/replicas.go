@@ -203,6 +203,9 @@ func (p *Printer) durability(topics []inspect.Durability) {
 	if rest := len(topics) - len(shown); rest > 0 {
 		p.Line("%s; --all lists them.", text.Count(rest, "more topic"))
 	}
+	if slices.ContainsFunc(topics, func(d inspect.Durability) bool { return d.UnderReplicated > 0 }) {
+		p.Line("The ISR is as it was last recorded, and a broker leaves it when it stops.")
+	}
 	p.Line("A producer's acks is not on the disk, and min.insync.replicas protects only acks=all.")
 	if slices.ContainsFunc(topics, func(d inspect.Durability) bool { return d.Assumed }) {
 		p.Line("Settings that no topic overrides are taken to be Kafka's defaults; --config settles them.")

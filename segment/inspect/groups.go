@@ -2,9 +2,11 @@ package inspect
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -150,13 +152,18 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 		return nil, err
 	}
 	return &GroupsReport{
-		Basis:             basisOf(j, nil, append(audit.Snapshot(j), view.Findings(query)...)),
+		Basis:             basisOf(j, nil, append(findingsBesideVerdicts(j), view.Findings(query)...)),
 		Coverage:          OffsetsCoverage(view.Coverage(nil)),
 		ExpiryAssumed:     view.RetentionAssumed(),
 		Offsets:           convertAll(rows, groupOffsetOf),
 		Groups:            convertAll(view.Summaries(rows, query), groupOf),
 		OffsetsPartitions: convertAll(view.Usages(query), offsetsPartitionOf),
 	}, nil
+}
+
+// findingsBesideVerdicts returns the snapshot's findings for a report that goes by no mtime.
+func findingsBesideVerdicts(j *judge.Judge) []facts.Finding {
+	return slices.DeleteFunc(audit.Snapshot(j), func(f facts.Finding) bool { return f.Code == audit.CodeModTimeReset })
 }
 
 // convertAll never returns nil, so that JSON shows an empty list.

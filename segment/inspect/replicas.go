@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/replica"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -137,7 +136,7 @@ func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions
 		return nil, fmt.Errorf("comparing replicas: %w", err)
 	}
 	return &ReplicasReport{
-		Basis:      basisOf(j, nil, append(audit.Snapshot(j), compared.Findings...)),
+		Basis:      basisOf(j, nil, append(findingsBesideVerdicts(j), compared.Findings...)),
 		Saved:      snap.Saved,
 		Partitions: convertAll(compared.Partitions, partitionReplicasOf),
 		Topics:     convertAll(compared.Topics, durabilityOf),
