@@ -38,9 +38,7 @@ func (v *View) Findings(q Query) []facts.Finding {
 	}
 	add(dead(v.Summaries(rows, q)))
 	for _, u := range v.Usages(q) {
-		if q.Partition == nil || q.Partition(facts.OffsetsTopic, u.Partition) {
-			add(busy(u))
-		}
+		add(busy(u))
 	}
 	for _, c := range v.clusters {
 		for _, l := range c.logs {

@@ -39,11 +39,14 @@ func UsageOf(b *facts.Broker, p *facts.Partition) *Usage {
 	return nil
 }
 
-// Usages returns the offsets partitions that hold any chosen group, the largest first. It is never nil.
+// Usages returns the chosen offsets partitions that hold any chosen group, the largest first.
 func (v *View) Usages(q Query) []Usage {
 	all := []Usage{}
 	for _, c := range v.clusters {
 		for _, l := range c.logs {
+			if q.Partition != nil && !q.Partition(facts.OffsetsTopic, l.Number) {
+				continue
+			}
 			if u := usageOf(l.OffsetsLog, q); len(u.Groups) > 0 {
 				all = append(all, u)
 			}

@@ -92,6 +92,7 @@ func largest[T any](items []T, n int, weight func(T) int64) []T {
 
 func (p *Printer) groupOffsets(offsets []inspect.GroupOffset) {
 	table := text.NewTable("GROUP", "TOPIC", ">PARTITION", ">OFFSET", ">LOG END", ">LAG", ">IN BYTES", ">IN TIME", "NOTE")
+	severalClusters := len(offsets) > 0 && offsets[0].ClusterID != offsets[len(offsets)-1].ClusterID
 	shown := largest(offsets, p.shown(len(offsets), offsetsShown), func(o inspect.GroupOffset) int64 {
 		if o.OutOfRange != "" {
 			return 1 << 62
@@ -100,7 +101,7 @@ func (p *Printer) groupOffsets(offsets []inspect.GroupOffset) {
 	})
 	for _, o := range shown {
 		table.Row(o.Group, o.Topic, strconv.Itoa(int(o.Partition)), strconv.FormatInt(o.Offset, 10), optional(o.LogEndOffset),
-			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o))
+			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o, severalClusters))
 	}
 	p.Table(table)
 	if rest := len(offsets) - len(shown); rest > 0 {
@@ -120,8 +121,11 @@ func amount(n *int64, format func(int64) string) string {
 	}
 }
 
-func offsetNote(o inspect.GroupOffset) string {
+func offsetNote(o inspect.GroupOffset, withCluster bool) string {
 	var notes []string
+	if withCluster {
+		notes = append(notes, "cluster "+cmp.Or(o.ClusterID, "unknown"))
+	}
 	if o.OutOfRange != "" {
 		notes = append(notes, strings.Replace(o.OutOfRange, "-", " the ", 1))
 	}
