@@ -102,7 +102,11 @@ func (e *env) runTable(name string, rows []measure.Row, write bool) {
 	path := filepath.Join(harness.Root(e), "docs", "performance.md")
 	old, err := os.ReadFile(path)
 	e.check(err)
-	document, err := measure.Replace(string(old), name, table)
+	document := string(old)
+	if !strings.Contains(document, "<!-- "+name+" -->") {
+		document += fmt.Sprintf("\n## %[1]s\n\n<!-- %[1]s -->\n<!-- /%[1]s -->\n", name)
+	}
+	document, err = measure.Replace(document, name, table)
 	e.check(err)
 	document, err = measure.Replace(document, "machine", machine)
 	e.check(err)

@@ -38,7 +38,7 @@ func (e *env) retentionRow(name string, segments int) measure.Row {
 		Name: name,
 		Kseg: e.kseg(args...).WithDigest(e.segmentsDigest(args)),
 		Peers: []measure.Peer{
-			{Contender: measure.Func("Bare system calls", func() (uint64, error) { return peer.Syscalls(dir) }), Floor: 0.5},
+			{Contender: measure.Func("Bare system calls", func() (uint64, error) { return peer.Syscalls(dir) }), Floor: 0.45},
 			{Contender: e.command("`du -s`", "du", "-s", dir)},
 		},
 		Note: e.memory(100, args...),

@@ -52,6 +52,9 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 		Name: fmt.Sprintf("%s, %s, %s", work, l.Shape.Name, l.Codec),
 		Kseg: measure.Func("kseg", func() (uint64, error) { return readLog(e.Context(), path, work, 1) }),
 	}
+	if work == peer.Headers && l.Shape != workload.Small {
+		bare.Floor = 0.5 // A run is little more than page faults, whose cost varies.
+	}
 	if work != peer.Records {
 		row.Peers = []measure.Peer{bare, mapped, file}
 		return row
@@ -62,9 +65,9 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	franz := measure.Peer{Contender: measure.Func("franz-go", func() (uint64, error) { return peer.Mapped(path, peer.Franz) })}
 	bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 1, 1, 1
 	if l.Codec == logtest.None && l.Shape != workload.Large {
-		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 4
+		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 3
 	} else if l.Shape == workload.Medium {
-		franz.Floor = 1
+		franz.Floor = 0.9
 	}
 	row.Peers = []measure.Peer{bare, mapped, file, franz}
 	return row

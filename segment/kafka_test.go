@@ -60,7 +60,7 @@ func checkSummaries(t *testing.T, f *File, want fixture.Log, badCRCs int64) {
 
 func TestFixturesReadAsInKafka(t *testing.T) {
 	bothWays(t, func(t *testing.T, options Options) {
-		for _, name := range []string{fixture.Demo, fixture.Records} {
+		for _, name := range fixture.Names() {
 			for _, want := range fixture.Load(t, name).Logs {
 				f := open(t, fixture.Path(name, want.Path), options)
 				got, badCRCs := tally(t, f)
