@@ -48,13 +48,14 @@ const (
 
 // Findings about the next start.
 const (
-	CodeRefuses  facts.Code = "start-refused"
-	CodeOffline  facts.Code = "start-offline"
-	CodeCuts     facts.Code = "start-destroys-records"
-	CodePastEnd  facts.Code = "start-past-end"
-	CodeUnusable facts.Code = "start-wrong-log-end"
-	CodeSetAside facts.Code = "start-sets-aside"
-	CodeMappings facts.Code = "start-many-mappings"
+	CodeRefuses    facts.Code = "start-refused"
+	CodeOffline    facts.Code = "start-offline"
+	CodeCuts       facts.Code = "start-destroys-records"
+	CodePastEnd    facts.Code = "start-past-end"
+	CodeUnusable   facts.Code = "start-wrong-log-end"
+	CodeSetAside   facts.Code = "start-sets-aside"
+	CodeNoIdentity facts.Code = "start-no-identity"
+	CodeMappings   facts.Code = "start-many-mappings"
 )
 
 const copyNote = " If this is a copy of a running broker, the copy may be at fault."

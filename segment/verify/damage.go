@@ -117,7 +117,7 @@ func (s *scan) diagnose(d *Damage, h *header) error {
 			return err
 		}
 	}
-	if h.magic() != 2 {
+	if h.magic() != 2 && stated <= d.Bytes {
 		if holds, err := s.sumHolds(h, s.position, stated, false); holds || err != nil {
 			d.Kind, d.detail = CodeMagic, fmt.Sprintf("the magic byte is %d, but the CRC holds for magic 2", h.magic())
 			return err

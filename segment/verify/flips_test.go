@@ -2,9 +2,9 @@ package verify_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/logtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
@@ -31,19 +32,23 @@ func targets(t *testing.T) (all [][]target) {
 			if p.IsMetadataLog() || p.Bytes() == 0 || p.Bytes() > 256<<10 {
 				continue
 			}
-			var batches []target
-			for _, s := range p.Segments {
-				path := p.File(s.BaseOffset, ".log")
-				log, err := os.ReadFile(path)
-				require.NoError(t, err)
-				for at := int64(0); at < s.Bytes; at += batches[len(batches)-1].size {
-					batches = append(batches, target{p, path, at, 12 + int64(binary.BigEndian.Uint32(log[at+8:]))})
-				}
-			}
-			all = append(all, batches)
+			all = append(all, batchesOf(t, p))
 		}
 	}
 	return all
+}
+
+func batchesOf(t *testing.T, p *facts.Partition) (batches []target) {
+	t.Helper()
+	for _, s := range p.Segments {
+		path := p.File(s.BaseOffset, ".log")
+		log, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for at := int64(0); at < s.Bytes; at += batches[len(batches)-1].size {
+			batches = append(batches, target{p, path, at, 12 + int64(binary.BigEndian.Uint32(log[at+8:]))})
+		}
+	}
+	return batches
 }
 
 // flip checks the partition with one bit inverted, and returns the warnings and errors.
@@ -64,25 +69,23 @@ func (b target) flip(t *testing.T, at int64, bit int) []facts.Finding {
 	return slices.DeleteFunc(r.Findings, func(f facts.Finding) bool { return f.Severity == facts.Info })
 }
 
-// TestBitFlips gives the figures of docs/verify.md when run with -v.
 func TestBitFlips(t *testing.T) {
 	const flipsPerField = 2000
 	for i, field := range []struct {
 		name     string
 		from, to int64 // 0 is the end of the batch
-		// guarded fields must be found at their batch; of the others, at least this share somehow.
+		// A flip in a guarded field must be an error at its batch; in the others, any finding will do.
 		guarded bool
-		share   float64
 	}{
-		{"under the CRC", 17, 0, true, 1},
-		{"length", 8, 12, true, 1},
-		{"magic", 16, 17, true, 1},
-		{"base offset", 0, 8, false, 0.99},
-		{"leader epoch", 12, 16, false, 1},
+		{"under the CRC", 17, 0, true},
+		{"length", 8, 12, true},
+		{"magic", 16, 17, true},
+		{"base offset", 0, 8, false},
+		{"leader epoch", 12, 16, false},
 	} {
 		t.Run(field.name, func(t *testing.T) {
 			t.Parallel()
-			partitions, random, found := targets(t), rand.New(rand.NewPCG(7, uint64(i))), 0
+			partitions, random := targets(t), rand.New(rand.NewPCG(7, uint64(i)))
 			for range flipsPerField {
 				batches := partitions[random.IntN(len(partitions))]
 				b := batches[random.IntN(len(batches))]
@@ -92,18 +95,33 @@ func TestBitFlips(t *testing.T) {
 				}
 				at, bit := field.from+random.Int64N(to-field.from), random.IntN(8)
 				got := b.flip(t, at, bit)
-				if len(got) > 0 {
-					found++
-				} else {
-					t.Logf("not found: %s, byte %d+%d, bit %d", filepath.Base(b.partition.Path), b.position, at, bit)
-				}
+				require.NotEmpty(t, got, "%s: byte %d+%d, bit %d", b.path, b.position, at, bit)
 				if field.guarded {
 					require.Len(t, got, 1, "%s: byte %d+%d, bit %d", b.path, b.position, at, bit)
 					require.Equal(t, []any{b.path, b.position, facts.Error}, []any{got[0].Path, *got[0].Position, got[0].Severity})
 				}
 			}
-			t.Logf("found %d of %d in %d partitions", found, flipsPerField, len(partitions))
-			assert.GreaterOrEqual(t, float64(found), field.share*flipsPerField)
 		})
 	}
+}
+
+// The worst case for the fields outside the CRC: compaction has left one batch in a hundred, and
+// there is no leader epoch checkpoint. docs/verify.md gives these counts.
+func TestBitFlipsInASparseLog(t *testing.T) {
+	const batches = 10
+	var s logtest.Segment
+	for i := range int64(batches) {
+		s.Batches = append(s.Batches, logtest.Batch{Offset: 50 + 100*i, Timestamp: now + i, LeaderEpoch: 5, Records: logtest.Records(1, 10)})
+	}
+	p := logtest.Partition{Segments: []logtest.Segment{s, {Base: 100 * batches}}, CleanerOffset: new(int64(100 * batches)), Omit: []string{logtest.EpochsFile}}
+	var offsets, epochs int
+	for _, b := range batchesOf(t, &load(t, write(t, p), facts.DetailVerdict).Brokers[0].Dirs[0].Partitions[0]) {
+		for bit := range 64 {
+			offsets += min(1, len(b.flip(t, int64(bit/8), bit%8)))
+		}
+		for bit := range 32 {
+			epochs += min(1, len(b.flip(t, int64(12+bit/8), bit%8)))
+		}
+	}
+	assert.Equal(t, "578 of 640 and 289 of 320", fmt.Sprintf("%d of %d and %d of %d", offsets, 64*batches, epochs, 32*batches))
 }

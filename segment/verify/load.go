@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/kseg/kseg/segment/facts"
@@ -157,7 +158,11 @@ func (l *log) load(clean bool) outcome {
 // rebuildIndexes recovers the segments that lack an index. Later segments stay even if it cuts.
 func (ld *loader) rebuildIndexes() bool {
 	for i := range ld.kept {
-		if s := &ld.kept[i]; s.rebuilt {
+		s := &ld.kept[i]
+		if s.bytes > math.MaxInt32 {
+			return ld.fail(s, &failure{position: math.MaxInt32, cause: "no segment may be longer than 2,147,483,647 bytes"}, "")
+		}
+		if s.rebuilt {
 			if s.recovered.failure != nil {
 				return ld.fail(s, s.recovered.failure, "its indexes must be rebuilt, and ")
 			}

@@ -19,6 +19,7 @@ const (
 	// defaultMaxMapCount is Linux's own default.
 	defaultMaxMapCount = 65530
 
+	metaRemedy     = "Restore it with the cluster's id and this node's."
 	metadataRemedy = "Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup."
 )
 
@@ -32,12 +33,19 @@ func (s *starter) checkDir(dir *facts.Dir) {
 	for _, name := range dir.Malformed {
 		f := facts.Finding{Path: filepath.Join(dir.Path, name), Message: "this file is malformed"}
 		if name == statefile.MetaFile {
-			f.Remedy = "Restore it with the cluster's id and this node's."
+			f.Remedy = metaRemedy
 			s.refuse(f)
 		} else {
 			f.Remedy = "Correct or remove it. To learn what removing it does, run kseg repair " + text.Path(dir.Path)
 			s.takeOffline(dir, f)
 		}
+	}
+	if dir.Meta == nil && dir.Marker != facts.MarkerUnknown && holdsMetadata(dir) && !slices.Contains(dir.Malformed, statefile.MetaFile) {
+		s.unsure = true
+		s.findings = append(s.findings, facts.Finding{
+			Code: CodeNoIdentity, Severity: facts.Warning, Path: filepath.Join(dir.Path, statefile.MetaFile),
+			Message: "The file is missing or cannot be read. A KRaft broker does not start without it.", Remedy: metaRemedy,
+		})
 	}
 	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
 		s.refuse(facts.Finding{

@@ -130,6 +130,15 @@ func holdsData(dir *facts.Dir) bool {
 	return len(dir.Partitions) != 1 || !dir.Partitions[0].IsMetadataLog()
 }
 
+func holdsMetadata(dir *facts.Dir) bool {
+	return slices.ContainsFunc(dir.Partitions, func(p facts.Partition) bool { return p.IsMetadataLog() })
+}
+
+// unseen reports whether a file on which the start depends is there, and was not read.
+func unseen(p *facts.Partition) bool {
+	return slices.Contains([]facts.Presence{p.HighWatermark.State, p.RecoveryPoint.State, p.LogStart.State, p.CleanerOffset.State, p.TopicIDFile}, facts.Unreadable)
+}
+
 func (s *starter) loadDir(dir *facts.Dir) {
 	s.unsure = s.unsure || dir.Partial || dir.Marker == facts.MarkerUnknown
 	s.checkDir(dir)
@@ -140,6 +149,7 @@ func (s *starter) loadDir(dir *facts.Dir) {
 			s.unsure = true
 			continue
 		}
+		s.unsure = s.unsure || unseen(p) && len(dir.Malformed)+len(l.malformed) == 0
 		s.checkFiles(dir, p, l)
 		if dir.Marker != facts.MarkerUnknown {
 			s.loadPartition(dir, p, l)
@@ -212,7 +222,7 @@ func (s *starter) refuse(f facts.Finding) {
 // takeOffline adds an obstacle that costs one log directory, unless that holds the metadata log.
 // Its message is a clause, which run completes.
 func (s *starter) takeOffline(dir *facts.Dir, f facts.Finding) {
-	if slices.ContainsFunc(dir.Partitions, func(p facts.Partition) bool { return p.IsMetadataLog() }) {
+	if holdsMetadata(dir) {
 		f.Message += ", which takes the directory of the metadata log offline"
 		s.refuse(f)
 		return

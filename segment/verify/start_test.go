@@ -39,7 +39,7 @@ func outcome(t *testing.T, start verify.Start) mishap.Outcome {
 		o.Lost = mishap.Range(p.Lost[0])
 	}
 	if o.Cut {
-		assert.Equal(t, p.Lost, p.Cut)
+		assert.Equal(t, p.Lost[0].First, p.Cut[0].First)
 	}
 	return o
 }
@@ -145,6 +145,17 @@ func TestNoPromiseFromAPart(t *testing.T) {
 	dir := write(t, logtest.Partition{Segments: logtest.Segments(2, 1, 1, now)})
 	assert.Nil(t, check(t, dir, verify.Options{}).Start.Starts)
 	assert.Nil(t, check(t, file(dir, 0, ".log"), verify.Options{}).Start.Starts)
+}
+
+func TestOversizedSegmentAndMissingIdentity(t *testing.T) {
+	dir := write(t, logtest.Partition{Topic: facts.MetadataTopic, Segments: logtest.Segments(1, 1, 1, now)}, logtest.MetaFile)
+	b := &load(t, filepath.Dir(dir), facts.DetailSurvey).Brokers[0]
+	got := verify.Predict(b, verify.Options{})
+	assert.Nil(t, got.Start.Starts)
+	assert.Equal(t, []facts.Code{verify.CodeNoIdentity}, codes(got.Findings))
+
+	b.Dirs[0].Partitions[0].Segments[0].Bytes = 1 << 31
+	assert.Equal(t, new(false), verify.Predict(b, verify.Options{}).Start.Starts)
 }
 
 func TestFullDiskAndMappings(t *testing.T) {

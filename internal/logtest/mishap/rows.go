@@ -85,6 +85,9 @@ func endRows() []Row {
 		row("torn", "torn-tail", untilCrash(Outcome{Lost: Range{490, 499}, End: 490, Stuck: true}, cuts(490)), func(f *files) {
 			f.edit(400, ".log", func(log []byte) []byte { return log[:len(log)-7] })
 		}),
+		row("torn-indexed", "torn-tail", untilCrash(Outcome{Lost: Range{400, 499}, End: 400, Stuck: true}, cuts(480)), func(f *files) {
+			f.edit(400, ".log", func(log []byte) []byte { return log[:position(log, 480)+100] })
+		}),
 		row("zero-tail", "zero-tail", untilCrash(refuses, sound), func(f *files) { f.pad(400, ".log", 4096) }),
 		row("ends-early", "missing-offsets", always(loses(150, 199)), func(f *files) {
 			f.edit(100, ".log", func(log []byte) []byte { return log[:position(log, 150)] })
