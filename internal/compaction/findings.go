@@ -80,7 +80,7 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 		f = e.Damage.finding(e.DirtyBytes)
 	case e.Stop == Undecided:
 		f.Code, f.Severity, f.Bytes = CodeNotAssessed, facts.Warning, 0
-		f.Message = "whether the cleaner would pick this partition is unknown: " + e.whyUndecided()
+		f.Message = "whether the cleaner would pick this partition is unknown: " + e.view().undecided()
 	case e.LooksDead:
 		f.Code, f.Severity = CodeCleanerDead, facts.Error
 		f.Message = fmt.Sprintf("the cleaner looks dead: %s, although the broker ran for %s or more while it was eligible. %s",
@@ -106,16 +106,6 @@ func (e *Entry) unseenCauses() string {
 		causes += ", and log.cleaner.enable was not seen"
 	}
 	return causes
-}
-
-func (e *Entry) whyUndecided() string {
-	switch {
-	case e.Settings.Problem != "":
-		return e.Settings.Problem
-	case e.Replica.Incomplete:
-		return "some of its segments cannot be examined"
-	}
-	return statefile.CleanerFile + " cannot be read"
 }
 
 func (d *Damage) finding(dirtyBytes int64) facts.Finding {

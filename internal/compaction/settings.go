@@ -74,20 +74,18 @@ func SettingsOf(topic *config.Settings, policy retention.Policy) Settings {
 	if !policy.Version.AtLeast(0, 10, 1) {
 		s.MinLagMs = 0
 	}
-	for _, key := range DecidingKeys() {
+	deciding := []string{"cleanup.policy", "log.cleaner.enable", "min.cleanable.dirty.ratio", "min.compaction.lag.ms", "max.compaction.lag.ms"}
+	if topic.Get("log.cleaner.threads").Value == "0" { // older releases take it, and start no thread
+		s.Threads = 0
+	} else {
+		deciding = append(deciding, "log.cleaner.threads")
+	}
+	for _, key := range deciding {
 		if problem := topic.Get(key).Problem; problem != "" && s.Problem == "" {
 			s.Problem = key + ": " + problem
 		}
 	}
 	return s
-}
-
-// DecidingKeys returns the settings on which the cleaner's choice of a partition rests.
-func DecidingKeys() []string {
-	return []string{
-		"cleanup.policy", "log.cleaner.enable", "log.cleaner.threads",
-		"min.cleanable.dirty.ratio", "min.compaction.lag.ms", "max.compaction.lag.ms",
-	}
 }
 
 // bytesPerMapSlot is an MD5 digest and an offset.

@@ -20,8 +20,8 @@ type sieve struct {
 	keptOffsets []int64
 	kept        []entry
 
-	recordsBefore, badCRCs int64
-	firstBadCRC            *Damage
+	recordsBefore, bytesBefore, badCRCs int64
+	firstBadCRC                         *Damage
 }
 
 func (r *run) newSieve(w window) *sieve {
@@ -218,7 +218,7 @@ func (s *sieve) keep(segment int, b *batch, size, horizon int64) error {
 
 // noteBatch counts a batch as it is before the pass.
 func (s *sieve) noteBatch(segment int, b *batch, records []entry) {
-	s.recordsBefore += int64(len(records))
+	s.recordsBefore, s.bytesBefore = s.recordsBefore+int64(len(records)), s.bytesBefore+b.size
 	if b.badCRC {
 		if s.badCRCs++; s.firstBadCRC == nil {
 			s.firstBadCRC = &Damage{s.File(s.Segments[segment].BaseOffset, ".log"), b.position, record.ErrChecksum.Error()}

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
+	"strings"
 
+	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
 )
 
 // DefaultMemory is the default bound on a simulation's memory.
@@ -108,10 +112,7 @@ func (s *Simulator) Simulate(ctx context.Context, e *Entry) (*Simulation, error)
 
 func (s *Simulator) simulate(ctx context.Context, e *Entry) (*Simulation, error) {
 	r := &run{Simulator: s, view: e.view(), now: e.Replica.Now}
-	result := &Simulation{BytesBefore: r.bytes(0, len(r.Segments)), MapKeys: e.Settings.MapKeys()}
-	if result.MapKeys == 0 {
-		return nil, fmt.Errorf("a dedupe buffer of %d bytes for %d threads holds no key", e.Settings.DedupeBytes, e.Settings.Threads)
-	}
+	result := &Simulation{MapKeys: e.Settings.MapKeys()}
 	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -139,7 +140,8 @@ func (s *Simulator) simulate(ctx context.Context, e *Entry) (*Simulation, error)
 		return nil, err
 	}
 	result.Pass, result.Headroom = sv.Outcome, r.group(sv.Remainders, first.last+1, e.FirstUncleanable)
-	result.RecordsBefore, result.BadCRCs, result.FirstBadCRC = sv.recordsBefore, sv.badCRCs, sv.firstBadCRC
+	result.RecordsBefore, result.BytesBefore = sv.recordsBefore, sv.bytesBefore
+	result.BadCRCs, result.FirstBadCRC = sv.badCRCs, sv.firstBadCRC
 	if passes.passes <= 1 {
 		result.Final = result.Pass
 	}
@@ -157,6 +159,14 @@ func (r *run) window(firstDirty, firstUncleanable int64) window {
 
 // prepare reads the state that the cleaner consults: the active producers and the aborts.
 func (r *run) prepare(ctx context.Context) error {
+	switch swapping := func(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".log.swap") }; {
+	case r.settings.MapKeys() == 0:
+		return fmt.Errorf("a dedupe buffer of %d bytes, with %s, holds no key", r.settings.DedupeBytes, text.Count(r.settings.Threads, "thread"))
+	case r.undecided() != "":
+		return errors.New(r.undecided())
+	case slices.ContainsFunc(r.Leftovers, swapping):
+		return errors.New("a .log.swap file is about to replace segments")
+	}
 	evidence, err := ReadEvidence(ctx, r.Partition, r.settings, r.now, r.options.Segment)
 	if err != nil {
 		return err

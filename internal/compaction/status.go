@@ -2,8 +2,8 @@ package compaction
 
 import (
 	"math"
-	"sort"
 
+	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -67,6 +67,8 @@ type Clock struct {
 	// AtWork is the last time at which the broker is known to have run. A transaction does not
 	// grow overdue while its coordinator is stopped.
 	AtWork int64
+	// OwnModTimes is set if the files have the mtimes that the broker gave them.
+	OwnModTimes bool
 }
 
 // Assess returns the cleaner's view of p. Without evidence it goes by the facts alone.
@@ -90,53 +92,6 @@ func (s *Status) failOn(damage *Damage) {
 	if damage != nil && s.Eligible {
 		s.Stop, s.Damage = CorruptBatch, damage
 	}
-}
-
-// view is a partition as a broker has it after loading.
-type view struct {
-	*facts.Partition
-	settings Settings
-	offsets  retention.Offsets
-}
-
-func newView(p *facts.Partition, s Settings) view {
-	return view{p, s, retention.OffsetsOf(p, s.Policy)}
-}
-
-func (v view) active() int { return len(v.Segments) - 1 }
-
-// below returns the number of segments whose base is below offset.
-func (v view) below(offset int64) int {
-	return sort.Search(len(v.Segments), func(i int) bool { return v.Segments[i].BaseOffset >= offset })
-}
-
-// holding returns the segment that holds offset, or the first if it lies before them all.
-func (v view) holding(offset int64) int { return max(0, v.below(plus(offset, 1))-1) }
-
-// size returns the bytes that the broker counts for a segment: not the zeros of preallocation, nor
-// a tail that recovery cuts off.
-func (v view) size(i int) int64 {
-	s := &v.Segments[i]
-	if s.Scan != nil && (s.Scan.Tail == facts.TailZeros || v.recovers(i)) {
-		return s.Scan.ValidBytes
-	}
-	return s.Bytes
-}
-
-func (v view) recovers(i int) bool {
-	return retention.Rescans(v.Partition, i, v.settings.Policy.Version)
-}
-
-// bytes returns the size of the segments from i up to, but not including, j.
-func (v view) bytes(i, j int) (total int64) {
-	for ; i < j; i++ {
-		total += v.size(i)
-	}
-	return total
-}
-
-func (v view) timestamp(i int) (int64, retention.Source) {
-	return retention.Timestamp(v.Partition, i, v.settings.Policy.Version)
 }
 
 func (v view) firstDirty() int64 {
@@ -231,7 +186,7 @@ func (v view) stop(s *Status) Reason {
 		return NotCompacted
 	case v.settings.cleanerOff():
 		return CleanerOff
-	case v.Incomplete || v.CleanerOffset.State == facts.Unreadable:
+	case v.undecided() != "":
 		return Undecided
 	case v.worthCleaning(s.CleanBytes, s.DirtyBytes, s.Overdue):
 		return ""
@@ -243,6 +198,21 @@ func (v view) stop(s *Status) Reason {
 		return ActiveSegment
 	}
 	return NothingDirty
+}
+
+// undecided says which deciding setting or file cannot be read, if any.
+func (v view) undecided() string {
+	switch {
+	case v.settings.Problem != "":
+		return v.settings.Problem
+	case v.Incomplete:
+		return "some of its segments cannot be examined"
+	case v.CleanerOffset.State == facts.Unreadable:
+		return statefile.CleanerFile + " cannot be read"
+	case v.HighWatermark.State == facts.Unreadable && !v.settings.Policy.AtLogEnd:
+		return statefile.HighWatermarkFile + " cannot be read"
+	}
+	return ""
 }
 
 func (v view) worthCleaning(clean, dirty int64, overdue bool) bool {

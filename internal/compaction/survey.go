@@ -75,18 +75,19 @@ type survey struct {
 	atWork  int64
 }
 
-func (s survey) clock() Clock {
-	if s.judge.Options.Now.IsZero() {
-		return Clock{Now: s.judge.Now, AtWork: s.atWork}
+func (s survey) clock(e *Entry) Clock {
+	clock := Clock{Now: s.judge.Now, AtWork: s.atWork, OwnModTimes: ownModTimes(s.judge, e.Replica.Dir)}
+	if !s.judge.Options.Now.IsZero() {
+		clock.AtWork = clock.Now
 	}
-	return Clock{Now: s.judge.Now, AtWork: s.judge.Now}
+	return clock
 }
 
 func (s survey) read(ctx context.Context, reading Reading, options segment.Options) {
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(max(options.Jobs, 0), runtime.GOMAXPROCS(0)))
 	for i := range s.entries {
-		if e := &s.entries[i]; ctx.Err() == nil && e.wantsReading(reading, s.clock()) {
+		if e := &s.entries[i]; ctx.Err() == nil && e.wantsReading(reading, s.clock(e)) {
 			group.Go(func() error {
 				if e.Evidence, e.Unread = ReadEvidence(ctx, e.Replica.Partition, e.Settings, s.judge.Now, options); e.Unread == nil {
 					e.Evidence.producers = nil // only a simulation needs them, one partition at a time
@@ -114,7 +115,7 @@ func (s survey) assess() {
 	stale := staleCheckpoints(s.broker)
 	for i := range s.entries {
 		e := &s.entries[i]
-		e.Status = Assess(e.Replica.Partition, e.Settings, e.Evidence, s.clock())
+		e.Status = Assess(e.Replica.Partition, e.Settings, e.Evidence, s.clock(e))
 		if e.Stop == "" {
 			v := e.view()
 			e.WaitedMs = max(0, s.atWork-v.waitingSince(&e.Status, e.Evidence, ownModTimes(s.judge, e.Replica.Dir)))

@@ -3,6 +3,7 @@ package compaction
 import (
 	"math"
 
+	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -46,9 +47,15 @@ func (v view) transactions(evidence *Evidence, clock Clock) []Transaction {
 	if evidence != nil {
 		open, confirmed = evidence.Open, evidence.Complete
 	}
-	openUntil := min(clock.Now, clock.AtWork)
+	// A transaction that was written before these times, by the producers' clock or by the broker's,
+	// has outlived the longest timeout.
+	timeout := v.settings.MaxTransactionMs + timeoutSlackMs
+	byRecords, byFiles := clock.AtWork-timeout, int64(math.MinInt64)
+	if clock.OwnModTimes {
+		byRecords, byFiles = byRecords-v.recordLag(), byRecords
+	}
 	if !confirmed {
-		openUntil = min(openUntil, v.snapshotTime())
+		byRecords, byFiles = min(byRecords, v.snapshotTime()-timeout), math.MinInt64
 	}
 	var list []Transaction
 	pinned, from := v.bytes(0, v.active()), 0
@@ -59,8 +66,8 @@ func (v view) transactions(evidence *Evidence, clock Clock) []Transaction {
 		for i := v.holding(o.FirstOffset); from < i; from++ {
 			pinned -= v.size(from)
 		}
-		written := o.LastTimestamp
-		if modTime := v.Segments[from].ModTime; written <= 0 || written > clock.Now {
+		written, modTime := o.LastTimestamp, v.Segments[from].ModTime
+		if written <= 0 || written > clock.Now {
 			written = min(modTime, clock.Now) // the producer's clock is no guide
 		}
 		t := Transaction{Transaction: o, Confirmed: confirmed, AgeMs: clock.Now - written, PinnedBytes: pinned}
@@ -68,10 +75,24 @@ func (v view) transactions(evidence *Evidence, clock Clock) []Transaction {
 			t.Coordinator = evidence.Coordinators[o.ProducerID]
 		}
 		t.Hanging = t.Coordinator == CoordinatorFinished ||
-			t.Coordinator == CoordinatorUnseen && openUntil-written > v.settings.MaxTransactionMs+timeoutSlackMs
+			t.Coordinator == CoordinatorUnseen && (written < byRecords || modTime < byFiles)
 		list = append(list, t)
 	}
 	return list
+}
+
+// recordLag returns how far the newest records are dated before they were written, as they are
+// when a producer replays old events.
+func (v view) recordLag() int64 {
+	for i := v.active(); i >= 0; i-- {
+		if s := &v.Segments[i]; s.Bytes > 0 {
+			if timestamp := judge.RecordTime(s); timestamp > 0 {
+				return max(0, s.ModTime-timestamp)
+			}
+			break
+		}
+	}
+	return 0
 }
 
 // snapshotOpen returns the transactions of the newest snapshot, and whether it ends with the log.
