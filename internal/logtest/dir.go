@@ -30,7 +30,7 @@ const (
 	SnapshotFiles = ".snapshot"
 )
 
-// NoEntry, as a partition's offset, leaves the partition out of that checkpoint.
+// NoEntry is the offset that leaves a partition out of a checkpoint.
 const NoEntry int64 = -1
 
 // ID returns a UUID in Kafka's text form that depends only on name.

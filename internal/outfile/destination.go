@@ -78,7 +78,7 @@ func resolve(path string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return resolved, cause(err)
 	}
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 	if parent == "" || name == "" {
 		return "", cause(err)
 	}

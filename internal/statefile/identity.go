@@ -106,7 +106,8 @@ func labelled(in *lines, label string) (string, error) {
 	}
 	_, rest, _ := cutLabel(line)
 	value, rest, more := cutLabel(rest)
-	for extra := ""; more; {
+	for more { // Java drops empty fields at the end
+		var extra string
 		if extra, rest, more = cutLabel(rest); extra != "" {
 			value = ""
 		}

@@ -74,7 +74,7 @@ func TestParseMeta(t *testing.T) {
 		"version=":                             "version",
 		"version=1\nbroker.id=1\ncluster.id=c": "node.id is missing",
 		"version=1\nnode.id=1":                 "cluster.id is missing",
-		"broker.id=1 ":                         `broker.id "1 "`,
+		"broker.id=1 \n#":                      `broker.id "1 "`,
 		"directory.id=x":                       `directory.id "x" is not a UUID`,
 	} {
 		_, err := ParseMeta([]byte(text))

@@ -112,11 +112,12 @@ func (x *timeCheck) reach(s *scan, last int64) {
 
 func (x *timeCheck) finish(s *scan) {
 	n, closing := x.entries.Len(), int64(-1)
-	if n > 0 {
+	switch {
+	case n > 0:
 		closing = x.entries.Entry(n - 1).Timestamp
-	} else if len(x.data) > 0 && s.maxTimestamp == 0 {
+	case len(x.data) > 0 && s.maxTimestamp == 0:
 		closing = 0
-	} else {
+	default:
 		x.dropZeroSlot()
 	}
 	switch {

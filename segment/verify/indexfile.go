@@ -73,8 +73,6 @@ func (x *indexFile) dropZeroSlot() {
 	}
 }
 
-func (x *indexFile) slots() int { return len(x.data) / x.slotSize }
-
 // fail notes a contradiction in a slot, unless there is an earlier one.
 func (x *indexFile) fail(slot int, format string, args ...any) {
 	if position := int64(slot) * int64(x.slotSize); x.problem == "" || position < x.position {

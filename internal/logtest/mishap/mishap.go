@@ -67,6 +67,8 @@ type Row struct {
 	Code string
 	// Want has the outcome in each Column.
 	Want [3]Outcome
+	// SeeksFail are offsets that a consumer gets only by reading up to them, until a Rescan.
+	SeeksFail Range
 	// Aborts puts an aborted transaction at 150-159.
 	Aborts bool
 	// LogStart, unless zero, is the partition's entry in log-start-offset-checkpoint.

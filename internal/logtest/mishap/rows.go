@@ -106,14 +106,14 @@ func indexRows() []Row {
 	const txnEntry = 34
 	return []Row{
 		row("index-missing", "index-missing", always(sound), func(f *files) { f.remove(100, ".index") }),
-		row("index-off-by-one", "index-wrong", always(sound), func(f *files) {
+		{Name: "index-off-by-one", Code: "index-wrong", Want: always(sound), SeeksFail: Range{130, 199}, damage: func(f *files) {
 			f.edit(100, ".index", func(b []byte) []byte {
 				for at := 7; at < len(b); at += 8 {
 					b[at]++
 				}
 				return b
 			})
-		}),
+		}},
 		row("index-random", "index-wrong", always(sound), func(f *files) { f.scramble(100, ".index") }),
 		row("timeindex-random", "time-index-wrong", always(sound), func(f *files) { f.scramble(100, ".timeindex") }),
 		row("timeindex-missing", "time-index-missing", always(sound), func(f *files) { f.remove(100, ".timeindex") }),
