@@ -65,7 +65,8 @@ func newMatcher(f Filter, codec *codec) matcher {
 // nextRecord moves to the next record that passes. Markers pass only a filter by producer.
 func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) bool {
 	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil
-	for c.Next() {
+	oneKey := plainKeys && len(m.Keys) == 1
+	for oneKey && c.NextWithKey(m.Keys[0]) || !oneKey && c.Next() {
 		r := c.Record()
 		switch {
 		case plainKeys && !m.hasKey(r.Key):

@@ -14,9 +14,11 @@ type Cursor struct {
 	records *record.Reader // of the current batch, once started
 	until   int64          // the position at which the cursor pauses
 	first   int64          // the base offset of the first batch, or End
-	wary    bool           // batches are checked before they are loaded
-	halt    halt
-	cause   error // of haltDamaged, if the batch is whole
+	// end and last are the position behind the current batch, and its last offset.
+	end, last int64
+	wary      bool // batches are checked before they are loaded
+	halt      halt
+	cause     error // of haltDamaged, if the batch is whole
 }
 
 // selection says which batches and records of one file are yielded.
@@ -55,21 +57,45 @@ const (
 )
 
 // Next moves to the following record, in this batch or a later one.
-func (c *Cursor) Next() bool {
-	for c.records != nil || c.startRecords() {
-		for c.records.Next() {
-			c.taken++
-			if offset := c.records.Record().Offset; offset >= c.from && offset < c.to {
+func (c *Cursor) Next() bool { return c.find(nil) }
+
+// NextWithKey is Next for the records with one key, which is faster than testing each. An empty
+// key does not match a null one.
+func (c *Cursor) NextWithKey(key []byte) bool {
+	if key == nil {
+		key = []byte{}
+	}
+	return c.find(key)
+}
+
+// find moves to the following record that has the key, or to any if that is nil.
+func (c *Cursor) find(key []byte) bool {
+	if c.records == nil && !c.startRecords() {
+		return false
+	}
+	records, r, taken := c.records, c.records.Record(), c.taken
+	for {
+		for records.Next() {
+			if taken++; (key == nil || sameKey(r.Key, key)) && r.Offset >= c.from && r.Offset < c.to {
+				c.taken = taken
 				return true
 			}
 		}
-		if c.cause = c.records.Err(); c.cause != nil {
-			c.records, c.halt = nil, haltDamaged
+		if err := records.Err(); err != nil {
+			c.records, c.taken, c.halt, c.cause = nil, taken, haltDamaged, err
 			return false
 		}
-		c.SkipBatch()
+		if !c.NextBatch() {
+			return false
+		}
+		c.records, taken = c.segment.Records(), 0 // the same reader
 	}
-	return false
+}
+
+// sameKey tries the last bytes first, since the keys of a topic tend to begin alike.
+func sameKey(a, b []byte) bool {
+	n := len(b)
+	return len(a) == n && (n == 0 && a != nil || n > 0 && a[n-1] == b[n-1] && string(a) == string(b))
 }
 
 func (c *Cursor) startRecords() bool {
@@ -88,11 +114,26 @@ func (c *Cursor) startRecords() bool {
 func (c *Cursor) NextBatch() bool {
 	for c.halt == running {
 		c.SkipBatch()
-		if c.halt = c.load(); c.halt != running {
+		if c.next >= c.to || c.pos >= c.until || c.wary {
+			if c.halt = c.haltAhead(); c.halt != running {
+				break
+			}
+		}
+		if !c.segment.Next() {
+			if c.halt = haltEnd; c.segment.Err() != nil {
+				c.halt = haltDamaged
+			}
 			break
 		}
-		c.inside = true
-		if c.wanted(c.segment.Batch()) {
+		b := c.segment.Batch()
+		base, last := b.BaseOffset(), b.LastOffset()
+		c.first, c.end, c.last = min(c.first, base), c.pos+int64(len(b.Bytes())), last
+		if !b.ValidCRC() {
+			c.halt, c.cause = haltDamaged, b.CheckCRC()
+			break
+		}
+		plain := base >= c.next && last < c.high && base < c.to && last >= c.from
+		if c.inside = true; (plain || c.inRange(b)) && (!c.dataOnly && c.since == nil || c.wanted(b)) {
 			return true
 		}
 	}
@@ -102,13 +143,12 @@ func (c *Cursor) NextBatch() bool {
 // SkipBatch passes over the remaining records of the current batch.
 func (c *Cursor) SkipBatch() {
 	if c.inside && c.halt == running {
-		b := c.segment.Batch()
-		c.spot, c.records = spot{pos: c.pos + int64(b.Size()), next: b.LastOffset() + 1}, nil
+		c.pos, c.next, c.inside, c.taken, c.records = c.end, c.last+1, false, 0, nil
 	}
 }
 
-// load reads and checks the batch at pos.
-func (c *Cursor) load() halt {
+// haltAhead says whether the cursor has to stop before it loads the batch at pos.
+func (c *Cursor) haltAhead() halt {
 	switch {
 	case c.next >= c.to && !c.disordered:
 		return haltBeyond
@@ -116,26 +156,22 @@ func (c *Cursor) load() halt {
 		return haltPaused
 	case c.wary && !c.soundAhead():
 		return haltDamaged
-	case !c.segment.Next():
-		if c.segment.Err() != nil {
-			return haltDamaged
-		}
-		return haltEnd
 	}
-	b := c.segment.Batch()
-	c.first = min(c.first, b.BaseOffset())
-	if !b.ValidCRC() {
-		c.cause = b.CheckCRC()
-		return haltDamaged
-	}
+	return running
+}
+
+// inRange reports whether a batch may have offsets that were asked for. It stops the cursor before
+// one that is misplaced, or that ends the range.
+func (c *Cursor) inRange(b record.Batch) bool {
+	beyond := b.BaseOffset() >= c.to && !b.Wrapper() // a wrapper states only its last offset
 	switch {
 	case c.disordered:
 	case b.BaseOffset() < c.next || b.LastOffset() >= c.high:
-		return haltMisplaced
-	case b.BaseOffset() >= c.to && !b.Wrapper(): // a wrapper states only its last offset
-		return haltBeyond
+		c.halt, c.inside = haltMisplaced, false
+	case beyond:
+		c.halt, c.inside = haltBeyond, false
 	}
-	return running
+	return c.inside && !beyond && b.LastOffset() >= c.from
 }
 
 // soundAhead reports whether the CRC of the batch at pos holds, in a time that does not grow with
@@ -150,20 +186,21 @@ func (c *Cursor) soundAhead() bool {
 }
 
 func (s *selection) wanted(b record.Batch) bool {
-	switch {
-	case b.LastOffset() < s.from, b.BaseOffset() >= s.to && !b.Wrapper():
-		return false
-	case s.since != nil:
+	if s.since != nil {
 		return b.MaxTimestamp() >= *s.since
 	}
-	return !s.dataOnly || !b.Control() && !s.aborted.holds(b)
+	return !b.Control() && !s.aborted.holds(b)
 }
 
 // moveTo continues at a place that this cursor or another has reached.
 func (c *Cursor) moveTo(p spot) {
 	c.segment.SeekPosition(p.pos)
 	c.spot, c.records, c.halt, c.cause = p, nil, running, nil
-	if p.inside && !c.segment.Next() {
+	switch {
+	case !p.inside:
+	case c.segment.Next():
+		c.end, c.last = p.pos+int64(c.Batch().Size()), c.Batch().LastOffset()
+	default:
 		c.halt = haltDamaged
 	}
 }
