@@ -1,12 +1,6 @@
 package dump
 
 import (
-	"encoding/base64"
-	"slices"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
-
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/logdir"
 )
@@ -124,93 +118,4 @@ func appendTimestamp(out []byte, name string, ms int64) []byte {
 		return append(append(out, name...), "null"...)
 	}
 	return appendInt(out, name, ms)
-}
-
-// appendField appends a field whose name is still open, such as `,"key`. Nil is null, and bytes
-// that are not UTF-8 go under the name with Base64 added.
-func appendField(out []byte, name string, b []byte) []byte {
-	switch out = append(out, name...); {
-	case b == nil:
-		return append(out, `":null`...)
-	case utf8.Valid(b):
-		out = appendEscaped(append(out, `":"`...), b)
-	default:
-		out = base64.StdEncoding.AppendEncode(append(out, `Base64":"`...), b)
-	}
-	return append(out, '"')
-}
-
-// pair is how a byte is written within a string: as one or two bytes, or not simply if length is 0.
-type pair struct {
-	bytes  [2]byte
-	length uint16
-}
-
-var pairs = func() (table [256]pair) {
-	for c := byte(' '); c <= '~'; c++ {
-		table[c] = pair{[2]byte{c}, 1}
-	}
-	for c, letter := range map[byte]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'} {
-		table[c] = pair{[2]byte{'\\', letter}, 2}
-	}
-	return table
-}()
-
-// escapeBlock is how much of a string is escaped between two checks for room.
-const escapeBlock = 512
-
-// appendEscaped appends valid UTF-8 as the inside of a JSON string.
-func appendEscaped(out, b []byte) []byte {
-	for len(b) > 0 {
-		block := b[:min(len(b), escapeBlock)]
-		out = slices.Grow(out, 2*escapeBlock+2)
-		read, written := copyPairs((*[2*escapeBlock + 2]byte)(out[len(out):cap(out)]), block)
-		if out, b = out[:len(out)+written], b[read:]; read < len(block) {
-			r, size := utf8.DecodeRune(b)
-			out, b = appendRune(out, r), b[size:]
-		}
-	}
-	return out
-}
-
-// copyPairs escapes a block up to its first byte that has no pair. Values are often JSON, in which
-// a branch on each quote would be mispredicted.
-func copyPairs(room *[2*escapeBlock + 2]byte, block []byte) (read, written int) {
-	for i, c := range block {
-		p := pairs[c]
-		if p.length == 0 {
-			return i, written
-		}
-		*(*[2]byte)(room[written&(2*escapeBlock-1):]) = p.bytes
-		written += int(p.length)
-	}
-	return len(block), written
-}
-
-// appendRune appends a character of a string. One that could act on a terminal is escaped.
-func appendRune(out []byte, r rune) []byte {
-	const hex = "0123456789abcdef"
-	if unicode.IsGraphic(r) {
-		return utf8.AppendRune(out, r)
-	}
-	var room [2]uint16
-	for _, unit := range utf16.AppendRune(room[:0], r) {
-		out = append(out, '\\', 'u', hex[unit>>12], hex[unit>>8&15], hex[unit>>4&15], hex[unit&15])
-	}
-	return out
-}
-
-// appendDocument appends compact JSON, with the characters of its strings made harmless too.
-func appendDocument(out, document []byte) []byte {
-	for len(document) > 0 {
-		n := 0
-		for n < len(document) && document[n] <= '~' {
-			n++
-		}
-		if out, document = append(out, document[:n]...), document[n:]; len(document) > 0 {
-			r, size := utf8.DecodeRune(document)
-			out, document = appendRune(out, r), document[size:]
-		}
-	}
-	return out
 }
