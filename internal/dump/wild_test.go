@@ -30,11 +30,18 @@ func TestWildLogsGiveKafkasCounts(t *testing.T) {
 			}
 			files++
 			source := Source{Partition: &facts.Partition{}, File: filepath.Join(dir, cells[1])}
-			query := Query{Read: logdir.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}
 			for column, batches := range map[int]bool{3: true, 4: false} {
+				badCRCs := 0
+				query := Query{Read: logdir.ReadOptions{SkipDamaged: true, OnFinding: func(f facts.Finding) {
+					assert.EqualValues(t, "bad-crc", f.Code)
+					badCRCs++
+				}}}
 				summary, err := Write(t.Context(), io.Discard, []Source{source}, Options{Query: query, Format: JSON, Batches: batches})
 				require.NoError(t, err)
-				assert.Equal(t, cells[column], strconv.Itoa(summary.Written), cells[1])
+				assert.Equal(t, cells[8], strconv.Itoa(badCRCs), cells[1])
+				if badCRCs == 0 {
+					assert.Equal(t, cells[column], strconv.Itoa(summary.Written), cells[1])
+				}
 			}
 		}
 		require.NotZero(t, files, archive)
