@@ -9,7 +9,7 @@ import (
 
 	"github.com/kseg/kseg/internal/coordinator"
 	"github.com/kseg/kseg/internal/wire"
-	wt "github.com/kseg/kseg/internal/wire/wiretest"
+	wt "github.com/kseg/kseg/internal/wiretest"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 
 	"github.com/kseg/kseg/internal/dumplog"
 	"github.com/kseg/kseg/internal/logtest"
-	"github.com/kseg/kseg/internal/wire/wiretest"
+	"github.com/kseg/kseg/internal/wiretest"
 	"github.com/kseg/kseg/segment"
 )
 

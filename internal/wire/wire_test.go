@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/wire"
-	wt "github.com/kseg/kseg/internal/wire/wiretest"
+	wt "github.com/kseg/kseg/internal/wiretest"
 )
 
 func TestReaderKeepsNullApartFromEmpty(t *testing.T) {

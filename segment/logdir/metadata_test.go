@@ -11,7 +11,7 @@ import (
 
 	"github.com/kseg/kseg/internal/logtest"
 	"github.com/kseg/kseg/internal/wire"
-	"github.com/kseg/kseg/internal/wire/wiretest"
+	"github.com/kseg/kseg/internal/wiretest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
