@@ -89,7 +89,9 @@ func sentence(message string) string {
 // AsOf writes the time and the rules that an answer goes by.
 func (p *Printer) AsOf(basis inspect.Basis) {
 	lastWrite := ""
-	if last := basis.LastWrite; last != nil && *last <= basis.Now {
+	if last := basis.LastWrite; last != nil && *last == basis.Now {
+		lastWrite = " (the last write)"
+	} else if last != nil && *last < basis.Now {
 		lastWrite = " (last write " + text.Duration(basis.Now-*last) + " before)"
 	}
 	p.Line("As of %s%s, by the rules of Kafka %s.", text.Time(basis.Now), lastWrite, text.List(basis.KafkaVersions, 4))

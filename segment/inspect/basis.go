@@ -73,17 +73,21 @@ type Disk struct {
 func disksOf(j *judge.Judge) []Disk {
 	disks := []Disk{}
 	for _, d := range j.Disks() {
-		disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, CapacitySource: d.Source}
-		for _, dir := range d.Dirs {
-			disk.Paths = append(disk.Paths, dir.Path)
-		}
-		if d.Source != "" {
-			disk.CapacityBytes = new(d.Capacity)
-		}
-		if d.Source == judge.FromFileSystem || d.Source == judge.FromFlag && !d.Partial {
-			disk.UsedBytes = new(d.UsedBytes)
-		}
-		disks = append(disks, disk)
+		disks = append(disks, diskOf(d))
 	}
 	return disks
+}
+
+func diskOf(d judge.Disk) Disk {
+	disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, CapacitySource: d.Source}
+	for _, dir := range d.Dirs {
+		disk.Paths = append(disk.Paths, dir.Path)
+	}
+	if d.Source != "" {
+		disk.CapacityBytes = new(d.Capacity)
+	}
+	if d.Source == judge.FromFileSystem || d.Source == judge.FromFlag && !d.Partial {
+		disk.UsedBytes = new(d.UsedBytes)
+	}
+	return disk
 }

@@ -1,0 +1,217 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// ForecastOptions are the questions that [Forecast] answers beside how the disks fill.
+type ForecastOptions struct {
+	// Reserve is the bytes of each disk that the recommended limits leave to other uses.
+	Reserve int64
+	// Headroom is the percentage that the recommendations keep free. Nil means 20.
+	Headroom *float64
+	// Days, unless zero, asks what disk would keep so many days of traffic.
+	Days float64
+	// ReplicationFactor, unless zero, takes the place of each topic's own in that answer.
+	ReplicationFactor int
+	// Watermarks are what a hosted service does as the disk fills, each as PERCENT:ACTION. The
+	// actions are expired, oldest, drop-N% and refuse; the first three may end in /INTERVAL.
+	Watermarks []string
+}
+
+// ForecastReport says how each disk fills if the traffic that its segments show goes on.
+type ForecastReport struct {
+	Basis
+	Disks []DiskForecast `json:"disks"`
+	// Need is nil unless days were given.
+	Need *Need `json:"need,omitempty"`
+}
+
+// DiskForecast is the future of one disk.
+type DiskForecast struct {
+	Disk
+	Growth
+	// Reaches says when the disk is 85%, 90% and 100% full. It is empty without a capacity.
+	Reaches []Reach `json:"reaches"`
+	// Curve is the use of the disk for a year ahead, whatever its capacity.
+	Curve []Point `json:"curve"`
+	// Topics are ordered by their traffic, and then by their size.
+	Topics []TopicForecast `json:"topics"`
+	// Recommendation is nil without a capacity, or without a partition that takes a size limit.
+	Recommendation *Recommendation `json:"recommendation,omitempty"`
+	// Watermarks are ordered by their percentage.
+	Watermarks []WatermarkEffect `json:"watermarks,omitempty"`
+}
+
+// Growth is how some partitions grow.
+type Growth struct {
+	// Bytes is the present length of their .log files.
+	Bytes int64 `json:"bytes"`
+	// BytesPerDay is what is written to them, and RisePerDay by how much that grows each day.
+	BytesPerDay int64 `json:"bytesPerDay"`
+	RisePerDay  int64 `json:"risePerDay"`
+	// MeasuredPerDay is the net change between two scans. It is nil with only one.
+	MeasuredPerDay *int64 `json:"measuredPerDay,omitempty"`
+	// LevelBytes is the size at which retention levels them off under the present traffic. It is
+	// nil if they grow without bound.
+	LevelBytes *int64 `json:"levelBytes,omitempty"`
+	// WorstCaseBytes is the sum of each size limit and one segment. Unlimited counts the partitions
+	// that have no size limit, and so no worst case.
+	WorstCaseBytes int64 `json:"worstCaseBytes"`
+	Unlimited      int   `json:"unlimitedPartitions"`
+	// Unmeasured counts the partitions whose data shows no rate. They are taken to stay as they are.
+	Unmeasured int `json:"unmeasuredPartitions"`
+}
+
+// TopicForecast is the future of one topic's partitions on one disk.
+type TopicForecast struct {
+	Topic      string `json:"topic"`
+	Partitions int    `json:"partitions"`
+	Growth
+	// Steady is set for a topic whose size is taken to stay, since its segments do not show its
+	// growth: the cleaner compacts it, or the broker does not apply topic settings to it.
+	Steady bool `json:"steady"`
+	// HistoryMs is the longest history from which a partition's rate was taken.
+	HistoryMs int64 `json:"historyMs"`
+	// RetentionBytes is the limit for each partition if the budget is shared by traffic.
+	RetentionBytes int64 `json:"retentionBytes,omitempty"`
+}
+
+// Reach is when a disk is some percentage full.
+type Reach struct {
+	Percent int `json:"percent"`
+	// At is the report's time if it already is, and absent if it never is.
+	At int64 `json:"at,omitempty"`
+}
+
+// Point is the use of a disk at one time.
+type Point struct {
+	Time  int64 `json:"time"`
+	Bytes int64 `json:"bytes"`
+}
+
+// WatermarkEffect is what one watermark does within a year.
+type WatermarkEffect struct {
+	Percent float64 `json:"percent"`
+	// Action is expired, oldest, drop or refuse.
+	Action string `json:"action"`
+	// SharePercent is what drop takes of each partition, and EveryMs the least time between runs.
+	SharePercent float64 `json:"sharePercent,omitempty"`
+	EveryMs      int64   `json:"everyMs,omitempty"`
+	// At is when it is first reached, if it is.
+	At int64 `json:"at,omitempty"`
+	// FirstBytes is what it deletes then, and Bytes what it deletes in all.
+	FirstBytes int64 `json:"firstBytes"`
+	Bytes      int64 `json:"bytes"`
+	// HistoryMs is the least history that oldest leaves.
+	HistoryMs int64 `json:"historyMs,omitempty"`
+}
+
+// Forecast says how fast each topic grows, where retention levels it off and when the disks are
+// full. It needs a snapshot of [facts.DetailSurvey].
+func Forecast(snap *facts.Snapshot, options Options, ask ForecastOptions) (*ForecastReport, error) {
+	j, err := options.judge(snap, facts.DetailSurvey)
+	if err != nil {
+		return nil, err
+	}
+	var watermarks []capacity.Watermark
+	for _, given := range ask.Watermarks {
+		w, err := capacity.ParseWatermark(given)
+		if err != nil {
+			return nil, err
+		}
+		watermarks = append(watermarks, w)
+	}
+	report := &ForecastReport{}
+	findings := audit.Snapshot(j)
+	byDir := map[*facts.Dir][]*judge.Replica{}
+	for _, r := range j.Replicas() {
+		byDir[r.Dir] = append(byDir[r.Dir], r)
+	}
+	need := newNeedSum(ask)
+	for _, disk := range j.Disks() {
+		var replicas []*judge.Replica
+		for _, dir := range disk.Dirs {
+			replicas = append(replicas, byDir[dir]...)
+		}
+		if len(watermarks) > 0 && disk.Capacity == 0 {
+			return nil, errors.New("watermarks need the disk's capacity, which a copy does not show: give --capacity")
+		}
+		models := modelsOf(j, disk.Broker, replicas)
+		forecast := diskForecastOf(j, disk, models, watermarks)
+		forecast.recommend(models, ask)
+		need.add(j, models)
+		report.Disks, findings = append(report.Disks, forecast), append(findings, forecast.findings(j.Now)...)
+	}
+	report.Need, report.Basis = need.result(), basisOf(j, j.Replicas(), findings)
+	return report, nil
+}
+
+func diskForecastOf(j *judge.Judge, disk judge.Disk, models []model, watermarks []capacity.Watermark) DiskForecast {
+	f := DiskForecast{Disk: diskOf(disk), Reaches: []Reach{}, Topics: []TopicForecast{}, Growth: Growth{LevelBytes: new(int64)}}
+	input := capacity.Disk{Capacity: disk.Capacity, Watermarks: watermarks}
+	topics := map[string]int{}
+	for _, m := range models {
+		if _, seen := topics[m.Topic]; !seen {
+			topics[m.Topic] = len(f.Topics)
+			f.Topics = append(f.Topics, TopicForecast{Topic: m.Topic, Steady: true, Growth: Growth{LevelBytes: new(int64)}})
+		}
+		topic := &f.Topics[topics[m.Topic]]
+		topic.Partitions, topic.Steady, topic.HistoryMs = topic.Partitions+1, topic.Steady && m.steady, max(topic.HistoryMs, m.input.Traffic.SpanMs)
+		topic.add(m, j.Now)
+		f.add(m, j.Now)
+		input.Partitions = append(input.Partitions, m.input)
+	}
+	slices.SortStableFunc(f.Topics, func(a, b TopicForecast) int {
+		return cmp.Or(cmp.Compare(b.BytesPerDay, a.BytesPerDay), cmp.Compare(b.Bytes, a.Bytes))
+	})
+	input.Other = max(0, max(disk.UsedBytes, disk.KafkaBytes)-f.Bytes)
+
+	simulated := capacity.Simulate(input, j.Now)
+	for _, point := range simulated.Curve {
+		f.Curve = append(f.Curve, Point(point))
+	}
+	for _, percent := range []int{85, 90, 100} {
+		if at, _ := simulated.Reaches(disk.Capacity/100*int64(percent) + disk.Capacity%100*int64(percent)/100); f.UsedBytes != nil {
+			f.Reaches = append(f.Reaches, Reach{Percent: percent, At: at})
+		}
+	}
+	for _, e := range simulated.Effects {
+		f.Watermarks = append(f.Watermarks, WatermarkEffect{
+			Percent: e.Percent, Action: string(e.Action), SharePercent: e.Share, EveryMs: e.EveryMs,
+			At: e.At, FirstBytes: e.FirstBytes, Bytes: e.Bytes, HistoryMs: e.HistoryMs,
+		})
+	}
+	return f
+}
+
+func (g *Growth) add(m model, now int64) {
+	g.Bytes += m.Bytes()
+	g.BytesPerDay += int64(m.input.Traffic.PerDay)
+	g.RisePerDay += int64(m.input.Traffic.Rise)
+	if level, levels := m.input.Level(now); levels && g.LevelBytes != nil {
+		*g.LevelBytes += level
+	} else {
+		g.LevelBytes = nil
+	}
+	if worst, limited := m.input.WorstCase(); limited {
+		g.WorstCaseBytes += worst
+	} else if m.Managed() {
+		g.Unlimited++
+	}
+	if !m.steady && m.input.Traffic.SpanMs == 0 && m.Bytes() > 0 {
+		g.Unmeasured++
+	}
+	if earlier := m.Broker.Earlier; earlier != nil {
+		g.MeasuredPerDay = cmp.Or(g.MeasuredPerDay, new(int64))
+		*g.MeasuredPerDay += int64(float64(m.Bytes()-m.earlierBytes) * float64(text.Day) / float64(m.Broker.TakenAt-earlier.TakenAt))
+	}
+}

@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// model is a replica as the forecast sees it.
+type model struct {
+	*judge.Replica
+	input *capacity.Partition
+	// steady is set if the replica's size is taken to stay as it is.
+	steady       bool
+	earlierBytes int64
+}
+
+// modelsOf measures the traffic of the replicas on one disk.
+func modelsOf(j *judge.Judge, b *facts.Broker, replicas []*judge.Replica) []model {
+	earlier := map[string]*facts.Partition{}
+	if b.Earlier != nil {
+		for _, p := range b.Earlier.Partitions() {
+			earlier[p.Name()+string(p.State)] = p
+		}
+	}
+	models := judge.Map(replicas, modelOf)
+	// A stopped broker takes no traffic, so history ends at its newest record and not now.
+	var end int64
+	for _, m := range models {
+		for _, s := range m.input.Segments {
+			if m.Managed() && s.Bytes > 0 && s.Timestamp-stamp.Skew <= j.Now && !m.datedByCopying(j) {
+				end = max(end, min(s.Timestamp, j.Now))
+			}
+		}
+	}
+	topics := map[string][]*capacity.Partition{}
+	for _, m := range models {
+		if !m.steady && !m.datedByCopying(j) {
+			topics[m.Topic] = append(topics[m.Topic], m.input)
+		}
+	}
+	for _, partitions := range topics {
+		capacity.Measure(partitions, end)
+	}
+	for i := range models {
+		m := &models[i]
+		if before := earlier[m.Name()+string(m.State)]; before != nil {
+			m.earlierBytes = before.Bytes()
+			m.measureSince(before, b.TakenAt-b.Earlier.TakenAt)
+		}
+	}
+	return models
+}
+
+func modelOf(r *judge.Replica) model {
+	m := model{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
+	m.input = &capacity.Partition{
+		Segments: make([]capacity.Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
+		SegmentBytes: r.Settings.Int("segment.bytes"), SegmentMs: r.Settings.Int("segment.ms"),
+	}
+	if r.Oldest != nil {
+		m.input.Begin = r.Oldest.MaxTimestamp
+	}
+	if r.Managed() && !r.Policy.Compact && !r.Policy.Unresolved {
+		m.input.Ms, m.input.Bytes = r.Policy.Limits()
+	}
+	for i := range r.Segments {
+		timestamp, source := r.Timestamp(i)
+		if source == "" {
+			timestamp = r.Now
+		}
+		m.input.Segments[i] = capacity.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
+	}
+	return m
+}
+
+// datedByCopying reports whether the replica has only mtimes to go by, and those were reset.
+func (m *model) datedByCopying(j *judge.Judge) bool {
+	if len(m.Segments) == 0 || j.Options.TrustModTime || !j.ModTimesReset(m.Dir) {
+		return false
+	}
+	_, source := m.Timestamp(0)
+	return source == retention.FromModTime
+}
+
+// measureSince takes the traffic from what was written since an earlier reading, if that is all
+// still on the disk, and covers a whole day or more time than the timestamps do.
+func (m *model) measureSince(before *facts.Partition, ms int64) {
+	if m.steady || len(before.Segments) == 0 || before.TopicID != m.TopicID || ms < min(text.Day, m.input.Traffic.SpanMs) {
+		return
+	}
+	wasActive := before.Segments[len(before.Segments)-1]
+	first := slices.IndexFunc(m.Segments, func(s facts.Segment) bool { return s.BaseOffset == wasActive.BaseOffset })
+	if first < 0 || m.input.Traffic.Rise > 0 {
+		return
+	}
+	written := -wasActive.Bytes
+	for _, s := range m.Segments[first:] {
+		written += s.Bytes
+	}
+	m.input.Traffic = capacity.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
+}
