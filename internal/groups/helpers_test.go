@@ -44,13 +44,13 @@ func removal(group string) logtest.Record {
 	return logtest.Record{Key: classic(int16(1), group, "orders", int32(0))}
 }
 
-// state returns the record of a classic group that has one member for each topic.
-func state(group, protocolType string, time int64, topics ...string) logtest.Record {
+// state returns the record of the classic group g, with one member for each topic.
+func state(protocolType string, time int64, topics ...string) logtest.Record {
 	values := []any{int16(2), protocolType, int32(1), "range", "leader", time, int32(len(topics))}
 	for _, topic := range topics {
 		values = append(values, "member", "client", "/host", int32(0), int32(0), classic(int16(0), int32(1), topic, int32(-1)), []byte{})
 	}
-	return logtest.Record{Key: classic(int16(2), group), Value: classic(values...)}
+	return logtest.Record{Key: classic(int16(2), "g"), Value: classic(values...)}
 }
 
 // plain returns a batch for each record.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
 )
 
 // Everything is the budget that leaves nothing out.
@@ -42,8 +44,7 @@ func Read(ctx context.Context, snap *facts.Snapshot, options ReadOptions) error 
 		slices.SortStableFunc(partitions, func(x, y *facts.Partition) int { return cmp.Compare(x.Number, y.Number) })
 		b.Groups = slices.Grow([]facts.OffsetsLog(nil), len(partitions))[:len(partitions)]
 		for n, p := range partitions {
-			b.Groups[n] = facts.OffsetsLog{Path: p.Path, Number: p.Number, Bytes: p.Bytes(), LeaderEpoch: -1}
-			jobs = append(jobs, &logReader{partition: p, log: &b.Groups[n], options: options.Segment})
+			jobs = append(jobs, &logReader{partition: p, files: listed(p), log: &b.Groups[n], options: options.Segment})
 		}
 	}
 	share(jobs, cmp.Or(options.Budget, limits.OffsetsLogBytes))
@@ -55,47 +56,69 @@ func Read(ctx context.Context, snap *facts.Snapshot, options ReadOptions) error 
 	return group.Wait()
 }
 
-// share orders the jobs by size, and decides how much each must skip.
+// share orders the jobs by size, and gives each its part of the budget.
 func share(jobs []*logReader, budget int64) {
-	slices.SortStableFunc(jobs, func(a, b *logReader) int { return cmp.Compare(a.log.Bytes, b.log.Bytes) })
+	slices.SortStableFunc(jobs, func(a, b *logReader) int { return cmp.Compare(totalBytes(a.files), totalBytes(b.files)) })
 	for i, job := range jobs {
-		allowed := min(job.log.Bytes, budget/int64(len(jobs)-i))
-		job.skip, budget = job.log.Bytes-allowed, budget-allowed
+		job.budget = budget / int64(len(jobs)-i)
+		budget -= min(totalBytes(job.files), job.budget)
 	}
 }
 
 // logReader feeds the newest part of one offsets log to a replay.
 type logReader struct {
 	partition *facts.Partition
+	files     []logFile
 	log       *facts.OffsetsLog
 	options   segment.Options
-	// skip is how many of the oldest bytes are still to be passed over.
-	skip   int64
-	replay *replay
+	// skip is how many of the oldest bytes are still to be passed over to keep to the budget.
+	budget, skip int64
+	replay       *replay
 }
 
+// read starts again if a running broker's cleaner merges segments meanwhile.
 func (r *logReader) read(ctx context.Context) error {
-	r.replay = newReplay()
-	for i, s := range r.partition.Segments {
-		r.log.EndOffset = max(r.log.EndOffset, s.BaseOffset)
-		if r.skip >= s.Bytes {
-			r.skip -= s.Bytes
-			r.log.SkippedBytes += s.Bytes
-			continue
+	const attempts = 4
+	for range attempts {
+		if moved := r.readOnce(ctx); !moved || ctx.Err() != nil {
+			break
 		}
-		path := r.partition.File(s.BaseOffset, ".log")
-		if err := r.readSegment(ctx, path, i); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			r.damaged(path, 0, err)
+		files, err := listAgain(r.partition.Path)
+		if err != nil {
+			break
 		}
-		r.skip = 0
+		r.files = files
 	}
 	if r.partition.Incomplete {
 		r.damaged(r.partition.Path, 0, errors.New("not every segment could be listed"))
 	}
 	r.log.Groups, r.replay = r.replay.facts(), nil
-	return nil
+	return context.Cause(ctx)
+}
+
+// readOnce reports whether a file was gone or cut. All up to that file then counts as skipped.
+func (r *logReader) readOnce(ctx context.Context) (moved bool) {
+	*r.log = facts.OffsetsLog{Path: r.partition.Path, Number: r.partition.Number, Bytes: totalBytes(r.files), LeaderEpoch: -1}
+	r.replay, r.skip = newReplay(), max(0, r.log.Bytes-r.budget)
+	for i, f := range r.files {
+		r.log.EndOffset = max(r.log.EndOffset, f.base)
+		if r.skip >= f.bytes {
+			r.skip -= f.bytes
+			r.log.SkippedBytes += f.bytes
+			continue
+		}
+		path := filepath.Join(r.partition.Path, f.name)
+		switch err := r.readSegment(ctx, path, i); {
+		case ctx.Err() != nil:
+			return false
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, segment.ErrShrunk):
+			moved, r.replay, r.log.SkippedBytes = true, newReplay(), totalBytes(r.files[:i+1])
+		case err != nil:
+			r.damaged(path, 0, err)
+		}
+		r.skip = 0
+	}
+	return moved
 }
 
 func (r *logReader) readSegment(ctx context.Context, path string, i int) error {
@@ -117,28 +140,27 @@ func (r *logReader) readSegment(ctx context.Context, path string, i int) error {
 // passOver moves to the first batch after the bytes to skip. It guesses that batch's offset from
 // the segment's average, and seeks further back until it lands before it.
 func (r *logReader) passOver(c *segment.Cursor, i int) {
-	s := &r.partition.Segments[i]
-	next := s.BaseOffset
-	if i+1 < len(r.partition.Segments) {
-		next = r.partition.Segments[i+1].BaseOffset
-	} else if s.Scan != nil {
-		next = s.Scan.NextOffset
+	f := r.files[i]
+	next := max(f.base, retention.OffsetsOf(r.partition, retention.Policy{}).LogEnd)
+	if i+1 < len(r.files) {
+		next = r.files[i+1].base
 	}
 	const margin, growth = 1.1, 4
-	for back := margin * float64(s.Bytes-r.skip) / float64(s.Bytes); back < 1; back *= growth {
-		if c.SeekOffset(next-1-int64(back*float64(next-s.BaseOffset))) && c.Position() <= r.skip {
+	for back := margin * float64(f.bytes-r.skip) / float64(f.bytes); back < 1; back *= growth {
+		if c.SeekOffset(next-1-int64(back*float64(next-f.base))) && c.Position() <= r.skip {
 			break
 		}
 		c.SeekPosition(0)
 	}
 	position := c.Position()
 	for position < r.skip {
-		if c.Next() {
+		switch {
+		case c.Next():
 			position = c.Position() + int64(c.Batch().Size())
-		} else if c.Resync() {
+		case c.Resync():
 			position = c.Position()
-		} else {
-			position = s.Bytes
+		default:
+			position = f.bytes
 		}
 	}
 	r.log.SkippedBytes += position
@@ -146,15 +168,14 @@ func (r *logReader) passOver(c *segment.Cursor, i int) {
 
 // readBatches reads up to the next damage, and reports whether sound batches follow it.
 func (r *logReader) readBatches(c *segment.Cursor, path string, i int) bool {
-	segments := r.partition.Segments
-	active := i == len(segments)-1
+	active := i == len(r.files)-1
 	for c.Next() {
 		b := c.Batch()
 		if err := b.CheckCRC(); err != nil {
 			r.damaged(path, c.Position(), err)
 			return c.Resync()
 		}
-		if !active && b.BaseOffset() >= segments[i+1].BaseOffset {
+		if !active && b.BaseOffset() >= r.files[i+1].base {
 			continue // a copy made while the cleaner swaps segments has these twice
 		}
 		if err := r.replay.apply(b, c.Records()); err != nil {

@@ -147,12 +147,21 @@ func TestDamageMakesEarlierCommitsDoubtful(t *testing.T) {
 	assert.Equal(t, position, *found[0].Position)
 }
 
-func TestVanishedSegmentIsDamage(t *testing.T) {
-	path := write(t, broker(plain(commit("g", 1, t0)), plain(commit("g", 2, t0)), plain(commit("other", 3, t0))))
-	snap := load(t, path, 0)
-	require.NoError(t, os.Remove(filepath.Join(path, "0", "__consumer_offsets-0", logtest.Name(1, ".log"))))
-	require.NoError(t, groups.Read(t.Context(), snap, groups.ReadOptions{}))
-	assert.True(t, viewOf(snap).Offsets(groups.Query{})[0].Doubtful)
+func TestCleanerMergesSegmentsWhileTheyAreRead(t *testing.T) {
+	for _, suffix := range []string{".log", ".log.swap"} {
+		path := write(t, broker(plain(commit("g", 1, t0)), plain(commit("g", 2, t0)), plain(commit("other", 3, t0))))
+		snap := load(t, path, 0)
+		file := func(base int64, suffix string) string {
+			return filepath.Join(path, "0", "__consumer_offsets-0", logtest.Name(base, suffix))
+		}
+		require.NoError(t, os.Remove(file(0, ".log")))
+		require.NoError(t, os.Rename(file(1, ".log"), file(0, suffix)))
+		require.NoError(t, groups.Read(t.Context(), snap, groups.ReadOptions{}))
+		for _, snap := range []*facts.Snapshot{snap, load(t, path, 0)} {
+			assert.Equal(t, map[string]int64{"g": 2, "other": 3}, offsetsOf(viewOf(snap)))
+			assert.True(t, snap.Brokers[0].Groups[0].Whole())
+		}
+	}
 }
 
 func TestTornAndPreallocatedEndsAreNoDamage(t *testing.T) {
@@ -195,7 +204,7 @@ func TestDeletedGroupsAreForgotten(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, r := range []logtest.Record{commit("g", 1, t0), state("g", "consumer", t0, "orders"), {Key: classic(int16(5), "g", "m"), Value: []byte{0, 0, 1}}} {
+	for _, r := range []logtest.Record{commit("g", 1, t0), state("consumer", t0, "orders"), {Key: classic(int16(5), "g", "m"), Value: []byte{0, 0, 1}}} {
 		f.Add(r.Key, r.Value)
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte) {

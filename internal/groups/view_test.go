@@ -16,7 +16,7 @@ import (
 const week = 604_800_000
 
 func TestC11EmptyGroupExpiresAtExactlyTheRetention(t *testing.T) {
-	v := view(t, broker(plain(commit("g", 5, t0-1000), state("g", "consumer", t0))))
+	v := view(t, broker(plain(commit("g", 5, t0-1000), state("consumer", t0))))
 	for now, expired := range map[int64]bool{t0 + 604_799_999: false, t0 + 604_800_000: true} {
 		q := groups.Query{Now: now}
 		assert.Equal(t, expired, v.Summaries(v.Offsets(q), q)[0].Expired)
@@ -32,12 +32,12 @@ func TestExpiry(t *testing.T) {
 		want *int64
 	}{
 		"standalone":          {plain(g), new(int64(t0 + week))},
-		"no protocol":         {plain(g, state("g", "", later)), new(int64(t0 + week))},
-		"empty":               {plain(g, state("g", "consumer", later)), new(int64(later + week))},
-		"empty since unknown": {plain(g, state("g", "consumer", -1)), new(int64(t0 + week))},
-		"subscribed":          {plain(g, state("g", "consumer", later, "other", "orders")), nil},
-		"unsubscribed":        {plain(g, state("g", "consumer", later, "other")), new(int64(t0 + week))},
-		"not of consumers":    {plain(g, state("g", "connect", later, "other")), nil},
+		"no protocol":         {plain(g, state("", later)), new(int64(t0 + week))},
+		"empty":               {plain(g, state("consumer", later)), new(int64(later + week))},
+		"empty since unknown": {plain(g, state("consumer", -1)), new(int64(t0 + week))},
+		"subscribed":          {plain(g, state("consumer", later, "other", "orders")), nil},
+		"unsubscribed":        {plain(g, state("consumer", later, "other")), new(int64(t0 + week))},
+		"not of consumers":    {plain(g, state("connect", later, "other")), nil},
 		"its own time":        {plain(ownTime), new(int64(t0 + 77))},
 		"a commit is pending": {append(plain(g), logtest.Txn(7, t0, commit("g", 6, t0))), nil},
 	} {

@@ -12,6 +12,7 @@ const (
 	CodeDiverged   facts.Code = "replica-diverged"
 	CodeBehind     facts.Code = "replica-behind"
 	CodeOtherTopic facts.Code = "replica-other-topic"
+	CodeChanged    facts.Code = "replica-changed"
 	CodeUnreadable facts.Code = "replica-unreadable"
 )
 
@@ -27,6 +28,13 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 			found = append(found, p.diverged(first))
 		} else if p.Verdict == Behind {
 			behind = append(behind, p.Name())
+		}
+		if p.changed {
+			found = append(found, facts.Finding{
+				Code: CodeChanged, Severity: facts.Info,
+				Message: "Segments of " + p.Name() + " were being replaced, so only its offsets and leader epochs were compared.",
+				Remedy:  "Run it again, or once the broker has stopped cleanly.",
+			}.In(p.Copies[0].facts))
 		}
 		for j := range p.Copies {
 			if c := &p.Copies[j]; c.damage != nil {

@@ -2,10 +2,13 @@ package replica
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -39,6 +42,10 @@ func (r recordReader) compare(ctx context.Context, p *Partition) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if p.changed {
+			p.RecordsFrom, p.RecordsSkipped = nil, false
+			break
+		}
 		if p.RecordsFrom == nil || from > *p.RecordsFrom {
 			p.RecordsFrom = &from
 		}
@@ -67,6 +74,7 @@ func (c *Copy) windowStart(end, window int64) int64 {
 
 // comparePair walks two copies from an offset to where they are known to agree no longer.
 func (r recordReader) comparePair(ctx context.Context, p *Partition, both *pair, from int64) {
+	before := *both
 	a, b := newStream(ctx, both.a.facts, from, r.options), newStream(ctx, both.b.facts, from, r.options)
 	defer a.stop()
 	defer b.stop()
@@ -75,10 +83,36 @@ func (r recordReader) comparePair(ctx context.Context, p *Partition, both *pair,
 	if both.evidence == "" {
 		m.settleKeys()
 	}
+	if moved(a.err) || moved(b.err) || both.holder != nil && (changing(both.a) || changing(both.b)) {
+		*both, p.changed = before, true
+		return
+	}
 	both.a.noteDamage(a.err)
 	both.b.noteDamage(b.err)
 	both.checked = both.checked || a.err == nil && b.err == nil
 	p.KeysSkipped = p.KeysSkipped || m.keys.overflowed
+}
+
+// moved reports whether a running broker took a segment away from under the reader.
+func moved(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk)
+}
+
+// changing reports whether a record that the copy seems to lack may be in a file that was not read:
+// one that the cleaner is swapping in, or one that is newer than the facts.
+func changing(c *Copy) bool {
+	if slices.ContainsFunc(c.facts.Leftovers, func(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".log.swap") }) {
+		return true
+	}
+	entries, err := os.ReadDir(c.Path)
+	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		base, ok := segment.ParseName(e.Name())
+		if !ok || !strings.HasSuffix(e.Name(), ".log") {
+			return false
+		}
+		_, known := slices.BinarySearchFunc(c.facts.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+		return !known
+	})
 }
 
 // merge is one walk over two copies in the order of their offsets.

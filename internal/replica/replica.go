@@ -72,7 +72,9 @@ type Partition struct {
 
 	// compacted is set if the cleaner may have been at work on any copy.
 	compacted bool
-	pairs     []pair
+	// changed is set if a broker replaced segments while the records were being compared.
+	changed bool
+	pairs   []pair
 }
 
 // Name returns the topic and the number as Kafka joins them.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/fixture"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/logtest"
 	"github.com/kseg/kseg/internal/replica"
@@ -179,6 +180,26 @@ func TestDamageIsNoDivergence(t *testing.T) {
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, replica.CodeUnreadable, r.Findings[0].Code)
 	assert.Equal(t, 3*size, *r.Findings[0].Position)
+}
+
+func TestSegmentThatARunningBrokerRemovesIsNoDamage(t *testing.T) {
+	root := write(t, copyOf(written(0, 0, 50), written(0, 50, 100)), copyOf(written(0, 0, 100)))
+	snap := load(t, root)
+	require.NoError(t, os.Remove(filepath.Join(root, "1", "orders-0", logtest.Name(0, ".log"))))
+	r := report(t, snap)
+	assert.Equal(t, replica.InStep, r.Partitions[0].Verdict)
+	assert.Nil(t, r.Partitions[0].RecordsFrom)
+	require.Len(t, r.Findings, 1)
+	assert.Equal(t, replica.CodeChanged, r.Findings[0].Code)
+}
+
+// The broker that was stopped at offset 50 truncated to 20 when it was started on these files.
+func TestRealUncleanElection(t *testing.T) {
+	p := report(t, load(t, filepath.Join(fixture.Root(), "fixtures", "replicas"))).Partitions[0]
+	assertDiverged(t, p, replica.ByEpochs, 20)
+	old := p.Copies[slices.IndexFunc(p.Copies, func(c replica.Copy) bool { return *c.LogEndOffset == 50 })]
+	assert.EqualValues(t, 20, *old.TruncatesTo)
+	assert.True(t, old.MostComplete && !old.Leads)
 }
 
 func TestRecreatedTopicIsNotCompared(t *testing.T) {
