@@ -37,6 +37,7 @@ and for a topic that is not compacted. Nothing is written.`,
 			if err != nil {
 				return err
 			}
+			a.args += selectionArguments(a.load)
 			return render(a, r, r.Findings, (*report.Printer).Compaction)
 		},
 	}
@@ -73,4 +74,15 @@ func parseSimulationMemory(given string) (int64, error) {
 		err = fmt.Errorf("a simulation needs at least %s", text.Bytes(limits.LeastSimulationMemory))
 	}
 	return size, err
+}
+
+// selectionArguments repeats --topic and --partition, so that a hint does not read more than was asked.
+func selectionArguments(load inspect.LoadOptions) (words string) {
+	for _, topic := range load.Topics {
+		words += " " + text.Flag("--topic", topic)
+	}
+	for _, number := range load.Partitions {
+		words += " " + text.Flag("--partition", strconv.Itoa(int(number)))
+	}
+	return words
 }

@@ -38,7 +38,8 @@ func (a aborts) cover(producerID, offset int64) bool {
 }
 
 // readAborts returns the aborts that the cleaner knows of. It goes by the transaction indexes and
-// not by the markers, except where the broker rebuilds an index as it starts.
+// not by the markers, except where the broker rebuilds an index as it starts. It overlooks those
+// that end below the log start offset.
 func (v view) readAborts(ctx context.Context, options segment.Options) (all aborts, err error) {
 	var tracker *txn.Tracker
 	for i := 0; i < len(v.Segments) && err == nil; i++ {
@@ -56,6 +57,7 @@ func (v view) readAborts(ctx context.Context, options segment.Options) (all abor
 			err = v.track(ctx, i, tracker, options, func(a abort) { all = append(all, a) })
 		}
 	}
+	all = slices.DeleteFunc(all, func(a abort) bool { return a.last < v.offsets.LogStart })
 	return all.sorted(), err
 }
 

@@ -89,8 +89,11 @@ func (p *piece) add(c *segment.Cursor, aborted aborts, checkCRC bool) error {
 				payload += fieldSize(key) + fieldSize(value)
 			}
 		}
-		d := digestOf(r.Key)
-		p.records = append(p.records, entry{d.place, r.Offset, r.Timestamp, d.class, uint32(payload), r.Key != nil, r.Value == nil, false})
+		// Filled in place: a copy would load the flags as one word, just after they were stored as bytes.
+		p.records = append(p.records, entry{})
+		e, d := &p.records[len(p.records)-1], digestOf(r.Key)
+		e.place, e.class, e.offset, e.timestamp = d.place, d.class, r.Offset, r.Timestamp
+		e.payload, e.keyed, e.tombstone = uint32(payload), r.Key != nil, r.Value == nil
 	}
 	if err == nil {
 		err = records.Err()

@@ -90,7 +90,7 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 	case e.Eligible && e.Replica.CleanerOffset.State == facts.Missing && e.Replica.Marker == facts.MarkerUnknown:
 		f.Code, f.Severity = CodeCleanerPending, facts.Info
 		f.Message = "the log directory's cleaner checkpoint was not seen, so all closed segments count as dirty"
-	case e.Eligible:
+	case e.Eligible && !isWhatIf(e.Replica.Settings):
 		f.Code, f.Severity = CodeCleanerPending, facts.Info
 		f.Message = fmt.Sprintf("eligible and not yet cleaned: %s. If that lasts while the broker runs, the cleaner looks dead. %s",
 			dirty, e.unseenCauses())

@@ -45,6 +45,9 @@ type Settings struct {
 	EnableAssumed bool
 }
 
+// topicKeys are the settings of a topic by which the cleaner picks its partitions.
+var topicKeys = []string{"cleanup.policy", "min.cleanable.dirty.ratio", "min.compaction.lag.ms", "max.compaction.lag.ms"}
+
 // SettingsOf returns the settings of a topic. The policy is the topic's, with the caller's choice
 // of high watermark.
 func SettingsOf(topic *config.Settings, policy retention.Policy) Settings {
@@ -74,7 +77,7 @@ func SettingsOf(topic *config.Settings, policy retention.Policy) Settings {
 	if !policy.Version.AtLeast(0, 10, 1) {
 		s.MinLagMs = 0
 	}
-	deciding := []string{"cleanup.policy", "log.cleaner.enable", "min.cleanable.dirty.ratio", "min.compaction.lag.ms", "max.compaction.lag.ms"}
+	deciding := append([]string{"log.cleaner.enable"}, topicKeys...)
 	if topic.Get("log.cleaner.threads").Value == "0" { // older releases take it, and start no thread
 		s.Threads = 0
 	} else {
@@ -98,12 +101,6 @@ func (s Settings) MapKeys() int64 {
 }
 
 func (s Settings) cleanerOff() bool { return s.Policy.CleanerOff || s.Threads == 0 }
-
-// hasHorizons reports whether tombstones and markers go by a time stamped into their batch.
-func (s Settings) hasHorizons() bool { return s.Policy.Version.AtLeast(3, 1) }
-
-// isKafka4 reports whether the cleaner rewrites old formats and keeps the last batch's header.
-func (s Settings) isKafka4() bool { return s.Policy.Version.AtLeast(4) }
 
 // plus adds two times without overflow, where b is not negative.
 func plus(a, b int64) int64 {

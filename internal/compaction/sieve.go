@@ -13,19 +13,22 @@ type sieve struct {
 	last int64
 	// legacyHorizon is the mtime up to which a segment loses the tombstones that have no stamp.
 	legacyHorizon int64
-	// withData has the producers of whose current transaction the pass has met a batch: in the
-	// first set if it counts as committed, in the second if as aborted.
-	withData    [2]map[int64]bool
-	onKept      func(Kept) error
-	keptOffsets []int64
-	kept        []entry
+	// horizons says that tombstones and markers go by a time stamped into their batch, and kafka4
+	// that old formats are rewritten and the last batch's header stays.
+	horizons, kafka4 bool
+	// These have the producers of whose current transaction the pass has met a batch.
+	committedData, abortedData map[int64]bool
+	onKept                     func(Kept) error
+	keptOffsets                []int64
+	kept                       []entry
 
 	recordsBefore, bytesBefore, badCRCs int64
 	firstBadCRC                         *Damage
 }
 
 func (r *run) newSieve(w window) *sieve {
-	s := &sieve{run: r, last: w.last, withData: [2]map[int64]bool{{}, {}}}
+	s := &sieve{run: r, last: w.last, committedData: map[int64]bool{}, abortedData: map[int64]bool{}}
+	s.horizons, s.kafka4 = r.settings.Policy.Version.AtLeast(3, 1), r.settings.Policy.Version.AtLeast(4)
 	s.Outcome = Outcome{Checkpoint: w.last + 1, OldestRemoved: facts.NoTimestamp, Remainders: make([]Remainder, len(r.Segments))}
 	if clean := r.below(w.first); clean > 0 {
 		s.legacyHorizon = r.Segments[clean-1].ModTime - r.settings.DeleteRetentionMs
@@ -75,7 +78,7 @@ func (b *batch) horizonOr(otherwise int64) int64 {
 // follow tracks the transactions, and reports whether b is a marker of whose transaction the pass
 // has met no batch.
 func (s *sieve) follow(b *batch) (spent bool) {
-	committed, aborted := s.withData[0], s.withData[1]
+	committed, aborted := s.committedData, s.abortedData
 	switch {
 	case b.control && b.records == 0:
 		return true
@@ -96,7 +99,7 @@ func (s *sieve) follow(b *batch) (spent bool) {
 
 // due reports whether the time of the batch's tombstones, or of its spent marker, is up.
 func (s *sieve) due(b *batch, youngSegment bool) bool {
-	if b.legacy || !s.settings.hasHorizons() {
+	if b.legacy || !s.horizons {
 		return !youngSegment
 	}
 	return b.stamped && b.horizon <= s.now
@@ -124,7 +127,7 @@ func (s *sieve) filter(records []entry, tombstonesDue bool) {
 // keepsHeader reports whether a batch without records stays, for the sake of its producer's state
 // or of the log's last offset.
 func (s *sieve) keepsHeader(b *batch) bool {
-	if s.settings.isKafka4() && b.lastOffset+1 == s.offsets.HighWatermark {
+	if s.kafka4 && b.lastOffset+1 == s.offsets.HighWatermark {
 		return true
 	}
 	if b.producerID < 0 {
@@ -145,13 +148,13 @@ func (s *sieve) keptTombstones() (n int64) {
 
 // rewrite keeps a batch that has records left, and stamps it if they wait for a horizon.
 func (s *sieve) rewrite(segment int, b *batch, records []entry, spent bool) error {
-	converts := b.legacy && s.settings.isKafka4()
+	converts := b.legacy && s.kafka4
 	tombstones, horizon := s.keptTombstones(), b.horizonOr(-1)
-	stamps := (tombstones > 0 || spent) && !b.stamped && s.settings.hasHorizons() && (!b.legacy || converts)
+	stamps := (tombstones > 0 || spent) && !b.stamped && s.horizons && (!b.legacy || converts)
 	if stamps {
 		horizon = s.now + s.settings.DeleteRetentionMs // an overflow is Kafka's too, and stamps nothing
 	}
-	s.Tombstones.add(tombstones, horizon, s.settings.hasHorizons())
+	s.Tombstones.add(tombstones, horizon, s.horizons)
 	size := b.size
 	if stamps || converts || len(s.kept) < len(records) {
 		size = s.rebuiltSize(b, records, horizon)

@@ -210,3 +210,11 @@ func FuzzSimulate(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAbortBelowTheLogStartIsOverlooked(t *testing.T) {
+	s := newScene(seg(logtest.Txn(7, t0, logtest.KV("a", "aborted")), logtest.Abort(7, t0), put(t0, "b")), seg(put(t0, "z")))
+	s.LogStart, s.now = new(int64(2)), now
+	r := simulate(t, s.survey(t), SimulatorOptions{})
+	assert.Equal(t, []int64{0, 1, 2, 3}, r.survivors)
+	assert.Equal(t, map[int64]int64{1: now + day}, r.horizons)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -44,6 +45,15 @@ func atWork(j *judge.Judge, b *facts.Broker) (latest int64) {
 		}
 	}
 	return latest
+}
+
+// isWhatIf reports whether a setting was given that the topic is known not to have, so that the
+// broker never saw the partition as it is judged here.
+func isWhatIf(topic *config.Settings) bool {
+	return slices.ContainsFunc(topicKeys, func(key string) bool {
+		given := topic.Get(key)
+		return given.Source == config.SourceSet && topic.Override(key).Known && len(given.Outranked) > 0 && given.Outranked[0].Value != given.Value
+	})
 }
 
 // waitingSince returns the time from which an eligible partition has been so without a break, at

@@ -119,7 +119,7 @@ func (s survey) assess() {
 		if e.Stop == "" {
 			v := e.view()
 			e.WaitedMs = max(0, s.atWork-v.waitingSince(&e.Status, e.Evidence, ownModTimes(s.judge, e.Replica.Dir)))
-			e.LooksDead = v.looksDead(&e.Status, e.WaitedMs, s.atWork)
+			e.LooksDead = !isWhatIf(e.Replica.Settings) && v.looksDead(&e.Status, e.WaitedMs, s.atWork)
 		}
 		if e.Stop != NotManaged {
 			e.Stale = stale[e.Replica.Name()]

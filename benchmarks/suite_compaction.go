@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/kseg/kseg/benchmarks/internal/measure"
+	"github.com/kseg/kseg/benchmarks/internal/workload"
+	"github.com/kseg/kseg/fixtures/kafka/compaction/cleaner"
+	"github.com/kseg/kseg/fixtures/kafka/harness"
+	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+var _ = register("compaction", compactionRows)
+
+// compactionRows compares the whole command, with the start of its process, with one pass of Kafka's
+// cleaner in a JVM that is warm. Both must keep the same number of records.
+func compactionRows(e *env) []measure.Row {
+	if e.gate {
+		return nil
+	}
+	kafka := &cleanerPeer{env: e}
+	events := func(shape workload.Shape, codec logtest.Codec) iter.Seq[logtest.Batch] {
+		return workload.Log{Shape: shape, Codec: codec, Bytes: 250e6}.Batches()
+	}
+	return []measure.Row{
+		kafka.row("250 MB, 90,000 keys, 200 B, none", "small", events(workload.Small, logtest.None)),
+		kafka.row("250 MB, 90,000 keys, 16 KB, none", "medium", events(workload.Medium, logtest.None)),
+		kafka.row("250 MB, 90,000 keys, 16 KB, zstd", "zstd", events(workload.Medium, logtest.Zstd)),
+		kafka.row("4 million keys, each twice", "keys-4m", distinctKeys(4e6, 2)),
+		e.manyKeysRow("20 million keys, each twice", 256),
+		e.manyKeysRow("The same with --memory 64MiB", 64),
+	}
+}
+
+// distinctKeys yields so many keys, and then all of them again in another order.
+func distinctKeys(keys, times int64) iter.Seq[logtest.Batch] {
+	return func(yield func(logtest.Batch) bool) {
+		const stride = 1_000_003 // a prime, so that a round meets every key
+		b := logtest.Batch{Timestamp: workload.Epoch, Records: make([]logtest.Record, 500)}
+		for n := int64(0); n < keys*times; b.Timestamp++ {
+			for i := range b.Records {
+				r := &b.Records[i]
+				r.Key = strconv.AppendInt(append(r.Key[:0], "user-"...), (n+n/keys*n*(stride-1))%keys, 10)
+				r.Value, n = strconv.AppendInt(r.Value[:0], n, 10), n+1
+			}
+			if !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// dirtyLog returns a log directory whose one partition has the batches in a closed segment.
+func (e *env) dirtyLog(name string, batches iter.Seq[logtest.Batch]) string {
+	dir, err := e.store.Dir("dirty-"+name, logtest.Dir{Partitions: []logtest.Partition{{
+		Topic: "events", Segments: []logtest.Segment{{More: batches}, {}},
+	}}}.Write)
+	e.check(err)
+	return dir
+}
+
+func simulateArgs(dir string, more ...string) []string {
+	return slices.Concat([]string{"compaction", dir, "--simulate", "--set", "cleanup.policy=compact", "--now", "last-write"}, more)
+}
+
+func (e *env) simulated(args []string) inspect.PartitionCompaction {
+	return harness.KsegJSON[inspect.CompactionReport](e, args...).Partitions[0]
+}
+
+// manyKeysRow has more keys than the memory holds, and than Kafka maps in a pass.
+func (e *env) manyKeysRow(name string, limitMiB int64) measure.Row {
+	const keys = 20_000_000
+	args := simulateArgs(e.dirtyLog("keys-20m", distinctKeys(keys, 2)), "--memory", fmt.Sprint(limitMiB, "MiB"))
+	return measure.Row{Name: name, Kseg: e.kseg(args...), Note: func(best measure.Times) string {
+		got := e.simulated(args)
+		if got.DistinctKeys != keys || got.Final.RecordsAfter != keys {
+			e.Fatalf("%s: found %d keys and kept %d records", name, got.DistinctKeys, got.Final.RecordsAfter)
+		}
+		return e.memory(limitMiB, args...)(best)
+	}}
+}
+
+// cleanerPeer is Kafka's cleaner with a broker's default buffer and JVM flags.
+type cleanerPeer struct {
+	*env
+	jvm *cleaner.Cleaner
+}
+
+func (k *cleanerPeer) row(name, data string, batches iter.Seq[logtest.Batch]) measure.Row {
+	dir := k.dirtyLog(data, batches)
+	args := simulateArgs(dir)
+	simulated, warm := k.simulated(args), false
+	kafka := measure.Contender{Name: "Kafka's cleaner", Run: func() (measure.Sample, error) {
+		if !warm {
+			k.clean(dir, *simulated.LogEndOffset)
+			warm = true
+		}
+		return k.clean(dir, *simulated.LogEndOffset), nil
+	}}
+	return measure.Row{
+		Name: name, Kseg: k.kseg(args...).WithDigest(uint64(simulated.RecordsAfter)),
+		Peers: []measure.Peer{{Contender: kafka, Target: 3}}, Note: k.memory(256, args...),
+	}
+}
+
+// clean times one pass over a copy of dir, and counts the records that are left.
+func (k *cleanerPeer) clean(dir string, end int64) measure.Sample {
+	if k.jvm == nil {
+		kafka := harness.Get(k, harness.Newest)
+		kafka.JVM = []string{"-Xms1G", "-Xmx1G", "-XX:+UseG1GC"}
+		k.jvm = cleaner.Start(k, kafka)
+	}
+	scratch := k.TempDir()
+	defer os.RemoveAll(scratch)
+	k.check(os.CopyFS(scratch, os.DirFS(dir)))
+	harness.Run(k, harness.Command(k.Context(), "sync", "-f", scratch)).OK(k) // or the pass would pay for the copy
+	answer := k.jvm.Clean(k, cleaner.Request{
+		Dir: filepath.Join(scratch, "events-0"), Now: workload.Epoch, HighWatermark: end, RecoveryPoint: end, CleanStop: true,
+		MapBytes: 128 << 20, LoadFactor: 0.9, ProducerExpiryMs: 1, Passes: 1, Settings: []string{"cleanup.policy=compact"},
+	})
+	snap, err := inspect.Load(k.Context(), []string{scratch}, inspect.LoadOptions{Detail: facts.DetailDeep})
+	k.check(err)
+	return measure.Sample{Wall: answer.Elapsed, CPU: answer.CPU, Digest: uint64(snap.Brokers[0].Dirs[0].Partitions[0].Segments[0].Scan.Records)}
+}
