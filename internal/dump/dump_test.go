@@ -206,6 +206,14 @@ func TestTailAndLimitCutTheWholeOutput(t *testing.T) {
 	}
 }
 
+func TestTailIsNotStoppedByEarlierDamage(t *testing.T) {
+	other, wanted := logtest.Batch{Records: logtest.Records(2, 9)}, logtest.Batch{Records: []logtest.Record{logtest.KV("k", "v")}}
+	source := sourceOf(t, oneSegment(wanted, other, wanted, other))
+	require.NoError(t, logtest.Flip(source.Partition.File(0, ".log"), int64(len(wanted.Bytes())+70), 1))
+	query := Query{Filter: Filter{Keys: [][]byte{[]byte("k")}}, Read: logdir.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}
+	assert.Equal(t, []int64{3}, offsetsOf(t, source, Options{Query: query, Tail: 1}))
+}
+
 // largestWrite keeps what is written, and the length of the longest piece.
 type largestWrite struct {
 	bytes.Buffer

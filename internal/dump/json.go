@@ -18,7 +18,7 @@ func jsonLabel(s *Source) []byte {
 
 func (r *renderer) recordJSON(p *page, c *logdir.Cursor) {
 	b, rec := c.Batch(), c.Record()
-	out := appendInt(append(p.text, r.label...), `,"offset":`, rec.Offset)
+	out := appendInt(r.startLine(p), `,"offset":`, rec.Offset)
 	out = appendTimestamp(out, `,"timestamp":`, rec.Timestamp)
 	out = appendField(out, `,"key`, rec.Key)
 	if !b.Control() && r.hides(p, rec) {
@@ -35,7 +35,7 @@ func (r *renderer) recordJSON(p *page, c *logdir.Cursor) {
 	if r.Ambiguous {
 		out = appendField(out, `,"path`, []byte(c.Path()))
 	}
-	p.text = append(out, '}', '\n')
+	p.endLine(append(out, '}'))
 }
 
 func appendHeaders(out []byte, rec *record.Record) []byte {
@@ -81,7 +81,7 @@ func (r *renderer) appendDecoded(out []byte, room *scratch, b record.Batch, rec 
 }
 
 func (r *renderer) batchJSON(p *page, c *logdir.Cursor) {
-	b, out := c.Batch(), append(p.text, r.label...) //nolint:gocritic // out becomes p.text
+	b, out := c.Batch(), r.startLine(p)
 	if first, count, known := r.extent(b, &p.scratch); known {
 		out = appendInt(appendInt(out, `,"baseOffset":`, first), `,"records":`, count)
 	} else {
@@ -106,7 +106,7 @@ func (r *renderer) batchJSON(p *page, c *logdir.Cursor) {
 	if horizon, ok := b.DeleteHorizon(); ok {
 		out = appendInt(out, `,"deleteHorizon":`, horizon)
 	}
-	p.text = append(out, '}', '\n')
+	p.endLine(append(out, '}'))
 }
 
 func appendName(out []byte, opening, name string) []byte {

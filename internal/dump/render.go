@@ -43,6 +43,14 @@ func newRenderer(s *session, options *Options) *renderer {
 	return r
 }
 
+// startLine returns the page's text with the start of a new line, for endLine to take back.
+func (r *renderer) startLine(p *page) []byte { return append(p.text, r.label...) }
+
+func (p *page) endLine(out []byte) {
+	out = append(out, '\n')
+	p.text = out
+}
+
 // hides reports whether the current record's value is withheld, and notes that on the page.
 func (r *renderer) hides(p *page, rec *record.Record) bool {
 	if r.options.ShowSecrets || !r.codec.secret(rec) {

@@ -53,7 +53,7 @@ type findingKey struct {
 func openSession(ctx context.Context, source *Source, query *Query) (s *session, err error) {
 	s = &session{Source: source, query: query, reported: map[findingKey]bool{}}
 	s.matcher = newMatcher(query.Filter, query.Decoder.forSource(source))
-	if s.log, err = s.open(ctx, query.Read.View); err != nil {
+	if s.log, err = s.open(ctx, query.Read.SkipDamaged); err != nil {
 		return nil, err
 	}
 	if s.from, err = s.resolve(ctx, query.From, math.MinInt64, math.MinInt64); err != nil {
@@ -63,9 +63,9 @@ func openSession(ctx context.Context, source *Source, query *Query) (s *session,
 	return s, err
 }
 
-func (s *session) open(ctx context.Context, view logdir.View) (*logdir.Log, error) {
+func (s *session) open(ctx context.Context, skipDamaged bool) (*logdir.Log, error) {
 	options := s.query.Read
-	options.View, options.OnFinding = view, s.report
+	options.SkipDamaged, options.OnFinding = skipDamaged, s.report
 	if s.File == "" {
 		return logdir.OpenLog(ctx, s.Partition, options)
 	}

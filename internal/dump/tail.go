@@ -2,7 +2,6 @@ package dump
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/kseg/kseg/segment/logdir"
@@ -20,6 +19,10 @@ type match struct {
 // keepTail raises from to the n-th match before the end. It counts backwards, in stretches that
 // grow, so its time follows the distance to that match and not the length of the log.
 func (r *renderer) keepTail(ctx context.Context, n int) error {
+	log, err := r.open(ctx, true) // the pass that writes meets whatever damage lies in the tail
+	if err != nil {
+		return err
+	}
 	r.quiet = true
 	defer func() { r.quiet = false }()
 	bounds := r.log.Bounds()
@@ -31,7 +34,7 @@ func (r *renderer) keepTail(ctx context.Context, n int) error {
 		} else {
 			start = r.from
 		}
-		matches, err := r.lastMatches(ctx, start, to, n+1)
+		matches, err := r.lastMatches(ctx, log, start, to, n+1)
 		if err != nil {
 			return err
 		}
@@ -49,9 +52,9 @@ func (r *renderer) keepTail(ctx context.Context, n int) error {
 }
 
 // lastMatches returns at least the last n matches between two offsets.
-func (r *renderer) lastMatches(ctx context.Context, from, to int64, n int) ([]match, error) {
+func (r *renderer) lastMatches(ctx context.Context, log *logdir.Log, from, to int64, n int) ([]match, error) {
 	var last []match
-	err := logdir.Walk(ctx, r.log, from, to, func(c *logdir.Cursor) (matches []match) {
+	err := logdir.Walk(ctx, log, from, to, func(c *logdir.Cursor) (matches []match) {
 		var room scratch
 		for len(matches) < matchesPerResult && r.next(c, &room) {
 			matches = append(matches, r.matchAt(c, to))
@@ -63,9 +66,6 @@ func (r *renderer) lastMatches(ctx context.Context, from, to int64, n int) ([]ma
 		}
 		return nil
 	})
-	if errors.Is(err, logdir.ErrIncomplete) {
-		err = nil // the pass that writes meets the same, and reports it
-	}
 	return last, err
 }
 

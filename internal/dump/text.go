@@ -23,9 +23,9 @@ func textLabel(s *Source) []byte {
 // recordText writes a line such as: orders-0 12 2027-03-04T03:12:00.000Z key=a header.b=c value=d.
 func (r *renderer) recordText(p *page, c *logdir.Cursor) {
 	b, rec, room := c.Batch(), c.Record(), &p.scratch
-	out := appendTime(appendInt(append(p.text, r.label...), " ", rec.Offset), rec.Timestamp)
+	out := appendTime(appendInt(r.startLine(p), " ", rec.Offset), rec.Timestamp)
 	if b.Control() {
-		p.text = append(appendControl(out, room, b, rec), '\n')
+		p.endLine(appendControl(out, room, b, rec))
 		return
 	}
 	key, value := rec.Key, rec.Value
@@ -41,7 +41,7 @@ func (r *renderer) recordText(p *page, c *logdir.Cursor) {
 	} else if hidden {
 		value = []byte(wire.Hidden)
 	}
-	p.text = append(appendBytes(append(out, " value="...), value), '\n')
+	p.endLine(appendBytes(append(out, " value="...), value))
 }
 
 func appendControl(out []byte, room *scratch, b record.Batch, rec *record.Record) []byte {
@@ -57,7 +57,7 @@ func appendControl(out []byte, room *scratch, b record.Batch, rec *record.Record
 }
 
 func (r *renderer) batchText(p *page, c *logdir.Cursor) {
-	b, out := c.Batch(), append(p.text, r.label...) //nolint:gocritic // out becomes p.text
+	b, out := c.Batch(), r.startLine(p)
 	if first, count, known := r.extent(b, &p.scratch); known {
 		out = appendTime(appendInt(appendInt(out, " ", first), "..", b.LastOffset()), b.MaxTimestamp())
 		out = appendInt(out, " records=", count)
@@ -78,7 +78,7 @@ func (r *renderer) batchText(p *page, c *logdir.Cursor) {
 	} else if b.Transactional() {
 		out = append(out, " transactional"...)
 	}
-	p.text = append(out, '\n')
+	p.endLine(out)
 }
 
 func appendBytes(out, b []byte) []byte {

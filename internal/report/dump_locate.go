@@ -121,7 +121,8 @@ func whyRetained(partition *inspect.PartitionCopies, c *inspect.Copy, now int64)
 }
 
 func howToErase(partition *inspect.PartitionCopies) string {
-	e, how := partition.Erasure, ""
+	var how string
+	e := partition.Erasure
 	switch {
 	case e.Due:
 		how = "Retention removes these segments as things are."

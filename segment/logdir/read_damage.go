@@ -103,7 +103,8 @@ func (f *fileReading) passDamage() (more bool, err error) {
 	if err := c.segment.Err(); err != nil && !errors.As(err, &damage) {
 		return false, err
 	}
-	behind, next := spot{}, c.next
+	var behind spot
+	next := c.next
 	if c.inside && c.cause != nil { // the CRC holds, so the header is right
 		b := c.Batch()
 		behind = spot{pos: c.pos + int64(b.Size()), next: b.LastOffset() + 1}

@@ -165,7 +165,8 @@ func (f *fileReading) read(batches *segment.Cursor) error {
 		}
 	}
 	batches.SeekPosition(0) // clears damage, which has been dealt with
-	return nil
+
+	return nil //nolint:nilerr // a refusal is no error of the file
 }
 
 // seek returns the position from which to read. If there is damage on the way, that is its position.

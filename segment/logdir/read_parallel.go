@@ -85,7 +85,7 @@ func (p parallel[T]) runAhead(f *fileReading) error {
 		c := &Cursor{selection: &f.selection, segment: batches, until: math.MaxInt64, first: End}
 		c.spot = spot{pos: batches.Position(), next: base}
 		result := p.work(c)
-		for batches.Next() { //nolint:revive // only the end of the chunk is wanted
+		for batches.Next() { // only the end of the chunk is wanted
 		}
 		return chunk[T]{result, c.first, c.spot, c.cause, batches.Position()}, nil
 	}, func(ch chunk[T]) error { return p.take(f, ch) })

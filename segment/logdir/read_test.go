@@ -104,12 +104,13 @@ func drawLog(t *rapid.T) randomLog {
 			}
 			b := logtest.Batch{Timestamp: readEpoch, Records: logtest.Records(rapid.IntRange(1, 5).Draw(t, "records"), 150)}
 			offsets := offsetsFrom(h.end, h.end+int64(len(b.Records)))
-			if kind == 2 || kind == 3 {
+			switch kind {
+			case 2, 3:
 				if b = logtest.Txn(producer, readEpoch, b.Records...); pending[producer] == nil {
 					closedAt[h.end] = End
 				}
 				pending[producer] = append(pending[producer], offsets...)
-			} else if kind == 4 {
+			case 4:
 				b.Format, b.Codec = logtest.Magic1, logtest.Snappy
 			}
 			s.Batches, data, h.end = append(s.Batches, b), append(data, offsets...), h.end+int64(len(offsets))
