@@ -40,6 +40,9 @@ func (h *history) add(b Batch, txnIndex []byte) []byte {
 		p = &producerState{lastSequence: -1, coordinatorEpoch: -1, lastOffset: -1, txnFirstOffset: -1}
 		h.producers[b.Producer.ID] = p
 	}
+	if p.epoch != b.Producer.Epoch { // a new epoch forgets the last data batch
+		p.lastSequence, p.lastOffset, p.offsetDelta = -1, -1, 0
+	}
 	p.epoch, p.timestamp = b.Producer.Epoch, b.MaxTimestamp()
 	if b.Control {
 		return h.endTransaction(b, p, txnIndex)

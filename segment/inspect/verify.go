@@ -65,6 +65,7 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
 		checks.OwnDisks = !slices.ContainsFunc(disks, func(d judge.Disk) bool { return d.Broker == b && d.Copy })
+		checks.CleanerOff = !j.Resolver.Broker(b, j.Version(b)).Bool("log.cleaner.enable")
 		if checks.MaxMapCount = options.MaxMapCount; checks.MaxMapCount == 0 && checks.OwnDisks {
 			checks.MaxMapCount = localMaxMapCount()
 		}

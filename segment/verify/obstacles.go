@@ -35,7 +35,7 @@ func (s *starter) checkDir(dir *facts.Dir) {
 		if name == statefile.MetaFile {
 			f.Remedy = metaRemedy
 			s.refuse(f)
-		} else {
+		} else if name != statefile.CleanerFile || !s.options.CleanerOff {
 			f.Remedy = "Correct or remove it. To learn what removing it does, run kseg repair " + text.Path(dir.Path)
 			s.takeOffline(dir, f)
 		}

@@ -141,6 +141,11 @@ func TestSeveralLogDirectories(t *testing.T) {
 	}
 }
 
+func TestCleanersCheckpointNeedsACleaner(t *testing.T) {
+	dir := filepath.Dir(write(t, logtest.Partition{Files: map[string]string{"../" + logtest.CleanerFile: "0\n1\n"}}))
+	assert.Equal(t, new(true), check(t, dir, verify.Options{CleanerOff: true}).Start.Starts)
+}
+
 func TestNoPromiseFromAPart(t *testing.T) {
 	dir := write(t, logtest.Partition{Segments: logtest.Segments(2, 1, 1, now)})
 	assert.Nil(t, check(t, dir, verify.Options{}).Start.Starts)
