@@ -28,10 +28,10 @@ func FuzzAgainstFranz(f *testing.F) {
 		batch, err := record.ParseBatch(data)
 		require.NoError(t, err)
 		require.NoError(t, batch.CheckCRC())
-		ours, comparable := consume(batch)
+		ours, plain := consume(batch)
 		theirs, err := peer.FranzFetch(data)
 		// Kafka, and so kseg, is the more lenient about the framing of compressed data.
-		if !comparable || err != nil && batch.Codec() != record.None {
+		if !plain || err != nil && batch.Codec() != record.None {
 			return
 		}
 		require.NoError(t, err)
@@ -50,7 +50,7 @@ func FuzzAgainstFranz(f *testing.F) {
 
 // consume returns the records, and whether a consumer can be expected to yield just those: it
 // skips offsets that do not rise, and keeps times in nanoseconds.
-func consume(batch record.Batch) (records []*record.Record, comparable bool) {
+func consume(batch record.Batch) (records []*record.Record, plain bool) {
 	r, last := record.Reader{InflateLimit: 1 << 20}, batch.BaseOffset()-1
 	for r.Reset(batch); r.Next(); {
 		rec := r.Record().Clone()

@@ -27,9 +27,9 @@ import (
 var suites = map[string]func(*env) []measure.Row{}
 
 // register adds a suite. Call it as: var _ = register("name", rows).
-func register(name string, rows func(*env) []measure.Row) bool {
+func register(name string, rows func(*env) []measure.Row) struct{} {
 	suites[name] = rows
-	return true
+	return struct{}{}
 }
 
 func main() {

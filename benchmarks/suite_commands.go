@@ -19,7 +19,10 @@ var (
 	_ = register("deep", deepRows)
 )
 
-// retentionRows judges trees of many segments, of which about half have expired.
+// halfExpired is the time at which the default retention has passed half the segments of a tree.
+var halfExpired = strconv.FormatInt(workload.Epoch+(7*24+50)*workload.Hour, 10)
+
+// retentionRows judges trees of many segments.
 func retentionRows(e *env) []measure.Row {
 	rows := []measure.Row{e.retentionRow("10,000 segments", 10_000)}
 	if e.gate {
@@ -31,9 +34,8 @@ func retentionRows(e *env) []measure.Row {
 }
 
 func (e *env) retentionRow(name string, segments int) measure.Row {
-	const week = 7 * 24 * 3600 * 1000
 	dir := e.tree(segments)
-	args := []string{"retention", "--now", strconv.FormatInt(workload.Epoch+week+100_000, 10), dir}
+	args := []string{"retention", "--now", halfExpired, dir}
 	return measure.Row{
 		Name: name,
 		Kseg: e.kseg(args...).WithDigest(e.segmentsDigest(args)),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/mmap"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -14,7 +15,7 @@ var (
 	// ErrFault means that the storage failed under a mapping.
 	ErrFault = mmap.ErrFault
 	// ErrNotRegular refuses a directory, FIFO, socket or device.
-	ErrNotRegular = mmap.ErrNotRegular
+	ErrNotRegular = infile.ErrNotRegular
 	// ErrZeroTail means that only zeros follow. A preallocated log ends so, and is not damaged.
 	ErrZeroTail = errors.New("zeros to the end of the file")
 )

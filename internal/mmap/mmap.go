@@ -4,32 +4,21 @@ package mmap
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"runtime/debug"
-	"syscall"
 	"unsafe"
+
+	"github.com/kseg/kseg/internal/infile"
 )
 
-var (
-	// ErrFault means that a mapped page could not be read: the file shrank, or the storage failed.
-	ErrFault = errors.New("a mapped page cannot be read")
-	// ErrNotRegular refuses a directory, FIFO, socket or device.
-	ErrNotRegular = errors.New("not a regular file")
-)
+// ErrFault means that a mapped page could not be read: the file shrank, or the storage failed.
+var ErrFault = errors.New("a mapped page cannot be read")
 
-// Open opens a regular file for reading and returns its length. It does not wait on a FIFO.
+// Open opens a regular file for reading, and returns the length to give to Map.
 func Open(path string) (*os.File, int64, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	f, info, err := infile.Open(path)
 	if err != nil {
 		return nil, 0, err
-	}
-	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
-	}
-	if err != nil {
-		return nil, 0, errors.Join(err, f.Close())
 	}
 	return f, info.Size(), nil
 }

@@ -148,7 +148,8 @@ func (b *Bare) inflate(codec byte, src []byte) (out []byte, err error) {
 	case 3:
 		for src = src[7:]; len(src) > 4 && err == nil; {
 			word := binary.LittleEndian.Uint32(src)
-			block, read := src[4:4+word&^(1<<31)], 0
+			block := src[4 : 4+word&^(1<<31)]
+			var read int
 			if src = src[4+len(block):]; word>>31 != 0 {
 				read = copy(b.buf[n:], block)
 			} else {

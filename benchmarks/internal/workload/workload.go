@@ -19,6 +19,9 @@ const version = 1
 // Epoch is the timestamp of each workload's first record.
 const Epoch int64 = 1_700_000_000_000
 
+// Hour is an hour in milliseconds.
+const Hour int64 = 3_600_000
+
 // Store is a folder of generated data.
 type Store string
 
@@ -123,16 +126,20 @@ func appendEvent(b []byte, random *rand.Rand, n int) []byte {
 	return b
 }
 
-// Tree returns a log directory with 100 small segments in each partition, and ten partitions in
-// each topic. Its batches are a second apart, from Epoch on.
+// Tree returns a log directory with 100 small segments of uneven size in each partition, and ten
+// partitions in each topic. A partition's segments are about an hour apart, from Epoch on.
 func (s Store) Tree(segments int) (string, error) {
-	return s.Dir(fmt.Sprint("tree-", segments), func(dir string) error {
-		d := logtest.Dir{}
+	return s.Dir(fmt.Sprint("segments-", segments), func(dir string) error {
+		random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // The data must be repeatable.
+		var d logtest.Dir
 		for i := range segments / 100 {
-			d.Partitions = append(d.Partitions, logtest.Partition{
-				Topic: fmt.Sprint("topic", i/10), Number: int32(i % 10),
-				Segments: logtest.Segments(100, 2, 2, Epoch), Omit: []string{logtest.SnapshotFiles},
-			})
+			p := logtest.Partition{Topic: fmt.Sprint("topic", i/10), Number: int32(i % 10), Omit: []string{logtest.SnapshotFiles}}
+			for hour := range int64(100) {
+				ms := Epoch + hour*Hour + random.Int64N(Hour)
+				batch := logtest.Batch{Timestamp: ms, Records: logtest.Records(2, random.IntN(500)), TrailingGap: random.Int32N(1e6)}
+				p.Segments = append(p.Segments, logtest.Segment{Batches: []logtest.Batch{batch}, ModTime: ms + random.Int64N(1000)})
+			}
+			d.Partitions = append(d.Partitions, p)
 		}
 		return d.Write(dir)
 	})
