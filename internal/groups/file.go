@@ -39,7 +39,9 @@ func parseRows(data []byte) ([]facts.GroupRow, error) {
 		if len(line) > limits.GroupsLineBytes {
 			return nil, fmt.Errorf("line %d: longer than %d KiB, the limit for a row", number, limits.GroupsLineBytes>>10)
 		}
-		p.take(number, strings.ToValidUTF8(line, "\uFFFD"))
+		if p.take(number, strings.ToValidUTF8(line, "\uFFFD")); p.sawTable && p.badLine > 0 {
+			break
+		}
 	}
 	switch p.settle(); {
 	case !p.sawTable:
@@ -79,16 +81,16 @@ func (p *fileParser) take(number int, line string) {
 		p.table, p.sawTable = t, true
 		return
 	}
-	if otherHeading.MatchString(line) {
-		p.settle()
-		p.table = nil
-		return
-	}
 	if p.table != nil {
 		if row, shift, ok := p.table.parseRow(line); ok {
 			p.add(row, shift)
 			return
 		}
+	}
+	if otherHeading.MatchString(line) {
+		p.settle()
+		p.table = nil
+		return
 	}
 	for _, pattern := range []*regexp.Regexp{commandGroup, noticeGroup} {
 		if m := pattern.FindStringSubmatch(line); m != nil {
@@ -99,7 +101,10 @@ func (p *fileParser) take(number int, line string) {
 	if notice.MatchString(line) {
 		return
 	}
-	p.loose = append(p.loose[max(0, len(p.loose)-mostNameLines):], line)
+	if len(p.loose) == mostNameLines {
+		p.settle()
+	}
+	p.loose = append(p.loose, line)
 	if p.suspect == 0 && (rowLike.MatchString(line) || p.table != nil && p.table.begins(line)) {
 		p.suspect = number
 	}

@@ -10,7 +10,10 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+func isTopic(word string) bool {
+	const longest = 249
+	return len(word) <= longest && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-") == ""
+}
 
 // width returns the length of s as Java counts it when it pads.
 func width(s string) (units int) {
@@ -33,6 +36,9 @@ var heading = regexp.MustCompile(`^([\s>#|]*)((?:GROUP|Group)\s+)?(?:TOPIC\s+PAR
 	`(?:CURRENT-OFFSET\s+LOG-END-OFFSET\s+LAG|Offset\s+logSize\s+Lag)(\s|$)`)
 
 func parseHeading(line string) *table {
+	if !strings.Contains(line, "LAG") && !strings.Contains(line, "Lag") {
+		return nil
+	}
 	m := heading.FindStringSubmatch(line)
 	if m == nil {
 		return nil
@@ -119,7 +125,7 @@ func (t *table) parseCells(words []word) (facts.GroupRow, bool) {
 		return row, row.Topic == "-" && cells[offset] == nil
 	}
 	row.Partition = int32(*cells[partition])
-	fits := topicName.MatchString(row.Topic) && row.Partition >= 0 && int64(row.Partition) == *cells[partition]
+	fits := isTopic(row.Topic) && row.Partition >= 0 && int64(row.Partition) == *cells[partition]
 	if cells[offset] == nil || *cells[offset] < 0 {
 		return row, fits && (cells[offset] != nil || cells[lag] == nil)
 	}
