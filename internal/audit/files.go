@@ -2,6 +2,8 @@ package audit
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/text"
@@ -106,6 +108,9 @@ func timeIndex(r *judge.Replica, i int, decision retention.Decision) facts.Findi
 	if !r.Managed() || source == "" || s.Scan.MaxTimestamp < 0 || used == s.Scan.MaxTimestamp || !r.Policy.Version.AtLeast(0, 10, 1) {
 		return facts.Finding{}
 	}
+	if r.Dir.Locked && slices.ContainsFunc(r.Leftovers, isSwap) {
+		return facts.Finding{} // the cleaner is replacing logs and indexes, one file at a time
+	}
 	if s.Scan.Tail != facts.TailNone || s.Scan.BadCRCs > 0 {
 		return facts.Finding{} // the damage hides the true time, and has its own finding
 	}
@@ -126,3 +131,5 @@ func timeIndex(r *judge.Replica, i int, decision retention.Decision) facts.Findi
 	}
 	return f
 }
+
+func isSwap(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".swap") }

@@ -17,6 +17,10 @@ const (
 func Waste(r *judge.Replica) []facts.Finding {
 	f := facts.Finding{Severity: facts.Warning, Bytes: r.Bytes()}
 	switch {
+	case r.Disowned != "" && r.Dir.Locked:
+		f.Code, f.Severity = CodeStray, facts.Info
+		f.Message = "by the metadata log, " + r.Disowned + "; the running broker may be creating or removing it just now"
+		f.Remedy = "If it stays, the next start sets it aside as a stray (up to Kafka 3.6, deletes it)."
 	case r.Disowned != "":
 		f.Code = CodeStray
 		f.Message = "by the metadata log, " + r.Disowned + "; a starting broker sets the directory aside as a stray (up to Kafka 3.6, deletes it)"

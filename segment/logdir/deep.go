@@ -35,7 +35,7 @@ func (l *loader) readDeep(ctx context.Context, jobs []*partitionJob) error {
 		options := l.Segment
 		options.Jobs = each
 		err := inParallel(ctx, len(tasks), together, func(i int) {
-			tasks[i].err = summarize(ctx, tasks[i].job.p, tasks[i].s, facts.DepthFull, options)
+			tasks[i].err = scanFully(ctx, tasks[i].job.p, tasks[i].s, options)
 		})
 		for _, t := range tasks {
 			if t.err != nil {
@@ -57,9 +57,25 @@ func (l *loader) readDeep(ctx context.Context, jobs []*partitionJob) error {
 	})
 }
 
+// errRewritten says that a closed segment is no longer the file whose indexes were read.
+var errRewritten = errors.New("the segment was rewritten")
+
+// scanFully reads every batch of a segment, unless a cleaner has replaced it since it was listed.
+func scanFully(ctx context.Context, p *facts.Partition, s *facts.Segment, options segment.Options) error {
+	read := *s
+	if err := summarize(ctx, p, &read, facts.DepthFull, options); err != nil {
+		return err
+	}
+	if active := s == &p.Segments[len(p.Segments)-1]; !active && read.Bytes != s.Bytes {
+		return errRewritten
+	}
+	*s = read
+	return nil
+}
+
 func notReadDeep(path string, err error) facts.Finding {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) {
-		f := notRead(path, "was deleted or cut while it was being read, as a running broker does", "")
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) || errors.Is(err, errRewritten) {
+		f := notRead(path, "was deleted, cut or compacted while it was being read, as a running broker does", "")
 		f.Severity = facts.Info
 		return f
 	}

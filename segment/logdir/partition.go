@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -20,7 +21,7 @@ type partitionJob struct {
 	detail  facts.Detail
 	related bool // the partition is read only as evidence about others
 	tally   tally
-	// changed is set when a file that was listed is gone, as under a live broker.
+	// changed is set when a file that was listed is gone or has shrunk, as under a live broker.
 	changed bool
 }
 
@@ -83,6 +84,9 @@ func (j *partitionJob) file(name string) string { return filepath.Join(j.p.Path,
 
 // failed reports why a listed file could not be read, unless it has only vanished.
 func (j *partitionJob) failed(path string, err error) (vanished bool) {
+	if errors.Is(err, segment.ErrShrunk) { // a roll trims a preallocated file
+		j.changed = true // so this is reported only if the last attempt meets it too
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, lerr := lstat(path); lerr != nil { // or else it is a link to nothing
 			j.changed = true
