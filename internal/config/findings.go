@@ -30,6 +30,7 @@ func (r *Resolver) Findings() []facts.Finding {
 	for i := range r.snap.Brokers {
 		b := &r.snap.Brokers[i]
 		found = append(found, r.brokerLayers(b).conflicts()...)
+		found = append(found, r.revivals(b)...)
 		for _, topic := range topics {
 			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
 		}

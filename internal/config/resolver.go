@@ -171,11 +171,13 @@ type topicLayers struct {
 	described bool
 	// unheardOf is set if neither the metadata log nor a file has the topic.
 	unheardOf bool
+	// revived are the overrides that a restart brings back from a deleted topic of the same name.
+	revived map[string]string
 }
 
 func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
 	sections := map[facts.ConfigLayer][]section{}
-	t := topicLayers{unheardOf: r.topicSections[topic] == nil}
+	t := topicLayers{unheardOf: r.topicSections[topic] == nil, revived: r.revived(b, topic)}
 	if m := r.Metadata(b); m != nil {
 		var settings map[string]string
 		if recorded := r.cluster(b).inMetadata[topic]; recorded != nil {

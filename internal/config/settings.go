@@ -91,7 +91,7 @@ func (s *Settings) Deciding() []string { return slices.Clone(s.deciding) }
 func (s *Settings) AssumesBroker() bool { return s.assumesBroker }
 
 // AssumesOverrides reports whether the topic may have an override of cleanup.policy, retention.ms
-// or retention.bytes that was not seen.
+// or retention.bytes that was not seen, or gets one that decides when the broker restarts.
 func (s *Settings) AssumesOverrides() bool { return s.assumesOverrides }
 
 // Confirmed reports whether the topic's overrides are known from more than this disk, whose
@@ -153,7 +153,8 @@ func (s *Settings) decide() {
 			CopyDisabled: s.need(keys.RemoteCopyDisable, false) == "true",
 		}
 	}
-	s.assumesOverrides = slices.ContainsFunc(mainKeys, func(key string) bool { return s.rank(keys.Topic(key)).unseenTopic })
+	s.assumesOverrides = slices.ContainsFunc(mainKeys, func(key string) bool { return s.rank(keys.Topic(key)).unseenTopic }) ||
+		slices.ContainsFunc(s.revivedKeys(), func(key string) bool { return s.decides(key) && s.Get(key).Source != SourceSet })
 }
 
 // need returns the value of a deciding key. If inherited is set, a broker level that was not

@@ -53,7 +53,7 @@ func (id topicRemoval) apply(c *cluster) {
 	if t := c.topics[wire.UUID(id)]; t != nil {
 		delete(c.topics, wire.UUID(id))
 		delete(c.ids, t.name)
-		delete(c.topicSettings, t.name)
+		c.dropSettings(t.name)
 	}
 }
 
@@ -165,6 +165,7 @@ func (s setting) apply(c *cluster) {
 	case !harmless[s.key]:
 	case s.resource == resourceTopic:
 		c.topicSettings.set(s)
+		c.revived.set(setting{name: s.name, key: s.key, removed: true})
 	case s.resource == resourceBroker:
 		c.brokerSettings.set(s)
 	}

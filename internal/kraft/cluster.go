@@ -18,6 +18,10 @@ type cluster struct {
 	// In brokerSettings the name is a node id, or empty for the default of all brokers.
 	topicSettings, brokerSettings settings
 	level                         int16
+	// inSnapshot has the topic names that had settings in the snapshot, and revived what a starting
+	// broker fails to forget of the others.
+	inSnapshot map[string]bool
+	revived    settings
 }
 
 type topic struct {
@@ -34,7 +38,21 @@ func newCluster() cluster {
 		ids:            map[string]wire.UUID{},
 		topicSettings:  settings{},
 		brokerSettings: settings{},
+		inSnapshot:     map[string]bool{},
+		revived:        settings{},
 	}
+}
+
+// dropSettings forgets the settings of a removed topic, as a running broker does. A starting one
+// replays all that follows its snapshot as one change, in which a removal clears a name's settings
+// only if the snapshot has some for it (ConfigurationsDelta in Kafka 3.9.1 and 4.4.0).
+func (c *cluster) dropSettings(name string) {
+	if !c.inSnapshot[name] {
+		for key, value := range c.topicSettings[name] {
+			c.revived.set(setting{name: name, key: key, value: value})
+		}
+	}
+	delete(c.topicSettings, name)
 }
 
 func (all settings) set(s setting) {
@@ -57,8 +75,9 @@ func (c *cluster) sortedTopics(incomplete bool) []facts.Topic {
 	for id, t := range c.topics {
 		partitions := slices.AppendSeq(make([]facts.Assignment, 0, len(t.partitions)), maps.Values(t.partitions))
 		slices.SortFunc(partitions, func(a, b facts.Assignment) int { return cmp.Compare(a.Number, b.Number) })
-		topics = append(topics,
-			facts.Topic{Name: t.name, ID: id.String(), Settings: c.topicSettings[t.name], Partitions: partitions})
+		topics = append(topics, facts.Topic{
+			Name: t.name, ID: id.String(), Settings: c.topicSettings[t.name], Revived: c.revived[t.name], Partitions: partitions,
+		})
 	}
 	for name, values := range c.topicSettings {
 		if _, known := c.ids[name]; incomplete && !known {

@@ -86,6 +86,13 @@ func (r *Replay) apply(f *frame) error {
 	return nil
 }
 
+// EndSnapshot says that the records so far were a snapshot's, and that the log's follow.
+func (r *Replay) EndSnapshot() {
+	for name := range r.cluster.topicSettings {
+		r.cluster.inSnapshot[name] = true
+	}
+}
+
 // Gap says that records are missing at this point. An open transaction is dropped, since its end
 // may be among them, and the result becomes incomplete.
 func (r *Replay) Gap() { r.held, r.inTransaction, r.incomplete = nil, false, true }

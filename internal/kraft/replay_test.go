@@ -53,7 +53,35 @@ func TestReplayFollowsAssignments(t *testing.T) {
 
 func TestRecreatedTopicStartsAfresh(t *testing.T) {
 	m := replay(t, wt.Topic("orders", oldID), wt.Partition(oldID, 0, 1), retention("1"), wt.RemoveTopic(oldID), wt.Topic("orders", newID))
-	assert.Equal(t, []facts.Topic{{Name: "orders", ID: newID.String(), Partitions: []facts.Assignment{}}}, m.Topics)
+	assert.Equal(t, []facts.Topic{{
+		Name: "orders", ID: newID.String(), Partitions: []facts.Assignment{},
+		Revived: map[string]string{"retention.ms": "1"},
+	}}, m.Topics)
+}
+
+func TestWhatARestartRevives(t *testing.T) {
+	created, size := wt.Topic("orders", oldID), wt.Config(wt.TopicResource, "orders", "retention.bytes", "5")
+	removed, again := wt.RemoveTopic(oldID), wt.Topic("orders", newID)
+	unset := wt.Framed(4, 0).Int8(wt.TopicResource).Text("orders").Text("retention.ms").NullText().End()
+	for name, c := range map[string]struct {
+		snapshot, log [][]byte
+		want          map[string]string
+	}{
+		"set after the snapshot": {[][]byte{created}, [][]byte{retention("1"), removed, again}, map[string]string{"retention.ms": "1"}},
+		"name in the snapshot":   {[][]byte{created, size}, [][]byte{retention("1"), removed, again}, nil},
+		"set again":              {nil, [][]byte{created, retention("1"), size, removed, again, retention("2")}, map[string]string{"retention.bytes": "5"}},
+		"set and unset":          {nil, [][]byte{created, retention("1"), removed, again, retention("2"), unset}, nil},
+	} {
+		r := kraft.NewReplay()
+		for _, value := range c.snapshot {
+			require.NoError(t, r.Apply(value))
+		}
+		r.EndSnapshot()
+		for _, value := range c.log {
+			require.NoError(t, r.Apply(value))
+		}
+		assert.Equal(t, c.want, r.Metadata().Topics[0].Revived, name)
+	}
 }
 
 func TestSettingsAreKeptByLayerAndWithoutSecrets(t *testing.T) {
@@ -118,7 +146,7 @@ func TestReplayGoesOnAfterAGap(t *testing.T) {
 	assert.True(t, m.Incomplete)
 	assert.Equal(t, []facts.Topic{
 		{Name: "lost", Settings: map[string]string{"retention.ms": "3"}},
-		{Name: "orders", ID: newID.String(), Partitions: []facts.Assignment{}},
+		{Name: "orders", ID: newID.String(), Revived: map[string]string{"retention.ms": "1"}, Partitions: []facts.Assignment{}},
 	}, m.Topics)
 }
 

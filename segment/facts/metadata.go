@@ -32,6 +32,9 @@ type Topic struct {
 	ID string
 	// Settings are the topic's overrides.
 	Settings map[string]string
+	// Revived are overrides of a deleted topic of the same name, which a fault in Kafka's replay of
+	// this log gives to this topic when the broker starts.
+	Revived map[string]string
 	// Partitions are ordered by number.
 	Partitions []Assignment
 }

@@ -77,6 +77,7 @@ func (m *metadataReader) loadSnapshot(ctx context.Context) {
 		err := viewFile(ctx, path, m.open, func(c *segment.Cursor) error { return m.readSnapshot(c, path) })
 		if err == nil {
 			m.next = s.EndOffset
+			m.replay.EndSnapshot()
 			return
 		}
 		m.changed = m.changed || isChange(err)

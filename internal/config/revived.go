@@ -1,0 +1,78 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// CodeRevived is a topic that gets the overrides of a deleted namesake when the broker restarts.
+const CodeRevived facts.Code = "overrides-revived"
+
+// replayed returns the metadata log from which b starts: each node has snapshots of its own.
+func (r *Resolver) replayed(b *facts.Broker) *facts.Metadata {
+	return cmp.Or(b.Metadata, r.Metadata(b))
+}
+
+func (r *Resolver) revived(b *facts.Broker, topic string) map[string]string {
+	m := r.replayed(b)
+	if m == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(m.Topics, topic, func(t facts.Topic, name string) int { return cmp.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return m.Topics[i].Revived
+}
+
+// revivedKeys returns, in order, the keys whose values a restart changes.
+func (s *Settings) revivedKeys() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.own.revived)), func(key string) bool {
+		_, setSince := s.own.overrides.entries[key]
+		got := s.Get(key)
+		return setSince || got.Value == s.own.revived[key] && got.Source != SourceSet && !got.Assumed
+	})
+}
+
+// decides reports whether another value of the key could change the policy.
+func (s *Settings) decides(key string) bool {
+	return slices.Contains(mainKeys, key) || key == keys.RemoteStorage || slices.Contains(s.deciding, key)
+}
+
+// revivals returns a finding for each topic whose settings change when b restarts.
+func (r *Resolver) revivals(b *facts.Broker) []facts.Finding {
+	m := r.replayed(b)
+	if m == nil {
+		return nil
+	}
+	var found []facts.Finding
+	for _, topic := range m.Topics {
+		if len(topic.Revived) == 0 {
+			continue
+		}
+		s, severity := r.Topic(b, topic.Name, retention.Version{}), facts.Info
+		var settings []string
+		for _, key := range s.revivedKeys() {
+			settings = append(settings, key+"="+topic.Revived[key])
+			if s.decides(key) {
+				severity = facts.Warning
+			}
+		}
+		if len(settings) > 0 {
+			found = append(found, facts.Finding{
+				Code: CodeRevived, Severity: severity, Topic: topic.Name,
+				Message: "a deleted topic of this name had " + strings.Join(settings, " and ") + "; through a fault in Kafka, a broker " +
+					"that starts from this metadata log applies that to the new topic, though kseg does not",
+				Remedy: "Before the broker restarts, set each of these keys on the topic to the value that it should have. " +
+					"If it is stopped, copy the topic's data first, and see with --set what the old values would delete.",
+			})
+		}
+	}
+	return found
+}
