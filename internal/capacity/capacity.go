@@ -2,7 +2,16 @@
 // at work. It touches no file and no clock. Times are epoch milliseconds.
 package capacity
 
-import "github.com/kseg/kseg/segment/retention"
+import (
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The codes of what a forecast shows.
+const (
+	CodeDiskFilling    facts.Code = "disk-filling"
+	CodeLimitCannotFit facts.Code = "limit-cannot-fit"
+)
 
 const (
 	hour = 60 * 60 * 1000

@@ -44,11 +44,7 @@ func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
 	}
 	shown := p.shown(len(findings), most)
 	for i, f := range findings[:shown] {
-		place := cmp.Or(f.Path, f.Topic)
-		if f.Position != nil {
-			place += fmt.Sprintf(": byte %d", *f.Position)
-		}
-		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(place+" ["+string(f.Code)+"]")) + "\n")
+		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(placeOf(f)+" ["+string(f.Code)+"]")) + "\n")
 		p.Labelled(indent, sentence(f.Message))
 		if f.Remedy != "" && (i == shown-1 || findings[i+1].Remedy != f.Remedy) {
 			p.remedy(indent, f.Remedy)
@@ -67,6 +63,13 @@ func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
 	}
 }
 
+func placeOf(f facts.Finding) string {
+	if f.Position != nil {
+		return fmt.Sprintf("%s: byte %d", f.Path, *f.Position)
+	}
+	return cmp.Or(f.Path, f.Topic)
+}
+
 // remedy wraps prose, but not a line with a command in it, which must stay fit to paste.
 func (p *Printer) remedy(indent, remedy string) {
 	for line := range strings.SplitSeq(remedy, "\n") {
@@ -75,6 +78,7 @@ func (p *Printer) remedy(indent, remedy string) {
 		} else {
 			p.Labelled(indent, line)
 		}
+		indent = strings.Repeat(" ", len(indent))
 	}
 }
 

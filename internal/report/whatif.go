@@ -75,7 +75,7 @@ func whatIfHeadline(r *inspect.RetentionReport) string {
 func describeChange(t inspect.TopicChange, cuts []inspect.Cut) string {
 	var parts []string
 	for _, s := range t.Settings {
-		parts = append(parts, s.Key+" "+describeValue(s.Key, s.Before)+" -> "+describeValue(s.Key, s.After))
+		parts = append(parts, s.Key+" "+text.Setting(s.Key, s.Before)+" -> "+text.Setting(s.Key, s.After))
 	}
 	own := slices.DeleteFunc(slices.Clone(cuts), func(c inspect.Cut) bool { return c.Topic != t.Topic })
 	if len(own) == 1 {
@@ -84,20 +84,6 @@ func describeChange(t inspect.TopicChange, cuts []inspect.Cut) string {
 		parts = append(parts, text.Count(len(own), "partition")+" cut by offset")
 	}
 	return strings.Join(parts, ", ")
-}
-
-// describeValue returns a setting's value with its unit.
-func describeValue(key, value string) string {
-	n, err := strconv.ParseInt(value, 10, 64)
-	switch {
-	case err == nil && n == -1 && strings.Contains(key, "retention."):
-		return "no limit"
-	case err == nil && n >= 0 && strings.HasSuffix(key, ".ms"):
-		return text.Duration(n)
-	case err == nil && n >= 0 && strings.HasSuffix(key, ".bytes"):
-		return text.Bytes(n)
-	}
-	return value
 }
 
 func describeHistory(h inspect.History, now int64) string {

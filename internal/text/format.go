@@ -97,3 +97,17 @@ func List(items []string, most int) string {
 	}
 	return strings.Join(items, "")
 }
+
+// Setting returns a setting's value with its unit.
+func Setting(key, value string) string {
+	n, err := strconv.ParseInt(value, 10, 64)
+	switch {
+	case err == nil && n == -1 && strings.Contains(key, "retention."):
+		return "no limit"
+	case err == nil && n >= 0 && strings.HasSuffix(key, ".ms"):
+		return Duration(n)
+	case err == nil && n >= 0 && strings.HasSuffix(key, ".bytes"):
+		return Bytes(n)
+	}
+	return value
+}

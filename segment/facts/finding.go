@@ -65,13 +65,16 @@ func SortFindings(findings []Finding) []Finding {
 	if findings == nil {
 		return []Finding{}
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(
-			cmp.Compare(b.Severity.rank(), a.Severity.rank()),
-			cmp.Compare(b.Bytes, a.Bytes),
-			cmp.Compare(a.Path, b.Path),
-			cmp.Compare(a.Code, b.Code),
-		)
-	})
+	slices.SortStableFunc(findings, CompareFindings)
 	return findings
+}
+
+// CompareFindings is the order of [SortFindings].
+func CompareFindings(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(b.Severity.rank(), a.Severity.rank()),
+		cmp.Compare(b.Bytes, a.Bytes),
+		cmp.Compare(a.Path, b.Path),
+		cmp.Compare(a.Code, b.Code),
+	)
 }

@@ -9,9 +9,10 @@ import (
 
 // The internal topics that hold evidence about other topics.
 const (
-	MetadataTopic = "__cluster_metadata"    // the KRaft metadata log
-	OffsetsTopic  = "__consumer_offsets"    // what groups have committed
-	UploadsTopic  = "__remote_log_metadata" // what tiered storage has copied
+	MetadataTopic     = "__cluster_metadata"    // the KRaft metadata log
+	OffsetsTopic      = "__consumer_offsets"    // what groups have committed
+	TransactionsTopic = "__transaction_state"   // what coordinators know of transactions
+	UploadsTopic      = "__remote_log_metadata" // what tiered storage has copied
 )
 
 // State is what a partition directory's name says of it.
@@ -98,7 +99,7 @@ func (p *Partition) IsMetadataLog() bool {
 
 // IsEvidence reports whether this is a live partition of a topic that tells of other topics.
 func (p *Partition) IsEvidence() bool {
-	return p.State == Live && (p.IsMetadataLog() || p.Topic == OffsetsTopic || p.Topic == UploadsTopic)
+	return p.State == Live && (p.IsMetadataLog() || p.Topic == OffsetsTopic || p.Topic == UploadsTopic || p.Topic == TransactionsTopic)
 }
 
 // Bytes returns the total length of the .log files.

@@ -10,12 +10,7 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-const (
-	codeDiskFilling    facts.Code = "disk-filling"
-	codeLimitCannotFit facts.Code = "limit-cannot-fit"
-
-	defaultHeadroom = 20
-)
+const defaultHeadroom = 20
 
 // Recommendation is the retention.bytes that makes a disk's partitions fit. Each topic's share by
 // traffic is in its [TopicForecast].
@@ -136,7 +131,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 	soon := func(at, ms int64) bool { return at == now || at != 0 && believed && at-now < ms }
 	if high != 0 {
 		filling := facts.Finding{
-			Code: codeDiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
+			Code: capacity.CodeDiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
 			Remedy: "kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.",
 		}
 		if soon(full, 7*text.Day) {
@@ -151,7 +146,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 			continue
 		}
 		unfit := facts.Finding{
-			Code: codeLimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
+			Code: capacity.CodeLimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
 			Message: fmt.Sprintf("retention.bytes is a limit for each partition: with a segment more in each, its %s may hold %s, on a disk of %s",
 				text.Count(t.Partitions, "partition"), text.Bytes(t.WorstCaseBytes), text.Bytes(*f.CapacityBytes)),
 			Remedy: "Set retention.bytes to the topic's budget divided by its partitions.",

@@ -142,11 +142,8 @@ func (c *TopicChange) compareSettings(before, after *config.Settings) {
 	for _, key := range keys {
 		c.Settings = append(c.Settings, SettingChange{Key: key, Before: before.Get(key).Value, After: after.Get(key).Value})
 		c.Apply = append(c.Apply, kafkacmd.SetConfig(c.Topic, key, after.Get(key).Value))
-		// Removing an override lets the broker's value apply at once, so an old one is set again.
-		old, undo := before.Override(key), kafkacmd.UnsetConfig(c.Topic, key)
-		if source := before.Get(key).Source; old.Set || source == config.SourceListed || source == config.SourceInternal {
-			undo = kafkacmd.SetConfig(c.Topic, key, before.Get(key).Value)
-		} else if !old.Known {
+		undo, sure := whatif.Undo(c.Topic, key, before)
+		if !sure {
 			c.Check = kafkacmd.DescribeConfig(c.Topic)
 		}
 		c.Undo = slices.Insert(c.Undo, 0, undo)

@@ -47,8 +47,11 @@ func (o ReadOptions) meter() *meter {
 	return m
 }
 
-// segmentOptions returns the options for all the segments of one call.
-func (o ReadOptions) segmentOptions() segment.Options { return o.meter().segmentOptions() }
+// SegmentOptions returns the options for opening segments. Those that are opened with one result
+// share the rate limit and the count of progress.
+func (o ReadOptions) SegmentOptions() segment.Options { return o.meter().segmentOptions() }
+
+func (o ReadOptions) segmentOptions() segment.Options { return o.SegmentOptions() }
 
 func (m *meter) segmentOptions() segment.Options {
 	options := segment.Options{Access: m.Access, InflateLimit: m.InflateLimit, Jobs: m.Jobs}

@@ -59,7 +59,7 @@ var (
 func DeleteRecords(p *facts.Partition, policy Policy, offset int64) (*facts.Partition, error) {
 	o := OffsetsOf(p, policy)
 	switch {
-	case p.IsMetadataLog(), p.Topic == facts.OffsetsTopic, p.Topic == "__transaction_state", p.Topic == "__share_group_state":
+	case p.IsMetadataLog(), p.Topic == facts.OffsetsTopic, p.Topic == facts.TransactionsTopic, p.Topic == "__share_group_state":
 		return nil, ErrInternalTopic
 	case !policy.Delete && (policy.Compact || !policy.Version.AtLeast(4, 2)):
 		return nil, ErrPolicyViolation

@@ -2,7 +2,6 @@ package retention
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -40,8 +39,15 @@ func ParseVersion(text string) (Version, error) {
 
 // AtLeast reports whether v is the release with the given parts, or a later one.
 func (v Version) AtLeast(parts ...int) bool {
-	v = v.orNewest()
-	return slices.Compare(v[:], parts) >= 0
+	if v == (Version{}) {
+		v = newest
+	}
+	for i := range min(len(parts), len(v)) {
+		if v[i] != parts[i] {
+			return v[i] > parts[i]
+		}
+	}
+	return true
 }
 
 // String returns the release number without the parts that were left out.

@@ -1,0 +1,147 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// cleaned is a partition as the cleaner sees it, with what cleaning it would free.
+type cleaned struct {
+	*compaction.Entry
+	frees, needs int64
+	exact        bool
+}
+
+// cleaningCauses returns what keeps compacted topics from shrinking, and the hanging transactions.
+func (e *exam) cleaningCauses(ctx context.Context) ([]Cause, error) {
+	reading := compaction.ReadSuspects
+	if e.options.Deep {
+		reading = compaction.ReadTails
+	}
+	entries, err := compaction.Survey(ctx, e.judge, reading, e.read)
+	if err != nil {
+		return nil, err
+	}
+	simulator := compaction.NewSimulator(compaction.SimulatorOptions{Segment: e.read})
+	byPath := map[string]cleaned{}
+	var findings []facts.Finding
+	for i := range entries {
+		c := cleaned{Entry: &entries[i]}
+		if c.Settings.Policy.Compact && c.Replica.Managed() {
+			c.frees, c.needs = c.DirtyBytes+c.HeldBytes, c.Headroom()
+		}
+		if e.options.Deep && !e.judge.Snapshot.Saved && c.frees > 0 {
+			findings = append(findings, c.simulate(ctx, simulator)...)
+		}
+		byPath[c.Replica.Path] = c
+		for _, f := range c.Findings() {
+			if f.Code == compaction.CodeCleanerOff && f.Bytes == 0 {
+				f.Severity = facts.Info // with one segment, a cleaner would have nothing to do yet
+			}
+			findings = append(findings, f)
+		}
+	}
+	causes := fold(findings)
+	for i := range causes {
+		e.adviseCleaning(&causes[i], byPath)
+	}
+	return causes, context.Cause(ctx)
+}
+
+func (c *cleaned) simulate(ctx context.Context, simulator *compaction.Simulator) []facts.Finding {
+	s, err := simulator.Simulate(ctx, c.Entry)
+	if err == nil {
+		after := &s.Final
+		if s.AfterAbort != nil {
+			after = s.AfterAbort
+		}
+		c.frees, c.exact = max(0, s.BytesBefore-after.Bytes), !after.Estimated
+	}
+	return c.SimulationFindings(s, err)
+}
+
+func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
+	var members []cleaned
+	plan := Plan{Takes: "One pass of the cleaner, which reads the dirty bytes twice.", Check: "kseg compaction shows the dirty bytes falling."}
+	for _, f := range cause.all() {
+		if c, ok := byPath[f.Path]; ok && (len(members) == 0 || members[len(members)-1].Entry != c.Entry) {
+			members = append(members, c)
+			plan.FreesBytes, plan.NeedsFreeBytes = plan.FreesBytes+c.frees, max(plan.NeedsFreeBytes, c.needs)
+			plan.Estimated = plan.Estimated || !c.exact && c.frees > 0
+		}
+	}
+	if len(members) == 0 {
+		return
+	}
+	first := members[0]
+	switch cause.Code {
+	case compaction.CodeCleanerOff, compaction.CodeCleanerDead:
+		if usage := groups.UsageOf(first.Replica.Broker, first.Replica.Partition); usage != nil && len(usage.Groups) > 0 {
+			cause.Message += "; " + usage.String()
+		}
+		plan.Steps, plan.Loses = e.restartSteps(cause.Code, first), "Only superseded records. Committed offsets stay."
+		cause.Avoid = "cleanup.policy=delete: it frees everything and looks fine, and after the next restart the state, or the group, is gone. " +
+			"More cleaner threads or compact,delete free nothing."
+	case compaction.CodeOpenTransaction:
+		if plan.Steps = abortSteps(members); len(plan.Steps) == 0 {
+			return
+		}
+		plan.Loses = "The transaction's own records, which no read_committed consumer has seen."
+		plan.Check = "The abort prints nothing. Afterwards kafka-transactions find-hanging lists nothing, and kseg compaction shows no open transaction."
+		if plan.FreesBytes == 0 {
+			plan.Takes = "Seconds."
+		}
+		cause.Avoid = "forceTerminateTransaction or a lower dirty ratio: neither does anything. Aborting on a nearly full disk: the compaction that follows can fill it."
+	default:
+		return
+	}
+	cause.Plans = []Plan{plan}
+}
+
+func (e *exam) restartSteps(code facts.Code, c cleaned) []Step {
+	enable := c.Replica.Settings.Get("log.cleaner.enable")
+	switch {
+	case code == compaction.CodeCleanerDead:
+		return []Step{{Text: "Read the broker's log-cleaner.log for the cause. Then restart the broker, which revives the threads and clears the marks on partitions."}}
+	case !c.Settings.Policy.CleanerOff:
+		return []Step{{Text: "Set log.cleaner.threads to 1 or more in the broker's file, and restart it."}}
+	case e.isProperties(enable.Path):
+		return []Step{
+			{
+				Text:    "It is refused as a dynamic setting, so set it in the broker's own file, where the last line wins:",
+				Command: `printf '\nlog.cleaner.enable=true\n' >> ` + text.Path(enable.Path),
+			},
+			{Text: "Then restart the broker."},
+		}
+	}
+	return []Step{{Text: "Set log.cleaner.enable=true where the broker's static settings come from, and restart it. It is refused as a dynamic setting."}}
+}
+
+// isProperties reports whether a settings file that was given is in the form of server.properties.
+func (e *exam) isProperties(path string) bool {
+	for _, file := range e.judge.Snapshot.Configs {
+		if file.Path == path && len(file.Sections) > 0 && !strings.HasPrefix(path, "/dev/") {
+			return file.Sections[0].Form == facts.FormProperties
+		}
+	}
+	return false
+}
+
+func abortSteps(members []cleaned) []Step {
+	var steps []Step
+	for _, c := range members {
+		for _, t := range c.Transactions {
+			step := Step{Command: c.AbortCommand(t)}
+			if t.Hanging && step.Command != "" && !slices.Contains(steps, step) {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps
+}

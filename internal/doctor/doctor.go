@@ -1,0 +1,201 @@
+// Package doctor runs the other analyses on a snapshot, and ranks what they find as causes, each
+// with its remedies. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// Options say how a snapshot is examined.
+type Options struct {
+	inspect.Options
+	// Deep also reads every record: it verifies, simulates compaction and compares replicas.
+	Deep bool
+	Read inspect.ReadOptions
+	// Flags are those that settle verdicts, as words of a shell command, for the kseg commands in
+	// remedies.
+	Flags string
+}
+
+// Report is a diagnosis.
+type Report struct {
+	Now           int64                `json:"now"`
+	LastWrite     *int64               `json:"lastWrite"`
+	KafkaVersions []string             `json:"kafkaVersions"`
+	Assumptions   []inspect.Assumption `json:"assumptions"`
+	// LogBytes is the length of the .log files of all Partitions.
+	LogBytes   int64 `json:"logBytes"`
+	Partitions int   `json:"partitionCount"`
+	inspect.Totals
+	Disks []Disk `json:"disks"`
+	// Causes are ordered by severity and then by bytes.
+	Causes []Cause `json:"findings"`
+	// NotChecked names what this diagnosis could not see.
+	NotChecked []string `json:"notChecked"`
+
+	// The answers that the diagnosis rests on, for the page and the metrics.
+	Retention *inspect.RetentionReport `json:"-"`
+	Usage     *inspect.UsageReport     `json:"-"`
+	Forecast  *inspect.ForecastReport  `json:"-"`
+}
+
+// State is what a disk shows of its broker.
+type State string
+
+// The states of a broker.
+const (
+	Running    State = "running"     // a process holds the lock
+	Stopped    State = "stopped"     // it left the clean marker
+	Crashed    State = "crashed"     // its own disk has neither
+	NotStopped State = "not-stopped" // a copy without the marker: it ran when it was copied, or had crashed
+	Unseen     State = "unknown"     // no log directory was seen
+)
+
+// Disk is one disk, with its broker and its future.
+type Disk struct {
+	inspect.Disk
+	inspect.Growth
+	State   State           `json:"brokerState"`
+	Reaches []inspect.Reach `json:"reaches"`
+}
+
+// Cause is a finding with what to do about it. Its Remedy is the first of its Plans as a shell
+// script, if it has any.
+type Cause struct {
+	facts.Finding
+	// Plans are the remedies, the safest first.
+	Plans []Plan `json:"plans,omitempty"`
+	// Avoid is the tempting wrong fix.
+	Avoid string `json:"avoid,omitempty"`
+	// More are the further findings of this code, severity and topic. Bytes includes theirs.
+	More []facts.Finding `json:"more,omitempty"`
+}
+
+// Plan is one remedy.
+type Plan struct {
+	Steps []Step `json:"steps"`
+	// FreesBytes is what it frees on the disks that were read, at most so if Estimated is set.
+	FreesBytes int64  `json:"freesBytes"`
+	Estimated  bool   `json:"estimated,omitempty"`
+	Loses      string `json:"loses"`
+	Takes      string `json:"takes"`
+	// NeedsFreeBytes must be free before it starts.
+	NeedsFreeBytes int64  `json:"needsFreeBytes"`
+	Check          string `json:"check"`
+	// Undo restores a setting, and never records.
+	Undo string `json:"undo,omitempty"`
+	// Offline is set if it needs no running broker.
+	Offline bool `json:"offline,omitempty"`
+}
+
+// Step is something to do: a command to paste, an instruction, or a command with its explanation.
+type Step struct {
+	Text    string `json:"text,omitempty"`
+	Command string `json:"command,omitempty"`
+}
+
+// Findings returns the causes as plain findings.
+func (r *Report) Findings() []facts.Finding {
+	findings := make([]facts.Finding, len(r.Causes))
+	for i, cause := range r.Causes {
+		findings[i] = cause.Finding
+	}
+	return findings
+}
+
+// exam is the state of one diagnosis.
+type exam struct {
+	*Report
+	options Options
+	judge   *judge.Judge
+	groups  *groups.View
+	read    segment.Options
+	// topics are the replicas that topic settings apply to, and byPath all of them.
+	topics map[string][]*judge.Replica
+	byPath map[string]int
+}
+
+// Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
+// more than the end of a log with a suspect transaction.
+func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Report, error) {
+	e, err := newExam(snap, options)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := e.gather(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cleaning, err := e.cleaningCauses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.Causes = slices.Concat(fold(findings), cleaning, e.topicCauses())
+	for i := range e.Causes {
+		e.advise(&e.Causes[i])
+	}
+	e.rank()
+	return e.Report, nil
+}
+
+func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
+	options.Brief = true
+	j, err := judge.New(snap, judge.Options(options.Options))
+	if err != nil {
+		return nil, err
+	}
+	e := &exam{
+		Report: &Report{}, options: options, judge: j, groups: groups.NewView(snap, j.Resolver), read: options.Read.SegmentOptions(),
+		topics: map[string][]*judge.Replica{}, byPath: map[string]int{},
+	}
+	var errs [3]error
+	e.Retention, errs[0] = inspect.Retention(snap, options.Options)
+	e.Usage, errs[1] = inspect.Usage(snap, options.Options)
+	e.Forecast, errs[2] = inspect.Forecast(snap, options.Options, inspect.ForecastOptions{})
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	basis := e.Retention.Basis
+	e.Now, e.LastWrite, e.KafkaVersions, e.Assumptions, e.Totals = basis.Now, basis.LastWrite, basis.KafkaVersions, basis.Assumptions, e.Retention.Totals
+	for i, r := range j.Replicas() {
+		e.LogBytes, e.Partitions, e.byPath[r.Path] = e.LogBytes+r.Bytes(), e.Partitions+1, i
+		if r.Managed() {
+			e.topics[r.Topic] = append(e.topics[r.Topic], r)
+		}
+	}
+	for i, disk := range j.Disks() {
+		f := e.Forecast.Disks[i]
+		e.Disks = append(e.Disks, Disk{Disk: f.Disk, Growth: f.Growth, State: stateOf(disk), Reaches: f.Reaches})
+	}
+	return e, nil
+}
+
+func stateOf(disk judge.Disk) State {
+	state := Unseen
+	for _, dir := range disk.Dirs {
+		switch {
+		case dir.Locked:
+			return Running
+		case dir.Marker == facts.MarkerAbsent && !isMetadataOnly(dir) && disk.Copy:
+			state = NotStopped
+		case dir.Marker == facts.MarkerAbsent && !isMetadataOnly(dir):
+			state = Crashed
+		case dir.Marker.Clean() && state == Unseen:
+			state = Stopped
+		}
+	}
+	return state
+}
+
+// isMetadataOnly reports whether dir is a metadata.log.dir, which never gets the clean marker.
+func isMetadataOnly(dir *facts.Dir) bool {
+	return len(dir.Partitions) == 1 && dir.Partitions[0].IsMetadataLog() && !dir.Partial
+}

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/whatif"
+)
+
+// effect is what a change does beyond what retention does anyway.
+type effect struct {
+	frees int64
+	// unread is a sentence on the groups that lose records.
+	unread string
+}
+
+// effectOf judges a topic's replicas as they are and as change makes them.
+func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *judge.Replica) effect {
+	var result effect
+	var losses []groups.Loss
+	counted := map[int32]bool{}
+	for _, r := range replicas {
+		before, after := e.Retention.Partitions[e.byPath[r.Path]], change(r).Plan()
+		result.frees += max(0, after.ReclaimableBytes-before.ReclaimableBytes)
+		if !counted[r.Number] && after.LogStart > before.LogStartOffsetAfter {
+			counted[r.Number] = true
+			losses = append(losses, e.groups.Losses(r.Broker, r.Partition, before.LogStartOffsetAfter, after.LogStart)...)
+		}
+	}
+	var named []string
+	for _, loss := range groups.Sum(losses) {
+		named = append(named, fmt.Sprintf("%s by group %q", text.Count(loss.Records, "record"), loss.Group))
+	}
+	if result.unread = "No group seen here has yet to read them."; len(named) > 0 {
+		result.unread = "Not yet read: " + text.List(named, 3) + "."
+	}
+	return result
+}
+
+// retentionDelay says how long the space takes to come back after a change or a cut.
+func retentionDelay(r *judge.Replica) string {
+	const longest = 100 * text.Year
+	wait := min(r.Settings.Int("log.retention.check.interval.ms"), longest) + min(r.Settings.Int("file.delete.delay.ms"), longest)
+	return "The space is back within " + text.Duration(wait) + ". Do not cut deeper while waiting."
+}
+
+func undoOf(r *judge.Replica, key string) string {
+	undo, _ := whatif.Undo(r.Topic, key, r.Settings)
+	return undo
+}

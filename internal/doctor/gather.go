@@ -1,0 +1,109 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/replica"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/verify"
+)
+
+// gather returns the findings of the other analyses, each once.
+func (e *exam) gather(ctx context.Context) ([]facts.Finding, error) {
+	snap, resolver := e.judge.Snapshot, e.judge.Resolver
+	var settings []facts.Finding
+	for _, r := range e.judge.Replicas() {
+		if replicas := e.topics[r.Topic]; len(replicas) > 0 && (replicas[0] == r || replicas[0].Settings != r.Settings && r.Managed()) {
+			settings = append(settings, r.Settings.Findings()...)
+		}
+	}
+	selected := func(topic string, _ int32) bool { return len(snap.Topics) == 0 || e.topics[topic] != nil }
+	findings := slices.Concat(
+		e.Retention.Findings, e.Forecast.Findings, config.Distinct(settings), e.diskFindings(),
+		e.groups.Findings(groups.Query{Now: e.Now, Partition: selected}),
+	)
+
+	deep := e.options.Deep && !snap.Saved
+	damage, err := e.damage(ctx, deep)
+	if err != nil {
+		return nil, err
+	}
+	findings = append(damage, findings...)
+	if deep && len(snap.Brokers) > 1 {
+		compared, err := replica.Compare(ctx, snap, resolver, replica.Options{Deep: true, Segment: e.read, Topic: func(name string) bool { return selected(name, 0) }})
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, compared.Findings...)
+	} else {
+		findings = append(findings, replica.Findings(snap, resolver)...)
+	}
+	e.noteUnchecked()
+	return distinct(findings), nil
+}
+
+// damage returns what verifying finds or, unless deep, what the facts alone say of the next start.
+func (e *exam) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
+	snap := e.judge.Snapshot
+	if deep {
+		verified, err := inspect.Verify(ctx, snap, inspect.VerifyOptions{Options: e.options.Options, Deep: true, Read: e.options.Read})
+		if err != nil {
+			return nil, err
+		}
+		// A stray is a cause of its own, with a remedy.
+		return slices.DeleteFunc(verified.Findings, func(f facts.Finding) bool { return f.Code == verify.CodeSetAside }), nil
+	}
+	var findings []facts.Finding
+	for b := range snap.Brokers {
+		findings = append(findings, verify.Predict(&snap.Brokers[b], verify.Options{}).Findings...)
+	}
+	return findings, nil
+}
+
+func (e *exam) noteUnchecked() {
+	switch snap := e.judge.Snapshot; {
+	case snap.Saved:
+		e.NotChecked = append(e.NotChecked, "CRCs and the ends of open transactions (they need the data)")
+	case !e.options.Deep:
+		e.NotChecked = append(e.NotChecked, "CRCs (--deep)")
+	}
+	if slices.ContainsFunc(e.Disks, func(d Disk) bool { return d.UsedBytes == nil }) {
+		e.NotChecked = append(e.NotChecked, "how full the broker's disk is (--capacity)")
+	}
+	if seen := e.Retention.GroupsSeen; !seen.Complete {
+		e.NotChecked = append(e.NotChecked, "some groups ("+seen.Message+")")
+	}
+	e.NotChecked = append(e.NotChecked, "other brokers")
+}
+
+// distinct drops a finding that an earlier one has made about the same place.
+func distinct(findings []facts.Finding) []facts.Finding {
+	type place struct {
+		code           facts.Code
+		path, identity string
+	}
+	seen := map[place]bool{}
+	var kept []facts.Finding
+	for _, f := range findings {
+		at := place{f.Code, f.Path, f.Topic + "/" + f.Message}
+		if f.Partition != nil && f.Path != "" && !isGroupFinding(f.Code) && f.Code != audit.CodeBadCRC {
+			at.identity = "" // two analyses word the same trouble differently
+		}
+		if f.Code == audit.CodeBackdatedTimestamp || f.Code == audit.CodeMissingTimestamp {
+			f.Bytes = 0 // they hold no space
+		}
+		if !seen[at] {
+			seen[at], kept = true, append(kept, f)
+		}
+	}
+	return kept
+}
+
+func isGroupFinding(code facts.Code) bool {
+	return slices.Contains([]facts.Code{groups.CodeRewind, groups.CodeOutOfRange, groups.CodeDead, groups.CodeBusy}, code)
+}

@@ -1,0 +1,106 @@
+package doctor
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+const codeSlowRoll facts.Code = "slow-roll"
+
+// straddle is a partition's oldest kept segment, which has expired records beside fresh ones.
+type straddle struct {
+	*judge.Replica
+	index          int
+	oldest, goesAt int64
+	expiredBytes   int64 // if its records are spread evenly over its time
+}
+
+// slowRoll finds a topic whose segments span so long that its records outlive retention by half.
+func (e *exam) slowRoll(replicas []*judge.Replica) Cause {
+	var found []straddle
+	var expired, whole, last int64
+	for _, r := range replicas {
+		if s, ok := e.straddleOf(r); ok {
+			found = append(found, s)
+			expired, whole, last = expired+s.expiredBytes, whole+r.Segments[s.index].Bytes, max(last, s.goesAt)
+		}
+	}
+	if expired == 0 {
+		return Cause{}
+	}
+	first := found[0]
+	limit, _ := timeLimit(first.Replica)
+	rollMs := first.Settings.Int("segment.ms")
+	cause := Cause{
+		Finding: facts.Finding{
+			Code: codeSlowRoll, Severity: facts.Info, Bytes: expired, Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
+			Message: fmt.Sprintf("records are kept for %s under a retention of %s, since a segment lives as long as its newest record and rolls after %s or %s; a record can stay for %s",
+				text.Duration(e.Now-first.oldest), text.Duration(limit), text.Duration(rollMs), text.Bytes(first.Settings.Int("segment.bytes")), text.Duration(limit+min(rollMs, text.Year))),
+		},
+		Avoid: "A small retention.bytes, or a cut inside the only segment: neither frees anything.",
+	}
+	roll := []Step{
+		{Command: kafkacmd.SetConfig(first.Topic, "segment.ms", strconv.FormatInt(min(rollMs, max(limit/4, text.Minute)), 10))},
+		{Text: "Nothing rolls without a write: wait for one more record in each partition."},
+	}
+	cause.Plans = []Plan{{
+		Steps: roll, FreesBytes: whole, Loses: "Only expired records.", Check: "kseg segments shows a new active segment.",
+		Takes: "Until the present segments expire: " + text.Duration(max(last-e.Now, 0)) + " after their last write.",
+		Undo:  undoOf(first.Replica, "segment.ms"),
+	}}
+	var cuts []kafkacmd.Cut
+	for _, s := range found {
+		if s.End(s.index) <= s.Offsets.HighWatermark && s.Number >= 0 && s.State == facts.Live && s.Policy.Tiering == nil && !s.Policy.Compact {
+			cuts = append(cuts, kafkacmd.Cut{Topic: s.Topic, Partition: s.Number, Offset: s.End(s.index)})
+		}
+	}
+	if cuts = highestCuts(cuts); len(cuts) == len(found) {
+		cause.Plans = append(cause.Plans, Plan{
+			Steps: append(roll[:2:2], Step{
+				Text:    "Then cut at the new segments' bases. If records came before the roll, run kseg doctor again for the offsets:",
+				Command: kafkacmd.DeleteRecords(cuts...),
+			}),
+			FreesBytes: whole, Loses: "Those whole segments, with the records in them that have not expired.",
+			Takes: retentionDelay(first.Replica), Check: lowWatermarks(cuts),
+		})
+	}
+	return cause
+}
+
+func (e *exam) straddleOf(r *judge.Replica) (straddle, bool) {
+	limit, limited := timeLimit(r)
+	shares := e.Retention.Partitions[e.byPath[r.Path]].Shares
+	s := straddle{Replica: r}
+	for len(shares) > 0 && shares[0].Verdict == retention.Delete {
+		s.index, shares = s.index+shares[0].Segments, shares[1:]
+	}
+	if !limited || len(shares) == 0 || shares[0].Reason != retention.WithinLimits || r.Only != nil {
+		return s, false
+	}
+	head := &r.Segments[s.index]
+	switch {
+	case head.Scan != nil && head.Scan.First != nil:
+		s.oldest = head.Scan.First.MaxTimestamp
+	case s.index == 0 && r.Oldest != nil:
+		s.oldest = r.Oldest.MaxTimestamp
+	}
+	newest, _ := r.Timestamp(s.index)
+	if s.oldest <= 0 || stamp.Of(s.oldest, 0, e.Now) != stamp.Plausible || newest <= s.oldest || e.Now-s.oldest-limit <= limit/2 {
+		return s, false
+	}
+	s.goesAt = shares[0].NextAt
+	s.expiredBytes = int64(float64(head.Bytes) * float64(e.Now-limit-s.oldest) / float64(newest-s.oldest))
+	return s, true
+}
+
+func timeLimit(r *judge.Replica) (int64, bool) {
+	ms, _ := r.Policy.Limits()
+	return ms.Value()
+}

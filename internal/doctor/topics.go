@@ -1,0 +1,149 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The codes of what a topic's settings, or its deletion, leave on the disk.
+const (
+	codeTopicOverride     facts.Code = "topic-override"
+	codeNoLimit           facts.Code = "no-limit"
+	codeStateExpires      facts.Code = "state-topic-expires"
+	codeMarkedForDeletion facts.Code = "topic-marked-for-deletion"
+	codeNotListed         facts.Code = "topic-not-listed"
+)
+
+// topicCauses returns the causes that only the diagnosis looks for.
+func (e *exam) topicCauses() []Cause {
+	var causes []Cause
+	for _, name := range slices.Sorted(maps.Keys(e.topics)) {
+		for _, check := range []func([]*judge.Replica) Cause{e.override, e.slowRoll, e.noLimit, stateExpires, e.halfDeleted} {
+			if cause := check(e.topics[name]); cause.Code != "" {
+				cause.Topic = name
+				causes = append(causes, cause)
+			}
+		}
+	}
+	return append(causes, fold(slices.Concat(judge.Map(e.judge.Replicas(), e.waiting)...))...)
+}
+
+// override finds a topic that keeps more than the broker's own limit would.
+func (e *exam) override(replicas []*judge.Replica) Cause {
+	first := replicas[0]
+	if !first.Policy.Delete || first.Policy.Tiering != nil || config.IsInternal(first.Topic) {
+		return Cause{}
+	}
+	var best Cause
+	for _, key := range []string{"retention.ms", "retention.bytes"} {
+		own := first.Settings.Get(key)
+		if own.Source != config.SourceTopic && own.Source != config.SourceListed {
+			continue
+		}
+		broker := func(r *judge.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
+		change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, key, broker(r).Int(key)) })
+		if change.frees <= best.Bytes {
+			continue
+		}
+		inherited := broker(first).Get(key)
+		best = Cause{
+			Finding: facts.Finding{
+				Code: codeTopicOverride, Severity: facts.Info, Bytes: change.frees,
+				Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
+			},
+			Plans: []Plan{{
+				Steps:      []Step{{Command: kafkacmd.UnsetConfig(first.Topic, key)}},
+				FreesBytes: change.frees, Loses: "All that is beyond the broker's limit, on every partition. " + change.unread,
+				Takes: retentionDelay(first), Check: "kseg config shows the broker's value, and kseg du the smaller topic.",
+				Undo: kafkacmd.SetConfig(first.Topic, key, own.Value),
+			}},
+			Avoid: "Lowering the broker's or the cluster's default: that cuts the other topics and spares this one.",
+		}
+		if inherited.Assumed { // removing the override would let a value apply that nobody has seen
+			best.Plans[0].Steps = []Step{{
+				Text:    "The broker's own value is assumed, so set it rather than remove the override:",
+				Command: kafkacmd.SetConfig(first.Topic, key, inherited.Value),
+			}}
+		}
+	}
+	return best
+}
+
+// withLimit returns the replica under another retention.ms or retention.bytes.
+func withLimit(r *judge.Replica, key string, value int64) *judge.Replica {
+	changed := *r
+	if key == "retention.ms" {
+		changed.Policy.Ms = retention.At(value)
+	} else {
+		changed.Policy.Bytes = retention.At(value)
+	}
+	return &changed
+}
+
+// noLimit finds a topic that nothing bounds. It counts only on a disk that fills.
+func (e *exam) noLimit(replicas []*judge.Replica) Cause {
+	first := replicas[0]
+	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved || ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
+		return Cause{}
+	}
+	return Cause{Finding: facts.Finding{
+		Code: codeNoLimit, Severity: facts.Info, Bytes: bytesOf(replicas), Message: "the topic has neither a time nor a size limit, so it only grows",
+		Remedy: "If its old records may go, this previews the gentlest limit:\n" + e.command("retention", first, text.Flag("--topic", first.Topic), "--free SIZE"),
+	}}
+}
+
+// stateTopics are the ends of the names under which well-known tools keep their state.
+var stateTopics = []string{"_schemas", "kafkasql-journal", "connect-configs", "connect-offsets", "connect-status", "connect-statuses", "-changelog"}
+
+func stateExpires(replicas []*judge.Replica) Cause {
+	first := replicas[0]
+	ms, bytes := first.Policy.Limits()
+	holdsState := slices.ContainsFunc(stateTopics, func(end string) bool { return strings.HasSuffix(first.Topic, end) })
+	if !holdsState || first.Policy.Compact || first.Settings.AssumesOverrides() || ms == (retention.Limit{}) && bytes == (retention.Limit{}) {
+		return Cause{}
+	}
+	return Cause{Finding: facts.Finding{
+		Code: codeStateExpires, Severity: facts.Warning,
+		Message: "by its name this topic holds a tool's state, yet retention deletes from it: after a quiet spell the state is gone",
+		Remedy: "Give it the policy that its tool asks for. This keeps all of it meanwhile:\n" +
+			kafkacmd.SetConfig(first.Topic, "retention.ms", "-1") + "\n" + kafkacmd.SetConfig(first.Topic, "retention.bytes", "-1"),
+	}}
+}
+
+// halfDeleted compares a topic's directories with what kafka-topics --describe lists.
+func (e *exam) halfDeleted(replicas []*judge.Replica) Cause {
+	first := replicas[0]
+	listing := e.judge.Resolver.Listing(first.Broker)
+	f := facts.Finding{Severity: facts.Warning, Bytes: bytesOf(replicas), Path: first.Path}
+	switch layout := listing.Find(first.Topic); {
+	case layout != nil && layout.MarkedForDeletion:
+		f.Code, f.Message = codeMarkedForDeletion, "the topic is marked for deletion, and its directories are still here"
+		f.Remedy = "Deletion waits for every broker that holds a replica: bring them all up."
+		if !first.Settings.Bool("delete.topic.enable") {
+			f.Remedy = "Set delete.topic.enable=true on every broker, and restart them."
+		}
+		return Cause{Finding: f, Avoid: "Removing the directories or the ZooKeeper nodes by hand under a running broker: it keeps the files open."}
+	case layout == nil && listing.Full && !config.IsInternal(first.Topic) && first.Number >= 0 && e.judge.Resolver.Metadata(first.Broker) == nil:
+		f.Code = codeNotListed
+		f.Message = "the topic is not in the listing of all topics, so its directories are left from a deletion; a broker never expires a log that is not assigned to it"
+		f.Remedy = "If the listing is whole and newer than the topic, stop the broker and move the directories out of the log directory."
+		return Cause{Finding: f}
+	}
+	return Cause{}
+}
+
+func bytesOf(replicas []*judge.Replica) (bytes int64) {
+	for _, r := range replicas {
+		bytes += r.Bytes()
+	}
+	return bytes
+}

@@ -1,0 +1,124 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The codes of segments that are due and still there, or due too soon.
+const (
+	codeOverdue         facts.Code = "retention-overdue"
+	codeHeldByWatermark facts.Code = "held-by-high-watermark"
+	codeUploadPending   facts.Code = "upload-pending"
+	codeArrivedExpired  facts.Code = "arrived-expired"
+	codeMetadataLarge   facts.Code = "metadata-log-large"
+)
+
+// normalBacklog is how many due segments may wait for replication or upload without an alarm.
+const normalBacklog = 3
+
+// waiting returns what one replica's due segments wait for.
+func (e *exam) waiting(r *judge.Replica) []facts.Finding {
+	if r.IsMetadataLog() {
+		return e.metadataLog(r)
+	}
+	var findings []facts.Finding
+	for _, share := range e.Retention.Partitions[e.byPath[r.Path]].Shares {
+		f := facts.Finding{Severity: facts.Info, Bytes: share.Bytes}
+		if share.Segments > normalBacklog && len(r.Assumes) == 0 {
+			f.Severity = facts.Warning
+		}
+		due := text.Count(share.Segments, "segment")
+		switch share.Reason {
+		case retention.HighWatermark:
+			f.Code = codeHeldByWatermark
+			f.Message = fmt.Sprintf("%s due, and held by the high watermark at %d of %d", due, r.Offsets.HighWatermark, r.Offsets.LogEnd)
+			f.Remedy = "Bring the lagging replicas back into sync. A log that is not assigned to its broker never moves its high watermark."
+		case retention.NotUploaded:
+			f.Code = codeUploadPending
+			f.Message = fmt.Sprintf("%s due locally, and deleted only once uploaded; uploads end at offset %d", due, *r.Policy.Tiering.Uploaded)
+			f.Remedy = "Look for copy errors in the leader's log, and at its metric RemoteCopyLagBytes."
+		case retention.UploadUnknown:
+			f.Code, f.Severity = codeUploadPending, facts.Info
+			f.Message = due + " due locally, and deleted only once uploaded, which this disk does not show"
+			f.Remedy = "Add the broker that holds this partition's __remote_log_metadata, or give --uploaded."
+		case retention.ByTime:
+			f = e.overdue(r)
+		default:
+		}
+		if f.Code != "" {
+			findings = append(findings, f.In(r.Partition))
+		}
+	}
+	return findings
+}
+
+// overdue reports expired segments that outlasted several checks of a running broker, or that had
+// expired before they were written.
+func (e *exam) overdue(r *judge.Replica) facts.Finding {
+	if e.judge.ModTimesReset(r.Dir) && !e.options.TrustModTime {
+		return facts.Finding{}
+	}
+	limit, _ := timeLimit(r)
+	patience := max(3*min(r.Settings.Int("log.retention.check.interval.ms"), text.Year), text.Hour)
+	ranUntil := min(r.Dir.LastWrite, e.Now)
+	var late, arrived int64
+	for i, decision := range r.Plan().Segments {
+		if decision.Reason != retention.ByTime {
+			continue
+		}
+		s := &r.Segments[i]
+		timestamp, _ := r.Timestamp(i)
+		if ranUntil-max(timestamp+limit, s.ModTime) > patience {
+			late += s.Bytes
+		} else if s.ModTime-timestamp > limit {
+			arrived += s.Bytes
+		}
+	}
+	switch {
+	case late > 0:
+		f := facts.Finding{
+			Code: codeOverdue, Severity: facts.Warning, Bytes: late,
+			Message: fmt.Sprintf("under a retention of %s (%s), the broker should have deleted these segments while it ran. "+
+				"Either it runs on other settings, or its retention task fails", text.Duration(limit), r.Settings.Get("retention.ms").Origin),
+			Remedy: "Ask the broker what is in force, and look for kafka-log-retention errors in its log. A container takes new variables only when it is created anew.\n" +
+				kafkacmd.DescribeConfig(r.Topic),
+		}
+		if len(r.Assumes) > 0 || !e.judge.Overrides.Empty() {
+			f.Severity = facts.Info
+		}
+		return f
+	case arrived > 0:
+		return facts.Finding{
+			Code: codeArrivedExpired, Severity: facts.Info,
+			Message: text.Bytes(arrived) + " had expired by its timestamps when it was written here, and goes at the next check",
+			Remedy:  "Unless this replica was just rebuilt: if producers stamp old event times, set message.timestamp.type=LogAppendTime.",
+		}
+	}
+	return facts.Finding{}
+}
+
+// metadataLog reports a metadata log beyond its size limit, which only old snapshots can make room in.
+func (e *exam) metadataLog(r *judge.Replica) []facts.Finding {
+	const usualBytes = 100 << 20
+	var snapshots int64
+	for _, s := range r.Snapshots {
+		snapshots += s.Bytes
+	}
+	limit := r.Settings.Get("metadata.max.retention.bytes")
+	total := r.Bytes() + snapshots
+	if total <= max(r.Settings.Int("metadata.max.retention.bytes"), usualBytes) {
+		return nil
+	}
+	return []facts.Finding{facts.Finding{
+		Code: codeMetadataLarge, Severity: facts.Info, Bytes: total,
+		Message: fmt.Sprintf("the metadata log has %s of segments and %s in %s. Topic retention does not apply: metadata.max.retention.bytes is %s (%s), and only whole segments below a snapshot go",
+			text.Bytes(r.Bytes()), text.Bytes(snapshots), text.Count(len(r.Snapshots), "snapshot"), text.Setting("retention.bytes", limit.Value), limit.Origin),
+		Remedy: "Lower metadata.max.retention.bytes and metadata.log.segment.bytes in the node's file, and restart it. Never remove these files by hand.",
+	}.In(r.Partition)}
+}
