@@ -1,5 +1,117 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"strconv"
+	"strings"
 
-func newPruneCmd(*app) *cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+type pruneCmd struct {
+	*app
+	changeFlags
+	prune repair.PruneOptions
+	apply bool
+}
+
+func newPruneCmd(a *app) *cobra.Command {
+	c := &pruneCmd{app: a}
+	cmd := withFlags(&cobra.Command{
+		Use:   "prune PATH...",
+		Short: "Free space on a stopped broker's disk",
+		Long: `Remove what retention would, and the leftovers that a starting broker would, from the disk of a
+broker that is stopped. It works with no byte free. Without --apply it changes nothing, and prints
+the command that applies exactly what it showed.
+
+Only the oldest closed segments below the high watermark go, once their batches confirm the verdict.
+A partition is skipped if it is compacted, internal or damaged, or if anything had to be assumed.`,
+		Example: `  kseg prune /var/lib/kafka/data --config server.properties
+  kseg prune /var/lib/kafka/data --config server.properties --free 20GiB --move-to /mnt/spare/kafka
+  kseg prune /var/lib/kafka/data --config server.properties --topic orders --partition 7 --before 93650
+  kseg prune /var/lib/kafka/data --stray`,
+		Args: needsPaths,
+		RunE: c.run,
+	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, c.add)
+	flags := cmd.Flags()
+	flags.BoolVar(&c.apply, "apply", false, "carry the plan out")
+	flags.BoolVar(&c.prune.Stray, "stray", false, "also remove the directories that are named -stray")
+	flags.BoolVar(&c.prune.SettingsUnchanged, "settings-unchanged", false, "vouch that the topics' settings are still those that this disk shows")
+	flags.BoolVar(&c.prune.BeyondRetention, "beyond-retention", false, "allow removing segments that the broker would keep")
+	parsedFlag(cmd, &c.prune.MoveTo, "move-to", "copy the files to `DIR`, on another disk, before they are removed", parseDirectory)
+	parsedFlag(cmd, &c.prune.Pin, "plan", "remove no more than the dry run that printed this `ID` showed", repair.ParsePin)
+	flags.Lookup("before").Usage = "remove the segments wholly before `OFFSET|TIME`, and no others; -1 is the high watermark"
+	flags.Lookup("free").Usage = "add the oldest segments until `SIZE` goes in all"
+	flags.Lookup("capacity").Hidden = true // accepted, so that the flags of another command can be repeated
+	return cmd
+}
+
+// parseDirectory refuses an empty name, as an unset variable gives, lest it be taken for no flag.
+func parseDirectory(given string) (string, error) {
+	if given == "" {
+		return "", errors.New("it names a directory, and is empty")
+	}
+	return given, nil
+}
+
+func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	load := c.load
+	if c.deep {
+		load.Detail, load.AllOffsets = facts.DetailDeep, true
+	}
+	session, err := repair.Open(cmd.Context(), paths, load, c.apply)
+	if err != nil {
+		return err
+	}
+	defer closeSession(session, &err)
+	if c.prune.Options, err = c.optionsFor(session.Snapshot); err != nil {
+		return err
+	}
+	if c.prune.Change, err = c.resolve(c.app, session.Snapshot, c.prune.Options); err != nil {
+		return err
+	}
+	r, err := session.Prune(cmd.Context(), c.prune)
+	if err != nil {
+		return err
+	}
+	if !r.Applied && r.Obstacle == "" && len(r.Partitions) > 0 {
+		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "deep", "free", "before", "stray", "move-to")
+		words = append(append(words, "--now", strconv.FormatInt(r.Now, 10), "--plan", r.PlanID), r.Flags()...)
+		r.Command = strings.Join(append(words, "--apply"), " ")
+	}
+	return render(c.app, r, r.Findings, (*report.Printer).Prune)
+}
+
+// closeSession releases the locks. A failure to do so outranks an exit status, but no other error.
+func closeSession(session *repair.Session, err *error) {
+	_, isStatus := errors.AsType[exitStatus](*err)
+	if closeErr := session.Close(); closeErr != nil && (*err == nil || isStatus) {
+		*err = closeErr
+	}
+}
+
+// commandWords repeats a command with its paths, its selection, how it reads, and the named flags.
+func commandWords(cmd *cobra.Command, paths []string, flags ...string) []string {
+	words := []string{"kseg", cmd.Name()}
+	for _, path := range paths {
+		words = append(words, text.Path(path))
+	}
+	partitions, _ := cmd.Flags().GetInt32Slice("partition") // the flag is of that type
+	for _, name := range append([]string{"topic"}, flags...) {
+		if cmd.Flags().Changed(name) {
+			words = append(words, flagWords(cmd.Flags().Lookup(name))...)
+		}
+		for i := 0; name == "topic" && i < len(partitions); i++ {
+			words = append(words, text.Flag("--partition", strconv.Itoa(int(partitions[i]))))
+		}
+	}
+	if cmd.Flags().Changed("no-mmap") {
+		words = append(words, "--no-mmap")
+	}
+	return words
+}

@@ -1,5 +1,54 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"strings"
 
-func newRepairCmd(*app) *cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/report"
+)
+
+type repairCmd struct {
+	*app
+	output string
+	apply  bool
+}
+
+func newRepairCmd(a *app) *cobra.Command {
+	c := &repairCmd{app: a}
+	cmd := withFlags(&cobra.Command{
+		Use:   "repair PATH...",
+		Short: "Rebuild indexes, and salvage damaged segments",
+		Long: `Rebuild missing and wrong indexes, byte for byte as a broker's recovery would, and a damaged leader
+epoch checkpoint. For the other checkpoints, say what removing them would do.
+
+A .log is never changed in place. A damaged one is salvaged into --output, with every sound batch
+and a list of the offsets lost; a broker's own recovery would cut all that follows the damage.
+Without --apply nothing is changed. With it, the broker must be stopped.`,
+		Example: `  kseg repair /var/lib/kafka/data --config server.properties
+  kseg repair /var/lib/kafka/data/orders-0 --apply
+  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --apply`,
+		Args: needsPaths,
+		RunE: c.run,
+	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
+	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the repair out")
+	parsedFlag(cmd, &c.output, "output", "write the salvaged segments to `DIR`, outside any log directory", parseDirectory)
+	return cmd
+}
+
+func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	session, err := repair.Open(cmd.Context(), paths, c.load, c.apply)
+	if err != nil {
+		return err
+	}
+	defer closeSession(session, &err)
+	r, err := session.Repair(cmd.Context(), repair.Options{Options: c.options, Output: c.output})
+	if err != nil {
+		return err
+	}
+	if !r.Applied && (len(r.Rebuilt) > 0 || len(r.Salvaged) > 0 && c.output != "") {
+		r.Command = strings.Join(append(commandWords(cmd, paths, "config", "set", "kafka-version", "output"), "--apply"), " ")
+	}
+	return render(c.app, r, r.Findings, (*report.Printer).Repair)
+}

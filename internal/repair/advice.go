@@ -1,0 +1,50 @@
+package repair
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/verify"
+)
+
+// remedies say what becomes of a broker without each of the files that no batch can restore.
+var remedies = map[string]string{
+	statefile.HighWatermarkFile: "The batches cannot restore it. Removing it loses no record: each high watermark starts at its log's start " +
+		"and rises as the replicas fetch. Until the broker has run, kseg prune has no high watermark to go by, so prune first if you can.",
+	statefile.RecoveryPointFile: "The batches cannot restore it. Removing it is harmless under a clean marker. Without one, the broker rescans " +
+		"every segment and cuts each log at its first bad batch, with all that follows: run kseg verify once it is removed, before the start.",
+	statefile.LogStartFile: "The batches cannot restore it. Removing it makes each log start at its oldest segment, so records that " +
+		"kafka-delete-records has hidden are served again.",
+	statefile.CleanerFile: "The batches cannot restore it. Removing it loses no record: the cleaner takes every compacted log as wholly " +
+		"dirty and cleans it once more, which takes time and free space.",
+	statefile.MetaFile: "Do not remove it: a KRaft broker does not start without it. Restore it from a backup, or write it again with " +
+		"this node's id and the cluster's.",
+	statefile.TopicIDFile: "Do not remove it: a KRaft broker then renames the directory to -stray and serves an empty partition. " +
+		"Before the next start, copy the file from another partition of the same topic.",
+}
+
+// advice returns the findings about files that repair leaves alone, with what to do about each.
+func advice(j *judge.Judge) (findings []facts.Finding) {
+	for _, f := range j.Snapshot.Findings {
+		remedy := remedies[filepath.Base(f.Path)]
+		if remedy != "" {
+			f.Remedy = remedy
+		}
+		if remedy != "" || slices.Contains([]facts.Code{"foreign-directory", "foreign-file"}, f.Code) {
+			findings = append(findings, f)
+		}
+	}
+	for _, r := range j.Replicas() {
+		if r.Disowned != "" && r.TopicIDFile == facts.Missing {
+			findings = append(findings, facts.Finding{
+				Code: verify.CodeSetAside, Severity: facts.Error, Path: filepath.Join(r.Path, statefile.TopicIDFile),
+				Message: "The file is missing, so a starting broker renames the directory to -stray and serves an empty partition.",
+				Remedy:  "Before the next start, copy the file from another partition of the same topic.",
+			}.In(r.Partition))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,231 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// smallRemainder is up to how many bytes of what stays are searched for damage too. More would
+// prolong an outage by reading the whole disk, for segments on which no verdict rests.
+const smallRemainder = 256 << 20
+
+// confirmer holds a plan to the files.
+type confirmer struct {
+	read         segment.Options
+	trustModTime bool
+	// moving is set if the files are copied first, which only regular ones can be.
+	moving bool
+}
+
+// settle chooses segments until the batches confirm all that were chosen.
+func (p *planner) settle(ctx context.Context, by confirmer) error {
+	for again := true; again; {
+		p.choose()
+		again = false
+		for _, c := range p.candidates {
+			skip := by.confirm(ctx, c)
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			if skip == nil {
+				continue
+			}
+			if c.skip, again = skip, true; skip.leavesAll() {
+				c.whole, c.leftovers = false, nil
+			}
+		}
+	}
+	return nil
+}
+
+// confirm returns why a candidate must be skipped after all, or nil.
+func (by confirmer) confirm(ctx context.Context, c *candidate) *Skip {
+	if c.skip != nil && c.skip.leavesAll() || c.listed && c.count <= c.confirmed {
+		return nil
+	}
+	if skip := by.examine(c); skip != nil || c.count == 0 {
+		return skip
+	}
+	c.confirmed = c.count
+	floors := c.sizeFloors()
+	small := c.Bytes()-c.oldestBytes(c.count) <= smallRemainder
+	for i := range c.Segments {
+		if i >= c.count && !small && !slices.ContainsFunc(floors, func(f floor) bool { return f.missing > 0 }) {
+			break
+		}
+		scan, skip := by.scan(ctx, c, i)
+		if skip == nil && i < c.count {
+			skip = by.confirmAge(c, i, scan.MaxTimestamp)
+		}
+		if skip != nil {
+			return skip
+		}
+		for f := range floors {
+			if i > floors[f].last {
+				floors[f].missing -= scan.ValidBytes
+			}
+		}
+	}
+	if slices.ContainsFunc(floors, func(f floor) bool { return f.missing > 0 }) {
+		return skipFor(skipContradicted, "its files exceed retention.bytes, but its valid batches do not; see kseg verify")
+	}
+	return nil
+}
+
+// examine looks at the kinds of the files, and adds the producer snapshots from before the first
+// segment to the leftovers. A broker removes those, and an interrupted prune may leave one.
+func (by confirmer) examine(c *candidate) *Skip {
+	root, err := openPartition(c.Dir, c.Partition)
+	if errors.Is(err, errLinked) {
+		return skipFor(skipLinked, "%v", err)
+	} else if err != nil {
+		return skipFor(skipUnreadable, "it cannot be opened: %v", infile.Cause(err))
+	}
+	defer root.Close()
+	entries, err := entriesOf(root, c.whole)
+	if err != nil {
+		return skipFor(skipUnreadable, "it cannot be listed: %v", err)
+	}
+	for _, e := range entries {
+		file := statefile.ParseFileName(e.name)
+		ofSegment := file.Canonical && file.Suffix == statefile.NoSuffix && len(c.Segments) > 0 && file.Offset < c.Segments[c.count].BaseOffset
+		if ofSegment && !c.listed && e.mode.IsRegular() && file.Kind == statefile.ProducerSnapshot && file.Offset < c.Segments[0].BaseOffset {
+			c.leftovers = append(c.leftovers, facts.Leftover{Name: e.name})
+		}
+		if e.mode.IsRegular() || c.whole && e.mode.IsDir() {
+			continue
+		}
+		if c.whole && by.moving || !c.whole && (ofSegment || by.moving && brokerRemoves(e.name) && file.Suffix == statefile.Deleted) {
+			return skipFor(skipLinked, "%s is a symbolic link, or no regular file", e.name)
+		}
+	}
+	c.listed = true
+	return nil
+}
+
+type entry struct {
+	name string
+	mode fs.FileMode
+}
+
+// entriesOf lists a directory by name, without following links. In a deep listing a folder comes
+// before its content.
+func entriesOf(root *os.Root, deep bool) (entries []entry, err error) {
+	err = fs.WalkDir(root.FS(), ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		if entries = append(entries, entry{name, e.Type()}); e.IsDir() && !deep {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// scan reads every batch of the i-th segment, and skips the partition if any is damaged.
+func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, *Skip) {
+	s := &c.Segments[i]
+	scan := facts.Scan{NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp}
+	sound := true
+	err := viewLog(ctx, c.File(s.BaseOffset, ".log"), by.read, func(cursor *segment.Cursor) error {
+		for sound && cursor.Next() {
+			b := cursor.Batch()
+			if sound = b.ValidCRC() && b.BaseOffset() >= scan.NextOffset; sound {
+				scan.NextOffset, scan.MaxTimestamp = b.LastOffset()+1, max(scan.MaxTimestamp, b.MaxTimestamp())
+				scan.ValidBytes += int64(b.Size())
+			}
+		}
+		return nil
+	})
+	if corruption, ok := errors.AsType[*segment.CorruptionError](err); ok {
+		sound = corruption.Tail != facts.TailNone && c.harmless(i, corruption.Tail)
+	} else if err != nil {
+		return scan, skipFor(skipDamage, "segment %d cannot be read: %v", s.BaseOffset, infile.Cause(err))
+	}
+	switch {
+	case !sound:
+		return scan, skipFor(skipDamage, "segment %d is damaged at byte %d; see kseg verify", s.BaseOffset, scan.ValidBytes)
+	case i < c.count && scan.NextOffset > c.End(i):
+		return scan, skipFor(skipDamage, "segment %d goes on to offset %d, past the start of the next; see kseg verify", s.BaseOffset, scan.NextOffset-1)
+	}
+	return scan, nil
+}
+
+func viewLog(ctx context.Context, path string, options segment.Options, fn func(*segment.Cursor) error) error {
+	f, err := segment.Open(path, options)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return f.View(ctx, fn)
+}
+
+// confirmAge checks that the batches of the i-th segment are as old as was taken for its removal.
+func (by confirmer) confirmAge(c *candidate, i int, newest int64) *Skip {
+	notAfter, byAge := c.newestAllowed(i)
+	taken, source := c.Timestamp(i)
+	switch s := &c.Segments[i]; {
+	case !byAge || s.Bytes == 0:
+	case newest < 0 && source == retention.FromModTime && !by.trustModTime:
+		return skipFor(skipContradicted, "segment %d has no timestamps, so only its mtime shows its age; give --trust-mtime", s.BaseOffset)
+	case newest < 0 && source != retention.FromModTime:
+		return skipFor(skipContradicted, "segment %d has no timestamps, though its time index has; see kseg repair", s.BaseOffset)
+	case newest > notAfter:
+		return skipFor(skipContradicted, "segment %d is dated %s by its %s, but holds a record of %s; see kseg repair",
+			s.BaseOffset, text.Time(taken), source, text.Time(newest))
+	}
+	return nil
+}
+
+// newestAllowed returns the newest timestamp that the i-th segment may hold, if it goes for its age.
+func (c *candidate) newestAllowed(i int) (ms int64, byAge bool) {
+	var bounds []int64
+	for _, v := range []*view{&c.own, &c.asked} {
+		if i < v.Deleted && v.Segments[i].Reason == retention.ByTime {
+			limit, _ := v.policy.Limits()
+			age, _ := limit.Value()
+			bounds = append(bounds, c.Now-age-1)
+		}
+	}
+	if reason := c.reason(i); reason == byBefore && c.notAfter != nil {
+		bounds = append(bounds, *c.notAfter)
+	} else if reason == byFree {
+		taken, _ := c.Timestamp(i)
+		bounds = append(bounds, taken)
+	}
+	if len(bounds) == 0 {
+		return 0, false
+	}
+	return slices.Min(bounds), true
+}
+
+// floor is a size limit that the segments after the last one to go for it must still reach.
+type floor struct {
+	last    int
+	missing int64
+}
+
+func (c *candidate) sizeFloors() (floors []floor) {
+	for _, v := range []*view{&c.own, &c.asked} {
+		for i := min(c.count, v.Deleted) - 1; i >= 0; i-- {
+			if v.Segments[i].Reason == retention.BySize {
+				_, limit := v.policy.Limits()
+				bytes, _ := limit.Value()
+				floors = append(floors, floor{i, bytes})
+				break
+			}
+		}
+	}
+	return floors
+}

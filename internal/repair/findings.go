@@ -1,0 +1,89 @@
+package repair
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// The codes of the findings that prune and repair raise.
+const (
+	CodeSkipped       facts.Code = "partition-skipped"
+	CodeStrayAssigned facts.Code = "stray-still-assigned"
+	CodeSalvageLoses  facts.Code = "salvage-loses-records"
+	CodeMarkerLost    facts.Code = "salvage-may-lose-marker"
+)
+
+func (r *PruneReport) findings(j *judge.Judge) []facts.Finding {
+	findings := skipFindings(r.Skipped)
+	if r.Goal != nil && !r.Goal.Reached {
+		findings = append(findings, facts.Finding{
+			Code: whatif.CodeGoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
+			Message: fmt.Sprintf("%s cannot be reached: at most %s is in closed segments that may go", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes)),
+			Remedy:  "Ask for less, or settle what makes partitions skipped. kseg du shows what else fills the disk.",
+		})
+	}
+	for _, removal := range r.Partitions {
+		if c := removal.from; c.State == facts.Stray && stillAssigned(j, c.Replica) {
+			findings = append(findings, facts.Finding{
+				Code: CodeStrayAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
+				Message: "the metadata log still places this partition on this broker, so the stray may hold the only copy of its old records",
+				Remedy:  "Compare it with the partition first, or keep it with --move-to.",
+			}.In(c.Partition))
+		}
+	}
+	return facts.SortFindings(findings)
+}
+
+func skipFindings(skipped []Skip) (findings []facts.Finding) {
+	for _, skip := range skipped {
+		f := facts.Finding{Code: CodeSkipped, Severity: facts.Warning, Bytes: skip.Bytes, Message: skip.Message}
+		if skip.byDesign() {
+			f.Severity = facts.Info
+		}
+		findings = append(findings, f.In(&facts.Partition{Path: skip.Path, Topic: skip.Topic, Number: int32(skip.Partition)}))
+	}
+	return findings
+}
+
+// stillAssigned reports whether a stray may be one only for want of its partition.metadata.
+func stillAssigned(j *judge.Judge, r *judge.Replica) bool {
+	metadata := j.Resolver.Metadata(r.Broker)
+	if metadata == nil || r.Broker.ID == nil {
+		return false
+	}
+	i := slices.IndexFunc(metadata.Topics, func(t facts.Topic) bool { return t.Name == r.Topic && (r.TopicID == "" || r.TopicID == t.ID) })
+	return i >= 0 && slices.ContainsFunc(metadata.Topics[i].Partitions, func(a facts.Assignment) bool {
+		return a.Number == r.Number && slices.Contains(a.Replicas, *r.Broker.ID)
+	})
+}
+
+// findUnread names the groups that lose records which they have not read. Those of a tiered
+// topic stay in remote storage.
+func (r *PruneReport) findUnread(j *judge.Judge) {
+	view := groups.NewView(j.Snapshot, j.Resolver)
+	coverage := view.Coverage(nil)
+	r.GroupsSeen, r.Unread = inspect.GroupsSeen{Complete: coverage.Complete(), Message: coverage.String()}, []inspect.Unread{}
+	byTopic, seen := map[string][]groups.Loss{}, map[string]bool{}
+	for _, removal := range r.Partitions { // of several replicas, the first loses most
+		if c := removal.from; c.count > 0 && !seen[c.Name()] && c.tiering() == nil {
+			seen[c.Name()] = true
+			byTopic[c.Topic] = append(byTopic[c.Topic], view.Losses(c.Broker, c.Partition, c.Offsets.LogStart, removal.KeptFrom)...)
+		}
+	}
+	for topic, losses := range byTopic {
+		for _, loss := range groups.Sum(losses) {
+			r.Unread = append(r.Unread, inspect.Unread{Group: loss.Group, Topic: topic, Records: loss.Records, Doubtful: loss.Doubtful})
+		}
+	}
+	slices.SortFunc(r.Unread, func(a, b inspect.Unread) int {
+		return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic))
+	})
+}

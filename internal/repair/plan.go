@@ -1,0 +1,311 @@
+package repair
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// Request says what a prune removes. The zero value is what the broker itself would.
+type Request struct {
+	// Free adds the oldest segments until this many bytes go in all.
+	Free int64
+	// BeforeOffset takes the segments below an offset, and no others; -1 is the high watermark.
+	BeforeOffset *int64
+	// Stray adds the directories that are named -stray.
+	Stray bool
+	// Select, if set, chooses among the snapshot's partitions.
+	Select func(*judge.Replica) bool
+}
+
+// Plan is what a prune removes. Its sizes are lengths of .log files; their companions go too.
+type Plan struct {
+	Bytes int64 `json:"bytes"`
+	// BeyondBytes is the part that the broker would keep. It needs --beyond-retention.
+	BeyondBytes int64 `json:"beyondRetentionBytes"`
+	// ThenBytes is what retention deletes by itself once the broker runs again.
+	ThenBytes int64 `json:"thenReclaimableBytes"`
+	// Goal is nil unless an amount was asked for. If it is out of reach, nothing is added for it.
+	Goal *inspect.Goal `json:"goal,omitempty"`
+	// Unconfirmed are the topics that lose segments by settings which only this disk shows. They
+	// need --settings-unchanged.
+	Unconfirmed []string `json:"unconfirmedTopics"`
+	// Partitions and Skipped are ordered by bytes.
+	Partitions []Removal `json:"partitions"`
+	Skipped    []Skip    `json:"skipped"`
+}
+
+// Removal is what goes from one partition directory.
+type Removal struct {
+	inspect.Identity
+	Bytes int64 `json:"bytes"`
+	// Directory is set if all of it goes.
+	Directory bool `json:"directory,omitempty"`
+	// Segments are the oldest ones, in order.
+	Segments []RemovedSegment `json:"segments,omitempty"`
+	// KeptFrom is the base offset of the first segment that stays, if any go.
+	KeptFrom int64 `json:"keptFrom,omitempty"`
+	// Leftovers name the files that a starting broker would remove, and LeftoverBytes counts their logs.
+	Leftovers     []string `json:"leftovers,omitempty"`
+	LeftoverBytes int64    `json:"leftoverBytes,omitempty"`
+
+	from *candidate
+}
+
+// RemovedSegment is a segment that goes.
+type RemovedSegment struct {
+	BaseOffset int64 `json:"baseOffset"`
+	Bytes      int64 `json:"bytes"`
+	// Reason is start-offset, size, time, before or free.
+	Reason retention.Reason `json:"reason"`
+	// Beyond is set if the broker would keep it.
+	Beyond bool `json:"beyondRetention"`
+}
+
+// The reasons that retention does not have.
+const (
+	byBefore retention.Reason = "before"
+	byFree   retention.Reason = "free"
+)
+
+// PlanPrune plans from the facts alone, and touches no file. [Session.Prune] then reads the
+// batches, and may skip further partitions.
+func PlanPrune(j *judge.Judge, request Request) *Plan {
+	p := newPlanner(j, request)
+	p.choose()
+	return p.plan()
+}
+
+// planner chooses the segments. What it chooses stays the same while a prune is under way: for
+// every partition, a second run arrives at the same first segment to keep.
+type planner struct {
+	Request
+	candidates []*candidate
+	// reach is how far Free goes into the segments that are not due.
+	reach rank
+	// pinned is set if reach was given, and not derived from Free.
+	pinned bool
+	goal   *inspect.Goal
+}
+
+// candidate is one partition directory on its way through the plan.
+type candidate struct {
+	*judge.Replica
+	index int // among the judge's replicas
+	// asked is retention under --set, and own is the broker's own.
+	asked, own view
+	// most is how many segments are closed, replicated and, if need be, uploaded.
+	most int
+	// before, if set, is the offset from which all stays. If it stands for a time, notAfter is the
+	// newest timestamp that may go.
+	before, notAfter *int64
+	skip             *Skip
+	// count is how many segments go, and confirmed how many were checked against their batches.
+	count, confirmed int
+	whole, listed    bool
+	leftovers        []facts.Leftover
+}
+
+// view is the verdicts under one policy.
+type view struct {
+	policy retention.Policy
+	retention.Result
+}
+
+func newPlanner(j *judge.Judge, request Request) *planner {
+	p := &planner{Request: request, reach: noReach}
+	own := j.Replicas()
+	if !j.Overrides.Empty() {
+		own = j.With(config.Overrides{}).Replicas()
+	}
+	for i, r := range j.Replicas() {
+		if r.IsMetadataLog() || request.Select != nil && !request.Select(r) {
+			continue
+		}
+		c := &candidate{Replica: r, index: i, asked: view{r.Policy, r.Plan()}}
+		c.own.policy = ownPolicy(r, own[i])
+		c.own.Result = retention.Plan(r.Partition, c.own.policy, r.Now)
+		c.most, c.skip = c.removable(), c.guard(request.Stray)
+		if c.skip == nil || !c.skip.leavesAll() {
+			c.whole = r.State == facts.Delete || r.State == facts.Stray
+			c.leftovers = slices.DeleteFunc(slices.Clone(r.Leftovers), func(l facts.Leftover) bool { return !brokerRemoves(l.Name) })
+		}
+		if request.BeforeOffset != nil {
+			c.cutAt(*request.BeforeOffset)
+		}
+		p.candidates = append(p.candidates, c)
+	}
+	return p
+}
+
+// ownPolicy returns the policy that the broker goes by. If --set gives all three deciding settings,
+// it states those that were not seen, and lowers only those that were.
+func ownPolicy(asked, own *judge.Replica) retention.Policy {
+	policy := own.Policy
+	for _, key := range []string{"cleanup.policy", "retention.ms", "retention.bytes"} {
+		if asked.Settings.Get(key).Source != config.SourceSet {
+			return policy
+		}
+	}
+	unseen := func(key string) bool { s := own.Settings.Get(key); return s.Assumed && !s.Source.OfTopic() }
+	if unseen("cleanup.policy") {
+		policy.Delete, policy.Compact = asked.Policy.Delete, asked.Policy.Compact
+	}
+	if unseen("retention.ms") {
+		policy.Ms = asked.Policy.Ms
+	}
+	if unseen("retention.bytes") {
+		policy.Bytes = asked.Policy.Bytes
+	}
+	return policy
+}
+
+// brokerRemoves reports whether a leftover is a retired file or an index without its log.
+func brokerRemoves(name string) bool {
+	file := statefile.ParseFileName(name)
+	return file.Canonical && file.Kind != statefile.RaftSnapshot && (file.Suffix == statefile.Deleted || file.Suffix == statefile.NoSuffix)
+}
+
+// choose sets every candidate's count.
+func (p *planner) choose() {
+	for _, c := range p.candidates {
+		if c.count = 0; c.skip == nil && !c.whole {
+			c.count = c.wanted()
+		}
+	}
+	if p.Free > 0 {
+		p.chooseOldest()
+	}
+}
+
+// wanted returns how many segments go, apart from Free, unless the partition is skipped.
+func (c *candidate) wanted() int {
+	if c.before != nil {
+		return min(c.below(*c.before), c.most)
+	}
+	return min(c.asked.Deleted, c.most)
+}
+
+// below returns how many closed segments lie wholly below an offset.
+func (c *candidate) below(offset int64) (n int) {
+	for n+1 < len(c.Segments) && c.End(n) <= offset {
+		n++
+	}
+	return n
+}
+
+// bytes returns the length of all the logs that go.
+func (c *candidate) bytes() int64 {
+	if c.whole {
+		return c.Bytes() + logBytes(c.Leftovers)
+	}
+	return c.oldestBytes(c.count) + logBytes(c.leftovers)
+}
+
+func (c *candidate) oldestBytes(n int) (total int64) {
+	for i := range n {
+		total += c.Segments[i].Bytes
+	}
+	return total
+}
+
+// logBytes leaves out indexes, whose length says little: they may be preallocated holes.
+func logBytes(files []facts.Leftover) (total int64) {
+	for _, file := range files {
+		if statefile.ParseFileName(file.Name).Kind == statefile.Log {
+			total += file.Bytes
+		}
+	}
+	return total
+}
+
+func (p *planner) plan() *Plan {
+	plan := &Plan{Goal: p.goal, Unconfirmed: []string{}, Partitions: []Removal{}, Skipped: []Skip{}}
+	for _, c := range p.candidates {
+		if c.skip != nil && c.worthNaming() {
+			skip := *c.skip
+			skip.Identity, skip.Bytes = identityOf(c.Replica), c.skippedBytes()
+			plan.Skipped = append(plan.Skipped, skip)
+		}
+		plan.ThenBytes += c.thenBytes()
+		if !c.whole && c.count == 0 && len(c.leftovers) == 0 {
+			continue
+		}
+		removal := c.removal()
+		plan.Partitions, plan.Bytes = append(plan.Partitions, removal), plan.Bytes+removal.Bytes
+		plan.BeyondBytes += c.oldestBytes(c.count) - c.oldestBytes(min(c.count, c.own.Deleted))
+		if c.count > 0 && !c.Settings.Confirmed() {
+			plan.Unconfirmed = append(plan.Unconfirmed, c.Topic)
+		}
+	}
+	slices.Sort(plan.Unconfirmed)
+	plan.Unconfirmed = slices.Compact(plan.Unconfirmed)
+	slices.SortStableFunc(plan.Partitions, func(a, b Removal) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	slices.SortStableFunc(plan.Skipped, func(a, b Skip) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Reason, b.Reason)) })
+	return plan
+}
+
+func (c *candidate) removal() Removal {
+	r := Removal{Identity: identityOf(c.Replica), Bytes: c.bytes(), Directory: c.whole, from: c}
+	if c.whole {
+		return r
+	}
+	for _, leftover := range c.leftovers {
+		r.Leftovers = append(r.Leftovers, leftover.Name)
+	}
+	r.LeftoverBytes = logBytes(c.leftovers)
+	for i, s := range c.Segments[:c.count] {
+		r.Segments = append(r.Segments, RemovedSegment{s.BaseOffset, s.Bytes, c.reason(i), i >= c.own.Deleted})
+		r.KeptFrom = c.End(i)
+	}
+	return r
+}
+
+func (c *candidate) reason(i int) retention.Reason {
+	switch {
+	case i < c.own.Deleted:
+		return c.own.Segments[i].Reason
+	case c.before != nil:
+		return byBefore
+	case i < c.asked.Deleted:
+		return c.asked.Segments[i].Reason
+	}
+	return byFree
+}
+
+func (c *candidate) thenBytes() int64 {
+	if c.count == 0 {
+		return c.own.ReclaimableBytes
+	}
+	rest := *c.Partition
+	rest.Segments = rest.Segments[c.count:]
+	return retention.Plan(&rest, c.own.policy, c.Now).ReclaimableBytes
+}
+
+// GoesBeyond reports whether any segment goes that the broker would keep.
+func (p *Plan) GoesBeyond() bool {
+	return slices.ContainsFunc(p.Partitions, func(r Removal) bool { return len(r.Segments) > 0 && r.Segments[len(r.Segments)-1].Beyond })
+}
+
+// Flags returns those that --apply needs for this plan.
+func (p *Plan) Flags() []string {
+	var flags []string
+	if len(p.Unconfirmed) > 0 {
+		flags = append(flags, "--settings-unchanged")
+	}
+	if p.GoesBeyond() {
+		flags = append(flags, "--beyond-retention")
+	}
+	return flags
+}
+
+func identityOf(r *judge.Replica) inspect.Identity {
+	return inspect.Identity{Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: inspect.Number(r.Number), State: r.State}
+}

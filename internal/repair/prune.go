@@ -1,0 +1,209 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// PruneOptions say what [Session.Prune] removes.
+type PruneOptions struct {
+	inspect.Options
+	// Change may have Free, BeforeOffset or BeforeTime.
+	Change inspect.Change
+	Stray  bool
+	// SettingsUnchanged vouches for settings that only a stopped broker's disk shows, and
+	// BeyondRetention allows removing what the broker would keep.
+	SettingsUnchanged, BeyondRetention bool
+	// MoveTo, unless empty, is the directory that gets the files before they are removed.
+	MoveTo string
+	// Pin, if set, refuses to remove anything that the dry run which gave it did not show.
+	Pin *Pin
+}
+
+// PruneReport says what a prune removes, or has removed.
+type PruneReport struct {
+	inspect.Basis
+	Applied bool `json:"applied"`
+	*Plan
+	MoveTo string `json:"moveTo,omitempty"`
+	// MetadataLastWrite is the last write to the stalest metadata log that settings come from.
+	MetadataLastWrite *int64             `json:"metadataLastWrite"`
+	Unread            []inspect.Unread   `json:"unread"`
+	GroupsSeen        inspect.GroupsSeen `json:"groupsSeen"`
+	// Running are the directories that a broker is using.
+	Running []string `json:"running"`
+	// PlanID is the value of --plan that applies no more than this report shows.
+	PlanID string `json:"planId"`
+	// Obstacle, in a dry run, says why no flag would let this plan be applied.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Command applies the plan. The caller fills it in, since it knows how it was called.
+	Command string `json:"command,omitempty"`
+}
+
+// Prune plans, checks the plan against the batches and, if the session is to apply, carries it out.
+func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport, error) {
+	j, err := judge.New(s.Snapshot, judge.Options(options.Options))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkPrune(j, options); err != nil {
+		return nil, err
+	}
+	p, err := s.planPrune(ctx, j, options)
+	if err != nil {
+		return nil, err
+	}
+	report := s.pruneReport(j, p, options)
+	if options.Pin != nil && !options.Pin.covers(p.pin()) {
+		return nil, refusal("the directory or the flags differ from those of the dry run that printed this --plan; repeat the dry run")
+	}
+	if !s.apply {
+		return report, nil
+	}
+	if err := report.consent(options); err != nil {
+		return nil, err
+	}
+	if err := s.removeAll(ctx, report.Partitions, options.MoveTo); err != nil {
+		return nil, err
+	}
+	report.Applied = true
+	return report, nil
+}
+
+// checkPrune refuses what it can before any batch is read.
+func (s *Session) checkPrune(j *judge.Judge, options PruneOptions) error {
+	for _, path := range s.Snapshot.Paths {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && !s.Snapshot.Saved {
+			return fmt.Errorf("%s: prune takes a log directory or a partition, not one file; --before chooses segments", path)
+		}
+	}
+	if obstacle := s.obstacle(j); s.apply && obstacle != "" {
+		return refusal("%s", obstacle)
+	}
+	return s.checkDestination("--move-to", options.MoveTo)
+}
+
+func (s *Session) obstacle(j *judge.Judge) string {
+	switch {
+	case s.Snapshot.Saved:
+		return "a scan file is no disk, and has no batches to confirm the plan; repeat this on the broker's machine"
+	case j.Now > s.Snapshot.TakenAt:
+		return "--now is in the future, and what expires by then has not expired yet"
+	}
+	return ""
+}
+
+func (s *Session) planPrune(ctx context.Context, j *judge.Judge, options PruneOptions) (*planner, error) {
+	change, read := options.Change, s.read.SegmentOptions()
+	p := newPlanner(j, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
+	if options.Pin != nil {
+		p.reach, p.pinned = options.Pin.reach, true
+	}
+	if !change.BeforeTime.IsZero() {
+		proposal, err := whatif.BeforeTime(ctx, j, change.BeforeTime.UnixMilli(), read)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range p.candidates {
+			c.before, c.notAfter = new(proposal.Replicas[c.index].Offsets.LogStart), new(change.BeforeTime.UnixMilli()-1)
+		}
+	}
+	if s.Snapshot.Saved {
+		p.choose()
+		return p, nil
+	}
+	return p, p.settle(ctx, confirmer{read: read, trustModTime: options.TrustModTime, moving: options.MoveTo != ""})
+}
+
+// consent refuses a plan that needs a flag which was not given.
+func (r *PruneReport) consent(options PruneOptions) error {
+	var missing []string
+	if r.Obstacle != "" {
+		missing = append(missing, r.Obstacle)
+	}
+	if len(r.Unconfirmed) > 0 && !options.SettingsUnchanged {
+		missing = append(missing, fmt.Sprintf("the settings of %s are known only from this disk, and may have changed since the broker stopped; "+
+			"give the output of kafka-configs --describe as --config, or --set cleanup.policy, retention.ms and retention.bytes, or add --settings-unchanged",
+			text.List(r.Unconfirmed, 3)))
+	}
+	if r.GoesBeyond() && !options.BeyondRetention {
+		missing = append(missing, fmt.Sprintf("the broker would keep %s of this; see the dry run, and add --beyond-retention", text.Bytes(r.BeyondBytes)))
+	}
+	if len(missing) > 0 {
+		return refusal("%s", strings.Join(missing, ".\nAlso, "))
+	}
+	return nil
+}
+
+func (s *Session) removeAll(ctx context.Context, removals []Removal, moveTo string) (err error) {
+	var to *destination
+	if moveTo != "" && len(removals) > 0 {
+		if to, err = s.openDestination(moveTo); err != nil {
+			return err
+		}
+		defer to.root.Close()
+	}
+	for i, r := range removals {
+		if err := s.remove(ctx, r, to); err != nil {
+			return interrupted(r.Path, i, len(removals), err)
+		}
+	}
+	return nil
+}
+
+func interrupted(path string, done, total int, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%s: %w\nStopped after %d of %s. A broker can load what is there, and the same command does the rest",
+		path, err, done, text.Count(total, "partition"))
+}
+
+func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) *PruneReport {
+	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(j)}
+	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
+		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
+	}
+	r.Basis = basisOf(j, p)
+	for _, removal := range r.Partitions {
+		if m := j.Resolver.Metadata(removal.from.Broker); m != nil && (r.MetadataLastWrite == nil || m.LastWrite < *r.MetadataLastWrite) {
+			r.MetadataLastWrite = new(m.LastWrite)
+		}
+	}
+	r.findUnread(j)
+	r.Findings = r.findings(j)
+	return r
+}
+
+func basisOf(j *judge.Judge, p *planner) inspect.Basis {
+	basis := inspect.Basis{Now: j.Now, Assumptions: []inspect.Assumption{}}
+	if last := judge.LastWrite(j.Snapshot); last > 0 {
+		basis.LastWrite = &last
+	}
+	for b := range j.Snapshot.Brokers {
+		if v := j.Version(&j.Snapshot.Brokers[b]).String(); !slices.Contains(basis.KafkaVersions, v) {
+			basis.KafkaVersions = append(basis.KafkaVersions, v)
+		}
+	}
+	for _, code := range judge.Assumptions {
+		assumption := inspect.Assumption{Code: code, Message: judge.Explain(code)}
+		for _, c := range p.candidates {
+			if c.skip != nil && c.skip.Reason == skipAssumption && c.worthNaming() && slices.Contains(c.Assumes, code) {
+				assumption.Partitions++
+			}
+		}
+		if assumption.Partitions > 0 {
+			basis.Assumptions = append(basis.Assumptions, assumption)
+		}
+	}
+	return basis
+}

@@ -1,0 +1,171 @@
+package repair
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/outfile"
+	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/record"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/verify"
+)
+
+// rebuild replaces the partition's files that were planned.
+func (s *Session) rebuild(ctx context.Context, root *os.Root, p *patient, read segment.Options) error {
+	indexer := p.newIndexer(read)
+	var built *indexes
+	for _, r := range p.rebuilds {
+		name := filepath.Base(r.Path)
+		options, err := attributesFor(root, name, r.segment)
+		if err != nil {
+			return err
+		}
+		content := statefile.EncodeEpochs(p.result.Epochs)
+		if name != statefile.EpochsFile {
+			if built == nil || built.base != r.segment {
+				if built, err = indexer.build(ctx, r.segment); err != nil {
+					return err
+				}
+			}
+			content = built.files[filepath.Ext(name)]
+		}
+		if err := s.write(ctx, root, name, options, bytes.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attributesFor returns the owner and mode of the file that is replaced, or else of the segment's
+// .log. A broker opens an index for writing.
+func attributesFor(root *os.Root, name string, base int64) (outfile.Options, error) {
+	info, err := root.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		if info, err = root.Lstat(fileName(base, ".log")); err != nil {
+			return outfile.Options{}, err
+		}
+	}
+	options := outfile.Like(info)
+	options.Mode |= 0o600
+	return options, nil
+}
+
+// indexes is what a broker's recovery makes of a segment's sound batches.
+type indexes struct {
+	base int64
+	// files has the content of each index, by suffix.
+	files map[string][]byte
+	// openAtDamage are the transactions whose marker may have been in a damaged stretch.
+	openAtDamage []facts.Transaction
+}
+
+// indexer builds the indexes of a partition's segments. Asked in their order, it reads none twice.
+type indexer struct {
+	*patient
+	read segment.Options
+	// tracker knows the transactions that are open at the start of the next-th segment.
+	tracker *txn.Tracker
+	next    int
+}
+
+func (p *patient) newIndexer(read segment.Options) *indexer {
+	return &indexer{patient: p, read: read, tracker: new(txn.Tracker)}
+}
+
+func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
+	i, _ := slices.BinarySearchFunc(x.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	if err := x.advance(ctx, i); err != nil {
+		return nil, err
+	}
+	built := &indexes{base: base}
+	builder := index.NewBuilder(base, indexInterval(x.Replica))
+	var aborts []byte
+	err := x.replay(ctx, func() { built.openAtDamage = append(built.openAtDamage, x.tracker.Open()...) },
+		func(b record.Batch, abort *index.TxnEntry) error {
+			if abort != nil {
+				aborts = abort.Append(aborts)
+			}
+			return builder.Add(b.LastOffset(), b.MaxTimestamp(), b.Size())
+		})
+	if err != nil {
+		return nil, err
+	}
+	offsets, times, err := builder.Finish()
+	built.files = map[string][]byte{".index": offsets, ".timeindex": times, ".txnindex": aborts}
+	return built, err
+}
+
+// advance learns the transactions that are open at the i-th segment as a broker does: from the
+// newest producer snapshot before it, and the batches since.
+func (x *indexer) advance(ctx context.Context, i int) error {
+	for at := i; at >= x.next; at-- {
+		data, err := infile.Read(x.File(x.Segments[at].BaseOffset, ".snapshot"), limits.ProducerSnapshotBytes)
+		if snapshot, parseErr := statefile.ParseSnapshot(data); err == nil && parseErr == nil {
+			x.tracker, x.next = txn.NewTracker(snapshot.Open()), at
+			break
+		}
+	}
+	for x.next < i {
+		if err := x.replay(ctx, func() {}, func(record.Batch, *index.TxnEntry) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replay passes over the next segment. It gives each sound batch to visit, with the transaction
+// that it aborts, if any.
+func (x *indexer) replay(ctx context.Context, atDamage func(), visit func(record.Batch, *index.TxnEntry) error) error {
+	base := x.Segments[x.next].BaseOffset
+	x.next++
+	damage := x.damageOf(base)
+	return viewLog(ctx, x.File(base, ".log"), x.read, func(c *segment.Cursor) error {
+		for position := int64(0); ; position += int64(c.Batch().Size()) {
+			for ; len(damage) > 0 && damage[0].Position == position; damage = damage[1:] {
+				atDamage()
+				position += damage[0].Bytes
+				c.SeekPosition(position)
+			}
+			if !c.Next() {
+				return nil
+			}
+			if err := x.follow(c, visit); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func (x *indexer) follow(c *segment.Cursor, visit func(record.Batch, *index.TxnEntry) error) error {
+	b := c.Batch()
+	if !b.Transactional() {
+		return visit(b, nil)
+	}
+	var reader record.Reader
+	event, err := txn.Read(b, &reader)
+	if err != nil {
+		return c.Locate(err)
+	}
+	if entry, ended := x.tracker.Apply(event); ended && event.Kind == txn.Abort {
+		return visit(b, &entry)
+	}
+	return visit(b, nil)
+}
+
+func (p *patient) damageOf(base int64) []verify.Damage {
+	i, found := slices.BinarySearchFunc(p.result.Segments, base, func(s verify.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	if !found {
+		return nil
+	}
+	return p.result.Segments[i].Damage
+}
