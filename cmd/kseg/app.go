@@ -142,7 +142,7 @@ func render[Report any](a *app, r Report, findings []facts.Finding, asText func(
 }
 
 func (a *app) statusOf(findings []facts.Finding) error {
-	if slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Severity.AtLeast(a.failOn) }) {
+	if a.failOn != failNever && slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Severity.AtLeast(a.failOn) }) {
 		return exitStatus(exitFindings)
 	}
 	return nil

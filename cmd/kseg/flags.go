@@ -16,6 +16,9 @@ import (
 	"github.com/kseg/kseg/segment/retention"
 )
 
+// failNever is the --fail-on under which no finding changes the exit code.
+const failNever facts.Severity = "never"
+
 // needsPaths is the Args of a command that takes PATH...
 func needsPaths(_ *cobra.Command, args []string) error {
 	if len(args) == 0 {
@@ -41,7 +44,7 @@ func (a *app) outputFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	flags.BoolVar(&a.all, "all", false, "list every item, with none folded")
-	choiceFlag(cmd, &a.failOn, "fail-on", "the least `SEVERITY` of a finding that gives exit code 3", facts.Error, facts.Warning, facts.Info)
+	choiceFlag(cmd, &a.failOn, "fail-on", "the least `SEVERITY` of a finding that gives exit code 3", facts.Error, facts.Warning, facts.Info, failNever)
 	choiceFlag(cmd, &a.color, "color", "`WHEN` to use colour", "auto", "always", "never")
 }
 
