@@ -42,10 +42,14 @@ func modTimesLookReset(b *facts.Broker, dir *facts.Dir) bool {
 		}
 	}
 	switch {
-	case samples == 0 || newest-oldest > 5*text.Second+bytes/slowCopyBytesPerMs:
+	case samples == 0:
 		return false
-	case b.Metadata != nil && b.Metadata.LastWrite > 0: // the controller's clock is a sure witness
-		return oldest > b.Metadata.LastWrite+text.Second
+	case b.Metadata != nil && !b.Metadata.Incomplete && b.Metadata.LastWrite > 0 && oldest > b.Metadata.LastWrite+text.Second:
+		return true // even the oldest file is newer than the broker's last sign of life
+	case newest-oldest > 5*text.Second+bytes/slowCopyBytesPerMs:
+		return false
+	case b.Metadata != nil && b.Metadata.LastWrite > 0 && oldest > b.Metadata.LastWrite-text.Minute:
+		return false // the controller's clock bears them out
 	case timed > 0:
 		return 2*agreeing <= timed
 	}

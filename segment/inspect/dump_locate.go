@@ -123,7 +123,7 @@ type search struct {
 }
 
 func (s *search) note(f facts.Finding) {
-	if f.Code == "torn-batch" { // no damage, but its bytes are on the disk
+	if f.Code == "torn-tail" { // no damage, but its bytes are on the disk
 		f.Severity = facts.Warning
 	}
 	if f.Severity != facts.Info && f.Bytes > 0 {

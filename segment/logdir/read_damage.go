@@ -17,7 +17,7 @@ const (
 	codeBadMagic       facts.Code = "bad-magic"
 	codeBadOffset      facts.Code = "bad-offset"
 	codeBadRecords     facts.Code = "bad-records"
-	codeTornBatch      facts.Code = "torn-batch"
+	codeTornTail       facts.Code = "torn-tail"
 	codeZeroTail       facts.Code = "zero-tail"
 	codeNotDecoded     facts.Code = "not-decoded"
 	codeVanished       facts.Code = "segment-vanished"
@@ -29,7 +29,7 @@ func codeOfDamage(damage *segment.CorruptionError, atEnd bool) facts.Code {
 	case damage.Tail == facts.TailZeros:
 		return codeZeroTail
 	case damage.Tail == facts.TailTorn && atEnd:
-		return codeTornBatch
+		return codeTornTail
 	case errors.Is(err, record.ErrChecksum):
 		return codeBadCRC
 	case errors.Is(err, record.ErrMagic):

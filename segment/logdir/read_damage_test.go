@@ -54,12 +54,12 @@ func TestTails(t *testing.T) {
 		code     facts.Code
 		severity facts.Severity
 	}{
-		"torn while running":       {torn, 1, false, codeTornBatch, facts.Info},
-		"torn in preallocated":     {slices.Concat(torn, zeros), 1, false, codeTornBatch, facts.Info},
+		"torn while running":       {torn, 1, false, codeTornTail, facts.Info},
+		"torn in preallocated":     {slices.Concat(torn, zeros), 1, false, codeTornTail, facts.Info},
 		"preallocated":             {zeros, 1, false, codeZeroTail, facts.Info},
 		"zeros that hide nothing":  {zeros, 0, false, codeZeroTail, facts.Info},
-		"torn after a clean stop":  {torn, 1, true, codeTornBatch, facts.Error},
-		"torn in a closed segment": {torn, 0, false, codeTornBatch, facts.Error},
+		"torn after a clean stop":  {torn, 1, true, codeTornTail, facts.Error},
+		"torn in a closed segment": {torn, 0, false, codeTornTail, facts.Error},
 	} {
 		t.Run(name, func(t *testing.T) {
 			segments, omit := logtest.Segments(2, 5, 2, readEpoch), []string{logtest.MarkerFile}
