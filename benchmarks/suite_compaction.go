@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
@@ -34,8 +36,8 @@ func compactionRows(e *env) []measure.Row {
 		kafka.row("250 MB, 90,000 keys, 16 KB, none", "medium", events(workload.Medium, logtest.None)),
 		kafka.row("250 MB, 90,000 keys, 16 KB, zstd", "zstd", events(workload.Medium, logtest.Zstd)),
 		kafka.row("4 million keys, each twice", "keys-4m", distinctKeys(4e6, 2)),
-		e.manyKeysRow("20 million keys, each twice", 256),
-		e.manyKeysRow("The same with --memory 64MiB", 64),
+		e.manyKeysRow("4 million keys, each twice, --memory 64MiB", 4e6, 64),
+		e.manyKeysRow("20 million keys, each twice", 20e6, 256),
 	}
 }
 
@@ -74,10 +76,9 @@ func (e *env) simulated(args []string) inspect.PartitionCompaction {
 	return harness.KsegJSON[inspect.CompactionReport](e, args...).Partitions[0]
 }
 
-// manyKeysRow has more keys than the memory holds, and than Kafka maps in a pass.
-func (e *env) manyKeysRow(name string, limitMiB int64) measure.Row {
-	const keys = 20_000_000
-	args := simulateArgs(e.dirtyLog("keys-20m", distinctKeys(keys, 2)), "--memory", fmt.Sprint(limitMiB, "MiB"))
+// manyKeysRow has more keys than the memory holds.
+func (e *env) manyKeysRow(name string, keys, limitMiB int64) measure.Row {
+	args := simulateArgs(e.dirtyLog(fmt.Sprintf("keys-%dm", keys/1e6), distinctKeys(keys, 2)), "--memory", fmt.Sprint(limitMiB, "MiB"))
 	return measure.Row{Name: name, Kseg: e.kseg(args...), Note: func(best measure.Times) string {
 		got := e.simulated(args)
 		if got.DistinctKeys != keys || got.Final.RecordsAfter != keys {
@@ -104,10 +105,23 @@ func (k *cleanerPeer) row(name, data string, batches iter.Seq[logtest.Batch]) me
 		}
 		return k.clean(dir, *simulated.LogEndOffset), nil
 	}}
+	var ours, theirs time.Duration
 	return measure.Row{
-		Name: name, Kseg: k.kseg(args...).WithDigest(uint64(simulated.RecordsAfter)),
-		Peers: []measure.Peer{{Contender: kafka, Target: 3}}, Note: k.memory(256, args...),
+		Name: name, Kseg: notingCPU(k.kseg(args...).WithDigest(uint64(simulated.RecordsAfter)), &ours),
+		Peers: []measure.Peer{{Contender: notingCPU(kafka, &theirs), Target: 3}},
+		Note: func(best measure.Times) string {
+			return fmt.Sprintf("%.2f× in CPU time; %s", float64(theirs)/float64(ours), k.memory(256, args...)(best))
+		},
 	}
+}
+
+// notingCPU keeps the least CPU time of a contender's runs.
+func notingCPU(c measure.Contender, least *time.Duration) measure.Contender {
+	return measure.Contender{Name: c.Name, Run: func() (measure.Sample, error) {
+		s, err := c.Run()
+		*least = min(cmp.Or(*least, s.CPU), s.CPU)
+		return s, err
+	}}
 }
 
 // clean times one pass over a copy of dir, and counts the records that are left.

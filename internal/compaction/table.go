@@ -84,6 +84,7 @@ func (t *table) reset(s share) {
 func (t *table) useLevel() {
 	if t.arrays[t.level] == nil {
 		t.arrays[t.level] = make([]slot, t.sizes[t.level])
+		adviseHugePages(t.arrays[t.level])
 	} else {
 		clear(t.arrays[t.level])
 	}
@@ -107,10 +108,16 @@ func (t *table) find(d digest) *slot {
 	}
 }
 
-// prefetch draws the records' slots into the cache. A loop without branches overlaps the misses.
+// prefetch draws the slots of the share's records, and the ones after them, into the cache. The loop
+// does not branch on what it loads, so the misses overlap.
 func (t *table) prefetch(records []entry) (sum uint32) {
+	last := uint64(len(t.slots) - 1)
 	for i := range records {
-		sum += t.slots[t.home(records[i].place)].count
+		at := t.home(records[i].place)
+		if !t.share.has(records[i].class) {
+			at = 0
+		}
+		sum += t.slots[at].count + uint32(t.slots[min(at+1, last)].latest)
 	}
 	return sum
 }

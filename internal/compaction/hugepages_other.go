@@ -1,0 +1,5 @@
+//go:build !linux
+
+package compaction
+
+func adviseHugePages([]slot) {}
