@@ -51,8 +51,12 @@ func (e *Entry) Findings() []facts.Finding {
 		found = append(found, e.producerBloat(p))
 	}
 	if e.Unread != nil {
+		severity := facts.Warning
+		if e.brokerAtWork(e.Unread) {
+			severity = facts.Info
+		}
 		found = append(found, facts.Finding{
-			Code: CodeNotAssessed, Severity: facts.Warning,
+			Code: CodeNotAssessed, Severity: severity,
 			Message: "the end of the log was not read, so open transactions are as of the last snapshot: " + e.Unread.Error(),
 		})
 	}

@@ -3,6 +3,7 @@ package compaction
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
@@ -18,6 +19,9 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 		if damage, ok := errors.AsType[*segment.CorruptionError](failure); ok {
 			f.Path, f.Position, f.Message = damage.Path, new(damage.Pos), "cannot be simulated: "+damage.Err.Error()
 			f.Remedy = "See what kseg verify says of the partition."
+		}
+		if e.brokerAtWork(failure) {
+			f.Severity, f.Remedy = facts.Info, "Files change like this under a running broker. Try again, or simulate a copy."
 		}
 		if e.Damage == nil || e.Damage.Path != f.Path {
 			add(f)
@@ -41,6 +45,12 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 		})
 	}
 	return found
+}
+
+// brokerAtWork reports whether a failure to read is the work of a running broker, and so no damage.
+func (e *Entry) brokerAtWork(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) || errors.Is(err, errChanged) ||
+		errors.Is(err, errSwap) && e.Replica.Dir.Locked
 }
 
 // bufferAdvice says which dedupe buffer maps so many keys in one pass.

@@ -32,6 +32,7 @@ type scan struct {
 
 var (
 	errStop    = errors.New("the scan has what it needs")
+	errSwap    = errors.New("a .log.swap file is about to replace segments")
 	errChanged = errors.New("the segment was replaced while it was being read; a broker is cleaning it")
 )
 
@@ -62,7 +63,9 @@ func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) e
 		p := r.takePiece()
 		err := r.decode(c, s, p, math.MaxInt64)
 		if err == nil && p.full() && c.Next() {
-			for p.rest = c.Position(); c.Next(); {
+			p.rest = c.Position()
+			for more := true; more; {
+				more = c.Next()
 			}
 			p.restEnd = c.Position()
 		}

@@ -165,7 +165,7 @@ func (r *run) prepare(ctx context.Context) error {
 	case r.undecided() != "":
 		return errors.New(r.undecided())
 	case slices.ContainsFunc(r.Leftovers, swapping):
-		return errors.New("a .log.swap file is about to replace segments")
+		return errSwap
 	}
 	evidence, err := ReadEvidence(ctx, r.Partition, r.settings, r.now, r.options.Segment)
 	if err != nil {
@@ -192,7 +192,7 @@ func (r *run) clean(ctx context.Context, w window, mapped bool, onKept func(Kept
 // cleaner go no further. It leaves out the markers that the aborts add.
 func (r *run) afterAbort(ctx context.Context, e *Entry) (*Outcome, error) {
 	if e.Limit != OpenTransaction || e.Evidence == nil {
-		return nil, nil
+		return nil, nil //nolint:nilnil // no such outcome is no failure
 	}
 	rest := *e.Evidence
 	rest.Open = nil
@@ -206,7 +206,7 @@ func (r *run) afterAbort(ctx context.Context, e *Entry) (*Outcome, error) {
 	r.aborted = r.aborted.sorted()
 	freed := Assess(r.Partition, r.settings, &rest, Clock{Now: r.now})
 	if freed.FirstUncleanable <= e.FirstUncleanable {
-		return nil, nil
+		return nil, nil //nolint:nilnil // no such outcome is no failure
 	}
 	sv, err := r.clean(ctx, r.window(freed.FirstDirty, freed.FirstUncleanable), false, nil, func() {})
 	if err != nil {

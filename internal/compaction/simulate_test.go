@@ -151,6 +151,8 @@ func TestRefusals(t *testing.T) {
 	require.NoError(t, os.Truncate(e.Replica.File(3, ".log"), 0))
 	_, err = NewSimulator(SimulatorOptions{}).Simulate(t.Context(), e)
 	require.ErrorIs(t, err, errChanged)
+	assert.Equal(t, codes{CodeNotAssessed: facts.Info}, severities(e.SimulationFindings(nil, err)), "a running broker does that")
+	assert.Equal(t, codes{CodeNotAssessed: facts.Error}, severities(e.SimulationFindings(nil, errSwap)), "this broker is stopped")
 }
 
 func TestSharesCoverEveryKeyOnce(t *testing.T) {

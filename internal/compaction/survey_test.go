@@ -111,7 +111,7 @@ func TestWhenTheCleanerLooksDead(t *testing.T) {
 
 func TestAPartitionCopiedAloneIsNoSignOfADeadCleaner(t *testing.T) {
 	s := newScene(seg(put(t0, "a")), seg(put(t0+day, "a")), seg(put(t0+2*day, "a")))
-	path, err := s.Partition.Write(t.TempDir())
+	path, err := s.Write(t.TempDir())
 	require.NoError(t, err)
 	assert.Equal(t, codes{CodeCleanerPending: facts.Info}, severities(s.surveyOf(t, path).Findings()))
 }
