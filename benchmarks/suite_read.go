@@ -54,6 +54,8 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	}
 	if work == peer.Headers && l.Shape != workload.Small {
 		bare.Floor = 0.5 // A run is little more than page faults, whose cost varies.
+	} else if work == peer.CRCs {
+		bare.Floor = 0.8
 	}
 	if work != peer.Records {
 		row.Peers = []measure.Peer{bare, mapped, file}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
+	"github.com/kseg/kseg/fixtures/kafka/harness"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -29,7 +30,21 @@ func scanRows(e *env) []measure.Row {
 				return fmt.Sprintf("a file of %.2f MB", float64(info.Size())/1e6) + measure.Missed(info.Size() >= 5e6, "5 MB")
 			},
 		},
-		{Name: "`kseg retention`, 100 such files", Kseg: e.kseg(judge...), Note: e.memory(1024, judge...)},
+		e.fleetRow(judge),
+	}
+}
+
+// fleetRow takes so long that the run which samples memory is also the one that is timed.
+func (e *env) fleetRow(args []string) measure.Row {
+	var note string
+	harness.KsegPath(e) // builds it, outside the time
+	return measure.Row{
+		Name: "`kseg retention`, 100 such files",
+		Kseg: measure.Func("kseg", func() (uint64, error) {
+			note = e.memory(1024, args...)(nil)
+			return 0, nil
+		}),
+		Note: func(measure.Times) string { return note },
 	}
 }
 

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"hash/crc32"
 	"math/rand/v2"
 	"testing"
@@ -23,23 +24,46 @@ func TestCRCsEqualTheLibrarys(t *testing.T) {
 	}
 }
 
-// The quick way to read a record must agree with the general one on any bytes.
-func FuzzNextTwins(f *testing.F) {
-	f.Add(logtest.Batch{Records: logtest.Records(70, 70)}.Bytes()[HeaderSize:])
-	f.Add(logtest.Batch{Records: []logtest.Record{
+var twinSeeds = [][]byte{
+	logtest.Batch{Records: []logtest.Record{{Gap: 70, TimeDelta: 70, Key: make([]byte, 64), Value: make([]byte, 64)}, {}}}.Bytes()[HeaderSize:],
+	logtest.Batch{Records: []logtest.Record{
 		{TimeDelta: -100, Headers: []logtest.Header{{Key: "k"}}}, logtest.Tombstone("k"), logtest.KV("", ""), {Gap: 9000},
-	}}.Bytes()[HeaderSize:])
-	f.Fuzz(func(t *testing.T, data []byte) {
-		quick, general := Reader{data: data, left: 100, deltaMask: -1}, Reader{data: data, left: 100, deltaMask: -1}
-		for quick.left > 0 {
-			ok := quick.next()
-			require.Equal(t, general.nextAny(), ok)
-			if !ok {
-				return
-			}
-			a, b := quick.Record(), general.Record()
-			require.Equal(t, []any{b.Offset, b.Timestamp, b.Key, b.Value, b.HeaderCount(), general.at},
-				[]any{a.Offset, a.Timestamp, a.Key, a.Value, a.HeaderCount(), quick.at})
+	}}.Bytes()[HeaderSize:],
+}
+
+// twinsAgree reports whether the quick way to read records gives what the general one gives.
+func twinsAgree(data []byte) bool {
+	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+	quick, general := Reader{data: data, left: 100, deltaMask: -1}, Reader{data: data, left: 100, deltaMask: -1}
+	for quick.left > 0 {
+		if a, b := quick.next(), general.nextAny(); !a || !b {
+			return a == b
 		}
-	})
+		a, b := quick.Record(), general.Record()
+		if quick.at != general.at || a.Offset != b.Offset || a.Timestamp != b.Timestamp ||
+			!same(a.Key, b.Key) || !same(a.Value, b.Value) || a.HeaderCount() != b.HeaderCount() {
+			return false
+		}
+	}
+	return true
+}
+
+func TestTwinsAgreeOnEveryChangeOfOneByte(t *testing.T) {
+	for _, seed := range twinSeeds {
+		for i := range seed {
+			data := bytes.Clone(seed)
+			for range 256 {
+				if data[i]++; !twinsAgree(data) || !twinsAgree(data[:i+1]) {
+					t.Fatalf("they differ on %x, or on its first %d bytes", data, i+1)
+				}
+			}
+		}
+	}
+}
+
+func FuzzNextTwins(f *testing.F) {
+	for _, seed := range twinSeeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { require.True(t, twinsAgree(data)) })
 }
