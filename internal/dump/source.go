@@ -2,8 +2,11 @@ package dump
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,6 +18,7 @@ import (
 // The codes of what a dump says beside its records.
 const (
 	codeUnreadable    facts.Code = "unreadable"
+	codeVanished      facts.Code = "segment-vanished"
 	codeWithheld      facts.Code = "records-withheld"
 	codeHighWatermark facts.Code = "high-watermark-assumed"
 )
@@ -71,10 +75,21 @@ func (s *session) open(ctx context.Context, skipDamaged bool) (*logdir.Log, erro
 	}
 	log, err := logdir.OpenFile(ctx, s.File, options)
 	if err != nil && ctx.Err() == nil {
-		s.report(facts.Finding{Code: codeUnreadable, Severity: facts.Error, Path: s.File, Message: "cannot be read: " + infile.Cause(err).Error()})
+		s.report(notOpened(s.File, err))
 		return nil, logdir.ErrIncomplete
 	}
 	return log, err
+}
+
+func notOpened(path string, err error) facts.Finding {
+	if _, lerr := os.Lstat(path); errors.Is(lerr, fs.ErrNotExist) {
+		return facts.Finding{
+			Code: codeVanished, Severity: facts.Warning, Path: path,
+			Message: "was removed or renamed before it could be read, as a running broker does",
+			Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
+		}
+	}
+	return facts.Finding{Code: codeUnreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + infile.Cause(err).Error()}
 }
 
 // resolve turns a bound into an offset. A time is looked for from the offset from on.

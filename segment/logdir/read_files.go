@@ -1,6 +1,7 @@
 package logdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
 )
 
 // leadBytes is how much of a read stays on one core, so that a short one reads nothing ahead.
@@ -55,7 +57,7 @@ func (r *reading) run() error {
 		if !r.everyFile && !r.log.p.Asked(r.bases[i]) {
 			continue
 		}
-		file, err := segment.Open(r.log.path(r.bases[i]), r.log.options.Segment)
+		file, err := r.open(r.bases[i])
 		switch {
 		case err == nil:
 			err = r.readFile(file, i)
@@ -98,7 +100,7 @@ func (r *reading) replace(i int) (int, error) {
 		heir--
 	}
 	if heir >= 0 {
-		if file, err := segment.Open(r.log.path(r.bases[heir]), r.log.options.Segment); err == nil {
+		if file, err := r.open(r.bases[heir]); err == nil {
 			r.bases, i = slices.Delete(r.bases, heir+1, i), heir+1
 			if err := r.readFile(file, heir); err != nil || r.reached > base {
 				return heir, err
@@ -144,10 +146,39 @@ func (r *reading) readFile(file *segment.File, i int) error {
 		return f.refusal
 	case r.ctx.Err() != nil:
 		return context.Cause(r.ctx)
+	case errors.Is(err, segment.ErrShrunk) && r.preallocated(r.bases[i]):
+		return r.resume(i)
 	case err != nil:
 		return r.onTrouble(r.unreadableFile(i, err))
 	}
 	return nil
+}
+
+// open opens a segment. One that a roll may trim is not mapped, since a fault would throw away
+// what the caller has made of the records before it.
+func (r *reading) open(base int64) (*segment.File, error) {
+	options := r.log.options.Segment
+	if r.preallocated(base) {
+		options.Access = segment.Pread
+	}
+	return segment.Open(r.log.path(base), options)
+}
+
+// preallocated reports whether a segment was found empty or ending in zeros, which a roll cuts off.
+func (r *reading) preallocated(base int64) bool {
+	all := r.log.p.Segments
+	i, found := slices.BinarySearchFunc(all, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	return found && all[i].Scan != nil && (all[i].Scan.Tail == facts.TailZeros || all[i].Bytes == 0)
+}
+
+// resume opens the i-th segment again, and reads on from the offset that was reached.
+func (r *reading) resume(i int) error {
+	r.from = max(r.from, r.reached)
+	file, err := r.open(r.bases[i])
+	if err != nil {
+		return r.onTrouble(r.unreadableFile(i, err))
+	}
+	return r.readFile(file, i)
 }
 
 func (f *fileReading) read(batches *segment.Cursor) error {
