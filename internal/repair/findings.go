@@ -3,6 +3,8 @@ package repair
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/groups"
@@ -17,6 +19,7 @@ import (
 const (
 	CodeSkipped       facts.Code = "partition-skipped"
 	CodeStrayAssigned facts.Code = "stray-still-assigned"
+	CodeSameDisk      facts.Code = "move-frees-nothing"
 	CodeSalvageLoses  facts.Code = "salvage-loses-records"
 	CodeMarkerLost    facts.Code = "salvage-may-lose-marker"
 )
@@ -39,7 +42,27 @@ func (r *PruneReport) findings(j *judge.Judge) []facts.Finding {
 			}.In(c.Partition))
 		}
 	}
+	if i := slices.IndexFunc(r.Partitions, func(x Removal) bool { return onSameDisk(r.MoveTo, x.from.Dir.Path) }); i >= 0 {
+		findings = append(findings, facts.Finding{
+			Code: CodeSameDisk, Severity: facts.Warning, Path: r.MoveTo,
+			Message: "is on the same disk as " + r.Partitions[i].from.Dir.Path + ", so moving files there frees no space",
+			Remedy:  "Give --move-to a directory on another disk.",
+		})
+	}
 	return facts.SortFindings(findings)
+}
+
+// onSameDisk reports whether a destination, which need not exist yet, is on the disk of dir.
+func onSameDisk(destination, dir string) bool {
+	if destination == "" {
+		return false
+	}
+	to, err := os.Stat(destination)
+	if err != nil {
+		return filepath.Dir(destination) != destination && onSameDisk(filepath.Dir(destination), dir)
+	}
+	from, err := os.Stat(dir)
+	return err == nil && sameDevice(from, to)
 }
 
 func skipFindings(skipped []Skip) (findings []facts.Finding) {

@@ -45,7 +45,7 @@ func skipFor(reason, format string, args ...any) *Skip {
 
 // leavesAll reports whether the partition's leftovers stay too.
 func (s *Skip) leavesAll() bool {
-	return slices.Contains([]string{skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable}, s.Reason)
+	return slices.Contains([]string{skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage}, s.Reason)
 }
 
 // byDesign reports whether nothing is wrong with the partition.
@@ -97,7 +97,7 @@ func (c *candidate) guardTopic() *Skip {
 
 func (c *candidate) guardEvidence() *Skip {
 	if len(c.Assumes) > 0 {
-		return skipFor(skipAssumption, "its verdicts rest on an assumption: %s", strings.Join(c.Assumes, ", "))
+		return skipFor(skipAssumption, "the verdicts rest on an assumption: %s", strings.Join(c.Assumes, ", "))
 	}
 	if i := slices.IndexFunc(c.asked.Segments, func(d retention.Decision) bool { return d.Verdict == retention.Unknown }); i >= 0 {
 		return skipFor(skipUnknown, "segment %d has no verdict (%s); see kseg retention", c.Segments[i].BaseOffset, c.asked.Segments[i].Reason)

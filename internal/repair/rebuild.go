@@ -76,6 +76,7 @@ type indexer struct {
 	// tracker knows the transactions that are open at the start of the next-th segment.
 	tracker *txn.Tracker
 	next    int
+	markers record.Reader
 }
 
 func (p *patient) newIndexer(read segment.Options) *indexer {
@@ -83,7 +84,7 @@ func (p *patient) newIndexer(read segment.Options) *indexer {
 }
 
 func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
-	i, _ := slices.BinarySearchFunc(x.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	i, _ := x.find(base)
 	if err := x.advance(ctx, i); err != nil {
 		return nil, err
 	}
@@ -151,8 +152,7 @@ func (x *indexer) follow(c *segment.Cursor, visit func(record.Batch, *index.TxnE
 	if !b.Transactional() {
 		return visit(b, nil)
 	}
-	var reader record.Reader
-	event, err := txn.Read(b, &reader)
+	event, err := txn.Read(b, &x.markers)
 	if err != nil {
 		return c.Locate(err)
 	}
@@ -160,6 +160,10 @@ func (x *indexer) follow(c *segment.Cursor, visit func(record.Batch, *index.TxnE
 		return visit(b, &entry)
 	}
 	return visit(b, nil)
+}
+
+func (p *patient) find(base int64) (i int, found bool) {
+	return slices.BinarySearchFunc(p.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
 }
 
 func (p *patient) damageOf(base int64) []verify.Damage {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -49,7 +50,7 @@ type Rebuild struct {
 	Path      string         `json:"path"`
 	Topic     string         `json:"topic"`
 	Partition inspect.Number `json:"partition"`
-	// Reason is missing, wrong or malformed.
+	// Reason is missing, wrong, unfinished, unreadable or malformed.
 	Reason string `json:"reason"`
 
 	segment int64
@@ -158,32 +159,35 @@ func (p *patient) guard() *Skip {
 	return nil
 }
 
-// planRebuilds orders each segment's files so that a broker recovers the segment, if it would have,
-// until all the others are right. It does so while the .index is missing or the .txnindex is bad.
 func (p *patient) planRebuilds() {
 	add := func(base int64, name, reason string) {
 		p.rebuilds = append(p.rebuilds, Rebuild{filepath.Join(p.Path, name), p.Topic, inspect.Number(p.Number), reason, base})
 	}
 	for _, s := range p.result.Segments {
-		for _, file := range []struct {
-			suffix, reason string
-			state, when    verify.IndexState
-		}{
-			{".timeindex", "missing", s.TimeIndex, verify.IndexMissing},
-			{".timeindex", "wrong", s.TimeIndex, verify.IndexWrong},
-			{".index", "wrong", s.Index, verify.IndexWrong},
-			{".txnindex", "missing", s.TxnIndex, verify.IndexMissing},
-			{".txnindex", "wrong", s.TxnIndex, verify.IndexWrong},
-			{".index", "missing", s.Index, verify.IndexMissing},
-		} {
-			if file.state == file.when && !p.overflows(s) {
-				add(s.BaseOffset, fileName(s.BaseOffset, file.suffix), file.reason)
+		states := map[string]verify.IndexState{".index": s.Index, ".timeindex": s.TimeIndex, ".txnindex": s.TxnIndex}
+		all := slices.Collect(maps.Values(states))
+		if !slices.Contains(all, verify.IndexMissing) && !slices.Contains(all, verify.IndexWrong) || p.overflows(s) {
+			continue
+		}
+		// A broker recovers a segment whose .index is missing or whose .txnindex is bad. What makes
+		// it do so is mended last, when the other files are right.
+		order := []string{".timeindex", ".index", ".txnindex"}
+		if s.Index == verify.IndexMissing {
+			order = []string{".timeindex", ".txnindex", ".index"}
+		}
+		for _, suffix := range order {
+			if reason := rebuildReasons[states[suffix]]; reason != "" {
+				add(s.BaseOffset, fileName(s.BaseOffset, suffix), reason)
 			}
 		}
 	}
 	if p.result.EpochsMalformed && p.Only == nil && len(p.Segments) > 0 {
 		add(p.Segments[0].BaseOffset, statefile.EpochsFile, "malformed")
 	}
+}
+
+var rebuildReasons = map[verify.IndexState]string{
+	verify.IndexMissing: "missing", verify.IndexWrong: "wrong", verify.IndexUnfinished: "unfinished", verify.IndexUnchecked: "unreadable",
 }
 
 // overflows reports whether no index can name a segment's offsets, so that only a broker's split helps.
@@ -202,7 +206,7 @@ func (p *patient) remaining(salvaging bool) []facts.Finding {
 	}
 	damage := []facts.Code{
 		verify.CodeChecksum, verify.CodeLength, verify.CodeMagic, verify.CodeOffset, verify.CodeOutside,
-		verify.CodeGarbage, verify.CodeTorn, verify.CodeZeros,
+		verify.CodeRecords, verify.CodeGarbage, verify.CodeTorn, verify.CodeZeros,
 	}
 	return slices.DeleteFunc(slices.Clone(p.result.Findings), func(f facts.Finding) bool {
 		return f.Severity == facts.Info || rebuilt[f.Path] || salvaged[f.Path] && slices.Contains(damage, f.Code)

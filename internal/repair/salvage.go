@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/text"
@@ -46,8 +45,8 @@ type Loss struct {
 
 func (p *patient) planSalvages(output, folder string) {
 	for _, s := range p.result.Segments {
-		i := slices.IndexFunc(p.Segments, func(known facts.Segment) bool { return known.BaseOffset == s.BaseOffset })
-		if len(s.Damage) == 0 || i < 0 {
+		i, found := p.find(s.BaseOffset)
+		if len(s.Damage) == 0 || !found || p.overflows(s) {
 			continue
 		}
 		last, active := s.Damage[len(s.Damage)-1], i == len(p.Segments)-1

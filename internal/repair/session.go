@@ -30,12 +30,12 @@ func refusal(format string, args ...any) error {
 // Session is some log directories and the facts read from them.
 type Session struct {
 	Snapshot *facts.Snapshot
+	// BeforeStep, if set, is called before each operation on a file. Its error ends the run.
+	BeforeStep func(what string) error
 
 	apply bool
 	read  inspect.ReadOptions
 	locks []*lock
-	// beforeStep, if set, is called before each operation on a file. Its error ends the run.
-	beforeStep func(what string) error
 }
 
 // Open reads the facts below paths. To apply, it takes the lock of every log directory first, and
@@ -151,8 +151,8 @@ func (s *Session) lockAll(dirs []string) (added bool, err error) {
 
 // step is called before each operation that changes a file.
 func (s *Session) step(ctx context.Context, verb string, root *os.Root, name string) error {
-	if s.beforeStep != nil {
-		if err := s.beforeStep(verb + " " + filepath.Join(root.Name(), name)); err != nil {
+	if s.BeforeStep != nil {
+		if err := s.BeforeStep(verb + " " + filepath.Join(root.Name(), name)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,7 @@ const removalsShown = 20
 func (p *Printer) Prune(r *repair.PruneReport) {
 	p.Labelled("", pruneHeadline(r))
 	p.AsOf(r.Basis)
-	p.removals("The broker would remove these too:", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+	p.removals("Due: the broker would remove these itself.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, false), x.State != facts.Stray
 	})
 	p.removals("Beyond retention: the broker would keep these.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
@@ -125,6 +126,7 @@ func (p *Printer) removals(title string, all []repair.Removal, rowOf func(repair
 	if len(rows) == 0 {
 		return
 	}
+	slices.SortStableFunc(rows, func(a, b removalRow) int { return cmp.Compare(b.bytes, a.bytes) })
 	table := text.NewTable("PARTITION", ">SIZE", ">SEGMENTS", "OFFSETS", "WHY")
 	shown := p.shown(len(rows), removalsShown)
 	for _, row := range rows[:shown] {

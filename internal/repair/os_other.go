@@ -11,6 +11,8 @@ var errNoLock = errors.New("kseg cannot take a broker's lock on this operating s
 
 func noRoom(error) bool { return false }
 
+func sameDevice(_, _ os.FileInfo) bool { return false }
+
 func createLockFile(*os.Root) error { return errNoLock }
 
 func lockFile(*os.Root) (*os.File, error) { return nil, errNoLock }
