@@ -9,7 +9,9 @@ import (
 
 // Repair writes the files that are rebuilt, the segments that are salvaged, and what is left to do.
 func (p *Printer) Repair(r *repair.Report) {
-	p.Labelled("", repairHeadline(r))
+	if p.Labelled("", repairHeadline(r)); len(r.Salvaged) > 0 && r.Output == "" {
+		p.Line("To salvage %s, add --output DIR.", text.Count(len(r.Salvaged), "damaged segment"))
+	}
 	rebuilt := text.NewTable("FILE", "IS")
 	if r.Applied {
 		rebuilt = text.NewTable("FILE", "WAS")
@@ -62,9 +64,6 @@ func repairHeadline(r *repair.Report) string {
 		headline = "There is nothing to rebuild in " + text.Count(r.Checked.Segments, "segment") + ". Nothing was changed."
 	} else if r.Applied {
 		headline = "This " + text.List(deeds, 2) + "."
-	}
-	if len(r.Salvaged) > 0 && r.Output == "" {
-		headline += " To salvage " + text.Count(len(r.Salvaged), "damaged segment") + ", add --output DIR."
 	}
 	return headline
 }
