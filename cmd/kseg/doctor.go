@@ -1,16 +1,31 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/outfile"
 	"github.com/kseg/kseg/internal/report"
 	"github.com/kseg/kseg/segment/facts"
 )
 
+// metricsMode lets node_exporter, which runs as another user, read the file whatever the umask.
+const metricsMode = 0o644
+
 type doctorCmd struct {
 	*app
-	everything bool
+	everything, prometheus bool
+	// html and output are files, or - for standard output. They are empty if not given.
+	html, output string
 }
 
 func newDoctorCmd(a *app) *cobra.Command {
@@ -20,18 +35,33 @@ func newDoctorCmd(a *app) *cobra.Command {
 		Short: "Rank the causes of a full disk, each with its remedy",
 		Long: `Run the other analyses, and rank what they find by risk and bytes. Each cause has its evidence
 and a remedy to paste, the safest first, with what it frees and loses. With the broker down and no
-space left, the first step needs no broker. Nothing is changed.`,
+space left, the first step needs no broker. Nothing is changed.
+
+--html also writes the diagnosis as one page that needs no network. --prometheus gives metrics in
+place of the text; findings then leave the exit code at 0, unless --fail-on is given.`,
 		Example: `  kseg doctor /var/lib/kafka/data --config server.properties
   kseg doctor copy/ --capacity 1TiB --deep
-  kseg doctor scans/*.scan`,
+  kseg doctor scans/*.scan --html incident.html
+  kseg doctor /var/lib/kafka/data --prometheus -o /var/lib/node_exporter/kseg.prom`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.reportFlags, a.groupsFlag)
-	cmd.Flags().BoolVar(&c.everything, "deep", false, "also read every record: verify, simulate compaction and compare replicas")
+	flags := cmd.Flags()
+	flags.BoolVar(&c.everything, "deep", false, "also read every record: verify, simulate compaction and compare replicas")
+	flags.StringVar(&c.html, "html", "", "also write a self-contained page to `FILE`; - prints it in place of the text")
+	flags.BoolVar(&c.prometheus, "prometheus", false, "print metrics for node_exporter's textfile collector")
+	flags.StringVarP(&c.output, "output", "o", "", "with --prometheus, write the metrics to `FILE`, by an atomic rename")
 	return cmd
 }
 
 func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
+	if err := c.checkOutputFlags(cmd); err != nil {
+		return usageError{err}
+	}
+	inputs := slices.Concat(paths, c.load.ConfigFiles, c.load.GroupsFiles)
+	if err := cmp.Or(checkReportFile(c.html, inputs), checkReportFile(c.output, inputs)); err != nil {
+		return err
+	}
 	c.load.AllOffsets = c.everything
 	snap, options, err := c.snapshot(cmd.Context(), paths, facts.DetailSurvey)
 	if err != nil {
@@ -43,5 +73,68 @@ func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	return render(c.app, r, r.Findings(), (*report.Printer).Doctor)
+	c.progress.clear()
+	// A file that cannot be written, as on a full disk, must not cost the other answers.
+	var pageErr error
+	if c.html != "" {
+		pageErr = c.publish(c.html, outfile.Options{}, r, report.HTML)
+	}
+	return cmp.Or(pageErr, c.answer(cmd, r))
+}
+
+// answer writes the metrics, the text or the JSON, and returns the exit status.
+func (c *doctorCmd) answer(cmd *cobra.Command, r *doctor.Report) error {
+	if c.prometheus {
+		err := c.publish(cmp.Or(c.output, "-"), outfile.Options{Mode: metricsMode}, r, report.Metrics)
+		if err != nil || !cmd.Flags().Changed("fail-on") {
+			return err
+		}
+	} else if c.html != "-" {
+		return render(c.app, r, r.Findings(), (*report.Printer).Doctor)
+	}
+	return c.statusOf(r.Findings())
+}
+
+func (c *doctorCmd) publish(path string, options outfile.Options, r *doctor.Report, write func(io.Writer, *doctor.Report) error) error {
+	if path == "-" {
+		return write(c.stdout, r)
+	}
+	return outfile.Write(path, options, func(w io.Writer) error { return write(w, r) })
+}
+
+func (c *doctorCmd) checkOutputFlags(cmd *cobra.Command) error {
+	for _, name := range []string{"html", "output"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || strings.HasPrefix(flag.Value.String(), "--")) {
+			return fmt.Errorf("--%s needs a FILE, and got %q", name, flag.Value)
+		}
+	}
+	switch {
+	case c.output != "" && !c.prometheus:
+		return errors.New("-o is for the metrics: add --prometheus, or give --html FILE for the page")
+	case c.json && (c.prometheus || c.html == "-"):
+		return errors.New("--json takes standard output, so it goes with neither --prometheus nor --html -")
+	case c.prometheus && c.html != "" && filepath.Clean(c.html) == filepath.Clean(cmp.Or(c.output, "-")):
+		return errors.New("the page and the metrics need a destination each")
+	}
+	return nil
+}
+
+// checkReportFile refuses a destination in Kafka's data, and one that is an input. A scan counts
+// as one, since "--html *.scan" makes the first of them the FILE.
+func checkReportFile(path string, inputs []string) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil {
+		same := func(input string) bool {
+			other, err := os.Stat(input)
+			return err == nil && os.SameFile(info, other)
+		}
+		if info.IsDir() {
+			return fmt.Errorf("%s is a directory; name a file to write", path)
+		} else if info.Mode().IsRegular() && (filepath.Ext(path) == ".scan" || slices.ContainsFunc(inputs, same)) {
+			return fmt.Errorf("%s is an input, and would be replaced; name another file to write", path)
+		}
+	}
+	return outfile.CheckDestination(path)
 }

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed" // the page's assets
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+var (
+	//go:embed assets/page.html
+	pageTemplate string
+	//go:embed assets/page.css
+	pageStyle string
+	//go:embed assets/page.js
+	pageScript string
+)
+
+// page is all that the template shows. Only the partitions need the script.
+type page struct {
+	Policy string
+	Style  template.CSS
+	Script template.JS
+
+	Headline, AsOf, NotChecked string
+	Figures                    []figure
+	Assumptions                []inspect.Assumption
+	Causes                     []causeView
+	Tiles                      []tile
+	Charts                     []chart
+	Timelines                  []timeline
+	// The numbers of the items that a bound left out.
+	MoreCauses, MoreCharts, MoreTimelines int
+}
+
+// figure is one of the totals at the top. Kind is that of the marks that it adds up, if any.
+type figure struct {
+	Label, Value string
+	Kind         markKind
+}
+
+// HTML writes a diagnosis as one page that loads nothing, and whose size is bounded.
+func HTML(w io.Writer, r *doctor.Report) error {
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"safe": text.Safe, "safeLines": text.SafeLines, "bytes": text.Bytes, "count": text.Count[int], "percent": percent, "steps": remedySteps,
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	// A browser hashes the text after it has turned CRLF, which a checkout may have, into LF.
+	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
+	p := page{
+		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script),
+		Style:  template.CSS(style), Script: template.JS(script),
+
+		Headline: DoctorHeadline(r), NotChecked: strings.Join(r.NotChecked, ", "), Assumptions: r.Assumptions,
+		AsOf:    "As of " + text.Time(r.Now) + ", by the rules of Kafka " + text.List(r.KafkaVersions, 4),
+		Figures: figuresOf(r), Tiles: treemapOf(r),
+	}
+	p.Causes, p.MoreCauses = causeViewsOf(r.Causes)
+	p.Charts, p.MoreCharts = chartsOf(r)
+	p.Timelines, p.MoreTimelines = timelinesOf(r)
+	return t.Execute(w, p)
+}
+
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func figuresOf(r *doctor.Report) []figure {
+	figures := []figure{
+		{Label: "Logs", Value: text.Bytes(r.LogBytes)},
+		{"Due for deletion", text.Bytes(r.ReclaimableBytes), markGoes},
+		{"Expired but blocked", text.Bytes(r.BlockedBytes), markBlocked},
+	}
+	if r.UnknownBytes > 0 {
+		figures = append(figures, figure{"No verdict", text.Bytes(r.UnknownBytes), markUnknown})
+	}
+	if order := fullestFirst(r.Disks); len(order) > 0 && fullness(r.Disks[order[0]]) >= 0 {
+		d, name := r.Disks[order[0]], "Disk"
+		if len(order) > 1 {
+			name = "Fullest disk"
+		}
+		figures = append(figures, figure{Label: name + ", of " + text.Bytes(*d.CapacityBytes), Value: text.Percent(*d.UsedBytes, *d.CapacityBytes)})
+	}
+	return figures
+}
+
+// percent returns a share of 1 as an SVG length. Shapes so placed follow the page's width, and text
+// keeps its size.
+func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" }
+
+const (
+	causesOnPage = 200
+	placesOnPage = 10
+)
+
+// causeView is a cause as the page lists it.
+type causeView struct {
+	doctor.Cause
+	Place, Where, Brief string
+	Why                 string
+	Open                bool
+	// Others are the first of the findings that are folded into it, and MoreOthers counts the rest.
+	Others     []string
+	MoreOthers int
+}
+
+func causeViewsOf(causes []doctor.Cause) (views []causeView, more int) {
+	for i, c := range causes[:min(len(causes), causesOnPage)] {
+		view := causeView{
+			Cause: c, Place: CausePlace(c), Brief: firstClause(c.Message), Why: sentence(c.Message),
+			Open: i == 0 && c.Severity != facts.Info, MoreOthers: max(len(c.More)-placesOnPage, 0),
+		}
+		if c.Path != "" {
+			view.Where = placeOf(c.Finding)
+		}
+		for _, f := range c.More[:len(c.More)-view.MoreOthers] {
+			view.Others = append(view.Others, strings.TrimPrefix(placeOf(f)+": ", ": ")+sentence(f.Message))
+		}
+		views = append(views, view)
+	}
+	return views, len(causes) - len(views)
+}
+
+// remedySteps tells the lines of a remedy that can be pasted from those that are prose.
+func remedySteps(remedy string) []doctor.Step {
+	var steps []doctor.Step
+	for line := range strings.SplitSeq(remedy, "\n") {
+		program, _, _ := strings.Cut(line, " ")
+		isCommand := strings.HasSuffix(program, ".sh") || program == "echo" || program == "kseg"
+		if isCommand && !strings.HasSuffix(line, ".") {
+			steps = append(steps, doctor.Step{Command: line})
+		} else {
+			steps = append(steps, doctor.Step{Text: line})
+		}
+	}
+	return steps
+}
