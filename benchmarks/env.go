@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 
@@ -18,6 +19,8 @@ type env struct {
 	// gate is set when only peers with a floor will run, so a suite should skip large workloads.
 	gate bool
 	jvm  *peer.Kafka
+	// dumpLogs has the runs of kafka-dump-log, which tables share, by their arguments.
+	dumpLogs map[string]measure.Contender
 }
 
 func (e *env) check(err error) {
@@ -54,11 +57,15 @@ func (e *env) kseg(args ...string) measure.Contender {
 
 // dumpLog returns the contender that runs kafka-dump-log, with the JVM flags of Kafka's own script.
 func (e *env) dumpLog(args ...string) measure.Contender {
-	return measure.Command("kafka-dump-log", func() *exec.Cmd {
-		kafka := harness.Get(e, harness.Newest)
-		kafka.JVM = []string{"-Xmx256M", "-XX:+UseG1GC"}
-		return kafka.ToolCommand(e, "dump-log", args...)
-	})
+	key := fmt.Sprintf("%q", args)
+	if _, known := e.dumpLogs[key]; !known {
+		e.dumpLogs[key] = measure.Command("kafka-dump-log", func() *exec.Cmd {
+			kafka := harness.Get(e, harness.Newest)
+			kafka.JVM = []string{"-Xmx256M", "-XX:+UseG1GC"}
+			return kafka.ToolCommand(e, "dump-log", args...)
+		}).OnceIfSlow()
+	}
+	return e.dumpLogs[key]
 }
 
 // kafka returns a contender that reads a log with Kafka's classes, in a JVM that stays up.
@@ -84,9 +91,14 @@ func (e *env) stopKafka() {
 
 // memory returns a note on the anonymous memory of a kseg command, which should stay under limitMiB.
 func (e *env) memory(limitMiB int64, args ...string) func(measure.Times) string {
-	return func(measure.Times) string {
-		peak, err := measure.PeakAnonymous(harness.Command(e.Context(), harness.KsegPath(e), args...))
-		e.check(err)
-		return fmt.Sprintf("%.1f MiB", float64(peak)/(1<<20)) + measure.Missed(peak >= limitMiB<<20, fmt.Sprint(limitMiB, " MiB"))
-	}
+	return func(measure.Times) string { return e.sampleMemory(limitMiB, nil, args) }
+}
+
+// sampleMemory runs a kseg command and returns that note. A nil stdout discards the output.
+func (e *env) sampleMemory(limitMiB int64, stdout io.Writer, args []string) string {
+	cmd := harness.Command(e.Context(), harness.KsegPath(e), args...)
+	cmd.Stdout = stdout
+	peak, err := measure.PeakAnonymous(cmd)
+	e.check(err)
+	return fmt.Sprintf("%.1f MiB", float64(peak)/(1<<20)) + measure.Missed(peak >= limitMiB<<20, fmt.Sprint(limitMiB, " MiB"))
 }

@@ -26,6 +26,9 @@ import (
 // suites has the rows of each table, by name.
 var suites = map[string]func(*env) []measure.Row{}
 
+// longSuites run last, so that a run which is cut short leaves the most tables.
+var longSuites = []string{"scan", "compaction"}
+
 // register adds a suite. Call it as: var _ = register("name", rows).
 func register(name string, rows func(*env) []measure.Row) struct{} {
 	suites[name] = rows
@@ -34,7 +37,8 @@ func register(name string, rows func(*env) []measure.Row) struct{} {
 
 func main() {
 	log.SetFlags(0)
-	all := slices.Sorted(maps.Keys(suites))
+	all := slices.DeleteFunc(slices.Sorted(maps.Keys(suites)), func(name string) bool { return slices.Contains(longSuites, name) })
+	all = append(all, longSuites...)
 	cache, _ := os.UserCacheDir() // Without one, the data goes below the working directory.
 	var (
 		names = flag.String("suite", strings.Join(all, ","), "the suites to run")
@@ -54,7 +58,7 @@ func main() {
 		log.Fatal("-write needs whole tables, so it goes with neither -gate nor -row")
 	}
 	harness.Main(func(t harness.T) {
-		e := &env{T: t, store: workload.Store(*data), gate: *gate}
+		e := &env{T: t, store: workload.Store(*data), gate: *gate, dumpLogs: map[string]measure.Contender{}}
 		ran := 0
 		for _, name := range chosen {
 			start := time.Now()

@@ -100,7 +100,7 @@ func deepRows(e *env) []measure.Row {
 			Peers: []measure.Peer{{Contender: sequential.Cold(path), Target: 0.9}},
 		},
 		{
-			Name: "Warm cache", Kseg: e.kseg(args...),
+			Name: "Warm cache", Kseg: e.kseg(args...), Inputs: []string{path},
 			Peers: []measure.Peer{{Contender: sequential}, {Contender: e.dumpLog("--files", path)}},
 			Note:  e.memory(64, args...),
 		},

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"os"
@@ -68,6 +70,10 @@ func (e *env) dirtyLog(name string, batches iter.Seq[logtest.Batch]) string {
 	return dir
 }
 
+func dirtyFiles(dir string) []string {
+	return []string{filepath.Join(dir, "events-0", logtest.Name(0, ".log"))}
+}
+
 func simulateArgs(dir string, more ...string) []string {
 	return slices.Concat([]string{"compaction", dir, "--simulate", "--set", "cleanup.policy=compact", "--now", "last-write"}, more)
 }
@@ -76,16 +82,26 @@ func (e *env) simulated(args []string) inspect.PartitionCompaction {
 	return harness.KsegJSON[inspect.CompactionReport](e, args...).Partitions[0]
 }
 
-// manyKeysRow has more keys than the memory holds.
+// manyKeysRow has more keys than the memory holds. It takes so long that one run gives the time, the
+// memory and the counts.
 func (e *env) manyKeysRow(name string, keys, limitMiB int64) measure.Row {
-	args := simulateArgs(e.dirtyLog(fmt.Sprintf("keys-%dm", keys/1e6), distinctKeys(keys, 2)), "--memory", fmt.Sprint(limitMiB, "MiB"))
-	return measure.Row{Name: name, Kseg: e.kseg(args...), Note: func(best measure.Times) string {
-		got := e.simulated(args)
-		if got.DistinctKeys != keys || got.Final.RecordsAfter != keys {
-			e.Fatalf("%s: found %d keys and kept %d records", name, got.DistinctKeys, got.Final.RecordsAfter)
+	dir := e.dirtyLog(fmt.Sprintf("keys-%dm", keys/1e6), distinctKeys(keys, 2))
+	args := simulateArgs(dir, "--memory", fmt.Sprint(limitMiB, "MiB"), "--json")
+	harness.KsegPath(e) // builds it, outside the time
+	var note string
+	run := func() (uint64, error) {
+		var stdout bytes.Buffer
+		var report inspect.CompactionReport
+		note = e.sampleMemory(limitMiB, &stdout, args)
+		if err := json.Unmarshal(stdout.Bytes(), &report); err != nil {
+			return 0, err
 		}
-		return e.memory(limitMiB, args...)(best)
-	}}
+		if got := report.Partitions[0]; got.DistinctKeys != keys || got.Final.RecordsAfter != keys {
+			return 0, fmt.Errorf("found %d keys and kept %d records", got.DistinctKeys, got.Final.RecordsAfter)
+		}
+		return 0, nil
+	}
+	return measure.Row{Name: name, Kseg: measure.Func("kseg", run), Inputs: dirtyFiles(dir), Note: func(measure.Times) string { return note }}
 }
 
 // cleanerPeer is Kafka's cleaner with a broker's default buffer and JVM flags.
@@ -108,7 +124,8 @@ func (k *cleanerPeer) row(name, data string, batches iter.Seq[logtest.Batch]) me
 	var ours, theirs time.Duration
 	return measure.Row{
 		Name: name, Kseg: notingCPU(k.kseg(args...).WithDigest(uint64(simulated.RecordsAfter)), &ours),
-		Peers: []measure.Peer{{Contender: notingCPU(kafka, &theirs), Target: 3}},
+		Peers:  []measure.Peer{{Contender: notingCPU(kafka, &theirs), Target: 3}},
+		Inputs: dirtyFiles(dir),
 		Note: func(best measure.Times) string {
 			return fmt.Sprintf("%.2f× in CPU time; %s", float64(theirs)/float64(ours), k.memory(256, args...)(best))
 		},

@@ -32,10 +32,11 @@ func dumpRows(e *env) (rows []measure.Row) {
 	} {
 		path := e.log(l)
 		rows = append(rows, measure.Row{
-			Name:  fmt.Sprintf("`dump --json`, %s, %s", l.Shape.Name, l.Codec),
-			Kseg:  e.kseg("dump", "--json", path),
-			Peers: []measure.Peer{{Contender: e.dumpLog("--files", path, "--print-data-log"), Target: 25}},
-			Note:  e.memory(128, "dump", "--json", path),
+			Name:   fmt.Sprintf("`dump --json`, %s, %s", l.Shape.Name, l.Codec),
+			Kseg:   e.kseg("dump", "--json", path),
+			Peers:  []measure.Peer{{Contender: e.dumpLog("--files", path, "--print-data-log"), Target: 25}},
+			Note:   e.memory(128, "dump", "--json", path),
+			Inputs: []string{path},
 		})
 	}
 	return append(rows, e.seekRows()...)
@@ -63,9 +64,10 @@ func (e *env) searchRow(l workload.Log) measure.Row {
 	})
 	scan := measure.Func("Plain record scan", func() (uint64, error) { return readLog(e.Context(), path, peer.Records, 0) })
 	return measure.Row{
-		Name:  fmt.Sprintf("Search by key, %s, %s", l.Shape.Name, l.Codec),
-		Kseg:  search,
-		Peers: []measure.Peer{{Contender: scan, Target: 0.8, Floor: 0.6}},
+		Name:   fmt.Sprintf("Search by key, %s, %s", l.Shape.Name, l.Codec),
+		Kseg:   search,
+		Peers:  []measure.Peer{{Contender: scan, Target: 0.8, Floor: 0.6}},
+		Inputs: []string{path},
 	}
 }
 

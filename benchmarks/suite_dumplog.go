@@ -23,9 +23,10 @@ func dumpLogRows(e *env) (rows []measure.Row) {
 		path := e.log(l)
 		row := func(work string, args ...string) measure.Row {
 			return measure.Row{
-				Name:  fmt.Sprintf("%s, %s, %s", work, l.Shape.Name, l.Codec),
-				Kseg:  e.kseg(append([]string{"dump-log"}, args...)...),
-				Peers: []measure.Peer{{Contender: e.dumpLog(args...), Target: 25}},
+				Name:   fmt.Sprintf("%s, %s, %s", work, l.Shape.Name, l.Codec),
+				Kseg:   e.kseg(append([]string{"dump-log"}, args...)...),
+				Peers:  []measure.Peer{{Contender: e.dumpLog(args...), Target: 25}},
+				Inputs: []string{path},
 			}
 		}
 		rows = append(rows, row("batch lines", "--files", path), row("`--print-data-log`", "--files", path, "--print-data-log"))

@@ -49,8 +49,9 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	mapped := measure.Peer{Contender: e.kafka("Kafka, mapped", peer.KafkaMapped, work, path)}
 	file := measure.Peer{Contender: e.kafka("Kafka, `FileRecords`", peer.KafkaFile, work, path)}
 	row := measure.Row{
-		Name: fmt.Sprintf("%s, %s, %s", work, l.Shape.Name, l.Codec),
-		Kseg: measure.Func("kseg", func() (uint64, error) { return readLog(e.Context(), path, work, 1) }),
+		Name:   fmt.Sprintf("%s, %s, %s", work, l.Shape.Name, l.Codec),
+		Kseg:   measure.Func("kseg", func() (uint64, error) { return readLog(e.Context(), path, work, 1) }),
+		Inputs: []string{path},
 	}
 	if work == peer.Headers && l.Shape != workload.Small {
 		bare.Floor = 0.5 // A run is little more than page faults, whose cost varies.

@@ -20,7 +20,7 @@ func scanRows(e *env) []measure.Row {
 		return nil
 	}
 	tree, file := e.tree(100_000), filepath.Join(e.TempDir(), "broker.scan")
-	judge := append([]string{"retention", "--now", halfExpired}, e.fleet(tree, 100)...)
+	scans := e.fleet(tree, 100)
 	return []measure.Row{
 		{
 			Name: "`kseg scan`, 100,000 segments", Kseg: e.kseg("scan", "-o", file, tree),
@@ -30,18 +30,19 @@ func scanRows(e *env) []measure.Row {
 				return fmt.Sprintf("a file of %.2f MB", float64(info.Size())/1e6) + measure.Missed(info.Size() >= 5e6, "5 MB")
 			},
 		},
-		e.fleetRow(judge),
+		e.fleetRow(scans),
 	}
 }
 
 // fleetRow takes so long that the run which samples memory is also the one that is timed.
-func (e *env) fleetRow(args []string) measure.Row {
+func (e *env) fleetRow(scans []string) measure.Row {
 	var note string
+	args := append([]string{"retention", "--now", halfExpired}, scans...)
 	harness.KsegPath(e) // builds it, outside the time
 	return measure.Row{
-		Name: "`kseg retention`, 100 such files",
+		Name: "`kseg retention`, 100 such files", Inputs: scans,
 		Kseg: measure.Func("kseg", func() (uint64, error) {
-			note = e.memory(1024, args...)(nil)
+			note = e.sampleMemory(1024, nil, args)
 			return 0, nil
 		}),
 		Note: func(measure.Times) string { return note },

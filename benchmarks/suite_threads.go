@@ -34,8 +34,9 @@ func (e *env) threadRow(name string, l workload.Log) measure.Row {
 	first, second := e.newBare(), e.newBare()
 	halves := func(log []byte) (uint64, error) { return first.ReadHalves(second, log, int64(middle), peer.Records) }
 	return measure.Row{
-		Name: name,
-		Kseg: kseg("kseg", 2),
+		Name:   name,
+		Kseg:   kseg("kseg", 2),
+		Inputs: []string{path},
 		Peers: []measure.Peer{
 			// In CPU time, the floor bounds what splitting the work costs.
 			{Contender: kseg(one, 1), Floor: 0.5},

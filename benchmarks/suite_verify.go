@@ -27,15 +27,17 @@ func verifyRows(e *env) (rows []measure.Row) {
 		path := e.log(l)
 		dir := filepath.Dir(filepath.Dir(path))
 		rows = append(rows, measure.Row{
-			Name:  shape.Name + ", library",
-			Kseg:  measure.Func("kseg", func() (uint64, error) { return 0, e.verify(dir) }),
-			Peers: []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.55}},
+			Name:   shape.Name + ", library",
+			Kseg:   measure.Func("kseg", func() (uint64, error) { return 0, e.verify(dir) }),
+			Peers:  []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.55}},
+			Inputs: []string{path},
 		})
 		if !e.gate && shape != workload.Large {
 			rows = append(rows, measure.Row{
-				Name:  shape.Name + ", command",
-				Kseg:  e.kseg("verify", dir),
-				Peers: []measure.Peer{{Contender: e.dumpLog("--files", path), Target: 25}},
+				Name:   shape.Name + ", command",
+				Kseg:   e.kseg("verify", dir),
+				Peers:  []measure.Peer{{Contender: e.dumpLog("--files", path), Target: 25}},
+				Inputs: []string{path},
 			})
 		}
 	}

@@ -67,6 +67,17 @@ func (c Contender) WithDigest(digest uint64) Contender {
 	}}
 }
 
+// OnceIfSlow lets several rows share c: after a slow run, it repeats that sample without running.
+func (c Contender) OnceIfSlow() Contender {
+	var last Sample
+	return Contender{c.Name, func() (_ Sample, err error) {
+		if last.Wall <= slow {
+			last, err = c.Run()
+		}
+		return last, err
+	}}
+}
+
 // Cold drops the files from the page cache before each run.
 func (c Contender) Cold(paths ...string) Contender {
 	return Contender{c.Name, func() (Sample, error) {

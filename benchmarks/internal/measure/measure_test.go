@@ -40,6 +40,23 @@ func TestDifferentDigestsAreAnError(t *testing.T) {
 	require.ErrorContains(t, err, "digest")
 }
 
+func TestAColdFirstRunDoesNotCount(t *testing.T) {
+	result, err := Row{Kseg: scripted("kseg", 1, 9000, 20)}.Measure()
+	require.NoError(t, err)
+	assert.Equal(t, 20*time.Millisecond, result.Best["kseg"])
+}
+
+func TestRowsShareOnlyASlowRun(t *testing.T) {
+	peers := []Peer{
+		{Contender: scripted("slow", 1, 5000, 1).OnceIfSlow()}, {Contender: scripted("quick", 1, 30, 20).OnceIfSlow()},
+	}
+	for range 2 {
+		result, err := Row{Kseg: scripted("kseg", 1, 10), Peers: peers}.Measure()
+		require.NoError(t, err)
+		assert.Equal(t, Times{"kseg": 10 * time.Millisecond, "slow": 5 * time.Second, "quick": 20 * time.Millisecond}, result.Best)
+	}
+}
+
 func TestTableHasTheBestTimesAndMarksAMiss(t *testing.T) {
 	result, err := Row{Name: "job", Kseg: scripted("kseg", 1, 30, 20, 25), Peers: []Peer{
 		{Contender: scripted("bare", 1, 15), Target: 0.8}, {Contender: scripted("other", 0, 5000, 1), Target: 5},

@@ -1,7 +1,10 @@
 package measure
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"time"
 )
 
@@ -13,6 +16,9 @@ type Row struct {
 	Name  string
 	Kseg  Contender
 	Peers []Peer
+	// Inputs are the files that are read into the page cache beforehand. If a row names none, a run of
+	// kseg that does not count warms the cache.
+	Inputs []string
 	// Note, if set, gives the last cell of the table from the best times.
 	Note func(best Times) string
 }
@@ -42,6 +48,9 @@ type Result struct {
 // Measure runs the contenders in turns, so that the machine's ups and downs reach all alike. Each
 // runs at least three times, or once if it is slow.
 func (r Row) Measure() (Result, error) {
+	if err := r.warm(); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", r.Name, err)
+	}
 	contenders := []Contender{r.Kseg}
 	for _, p := range r.Peers {
 		contenders = append(contenders, p.Contender)
@@ -63,6 +72,24 @@ func (r Row) Measure() (Result, error) {
 		}
 	}
 	return Result{r, best}, nil
+}
+
+func (r Row) warm() error {
+	if len(r.Inputs) == 0 {
+		_, err := r.Kseg.Run()
+		return err
+	}
+	for _, path := range r.Inputs {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, f)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // crossCheck makes sure that all contenders of a row read the same.
