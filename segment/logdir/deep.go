@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 
+	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -66,11 +68,30 @@ func scanFully(ctx context.Context, p *facts.Partition, s *facts.Segment, option
 	if err := summarize(ctx, p, &read, facts.DepthFull, options); err != nil {
 		return err
 	}
-	if active := s == &p.Segments[len(p.Segments)-1]; !active && read.Bytes != s.Bytes {
+	if active := s == &p.Segments[len(p.Segments)-1]; !active && (read.Bytes != s.Bytes || hasNewTimeIndex(p, &read)) {
 		return errRewritten
 	}
 	*s = read
 	return nil
+}
+
+// hasNewTimeIndex reports whether a time index that disagrees with the batches has been replaced
+// since it was read. Compaction can leave a segment with its old size.
+func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
+	if s.TimeIndex != facts.Present || s.IndexTimestamp == s.Scan.MaxTimestamp {
+		return false
+	}
+	dir, err := openFolder(p.Path)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	defer dir.close()
+	slot := make([]byte, index.TimeEntrySize)
+	_, whole, err := dir.readLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return !whole || index.NewTimes(slot, s.BaseOffset).Entry(0).Timestamp != s.IndexTimestamp
 }
 
 func notReadDeep(path string, err error) facts.Finding {
