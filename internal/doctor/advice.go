@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kseg/kseg/internal/audit"
@@ -14,6 +13,8 @@ import (
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
 )
 
 // advise adds remedies to a cause that another analysis has found.
@@ -26,7 +27,7 @@ func (e *exam) advise(c *Cause) {
 	case audit.CodeStray, audit.CodePendingDelete:
 		e.adviseRemoval(c)
 	case capacity.CodeDiskFilling:
-		c.Avoid = "Removing files by hand. Under a running broker that frees nothing, and any but the oldest closed segments lose data."
+		e.adviseFilling(c)
 	}
 }
 
@@ -52,9 +53,13 @@ func (e *exam) adviseCut(c *Cause) {
 	c.Avoid = "Lowering retention.ms: it cuts the healthy partitions and not this one. A cut just past the bad record, touch and LogAppendTime free nothing."
 	var cuts []kafkacmd.Cut
 	for _, r := range e.replicasOf(c) {
-		if offset, ok := whatif.Unblock(r, r.Plan()); ok && r.Number >= 0 && r.Policy.Tiering == nil {
+		if offset, ok := whatif.Unblock(r, r.Plan()); ok && r.Number >= 0 {
 			cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: offset})
 		}
+	}
+	if replicas := e.topics[c.Topic]; len(replicas) > 0 && replicas[0].Policy.Tiering != nil {
+		c.Remedy = "Mend the producer. A cut would delete the remote copies too; local.retention.bytes passes the blocker and keeps them."
+		return
 	}
 	if cuts = highestCuts(cuts); len(cuts) == 0 {
 		c.Remedy = "Mend the producer. No cut frees only expired records yet; once those behind it expire, kseg doctor gives one. A size limit passes the blocker too."
@@ -88,74 +93,28 @@ func lowWatermarks(cuts []kafkacmd.Cut) string {
 	return fmt.Sprintf("It prints \"low_watermark: %d\". It exits 0 even when it is refused.", cuts[0].Offset)
 }
 
-// adviseLimit divides what the other topics leave of the tightest disk among the topic's partitions.
-func (e *exam) adviseLimit(c *Cause) {
-	const headroom, leastSegment = 20, 1 << 20
-	replicas := e.topics[c.Topic]
-	share := int64(-1)
-	for _, disk := range e.Forecast.Disks {
-		for _, t := range disk.Topics {
-			if t.Topic == c.Topic && disk.UsedBytes != nil {
-				left := capacity.Budget(*disk.CapacityBytes, 0, headroom) - (*disk.UsedBytes - t.Bytes)
-				one := left / int64(t.Partitions)
-				if disk.Recommendation != nil { // another topic's excess is not this one's to make up for
-					one = max(one, disk.Recommendation.RetentionBytes)
-				}
-				if share < 0 || one < share {
-					share = one
-				}
-			}
-		}
-	}
-	if len(replicas) == 0 || share <= 0 || replicas[0].Policy.Tiering != nil {
+// adviseFilling names the topics that hold most of a disk that fills.
+func (e *exam) adviseFilling(c *Cause) {
+	c.Avoid = "Removing files by hand. Under a running broker that frees nothing, and any but the oldest closed segments lose data."
+	i := slices.IndexFunc(e.Forecast.Disks, func(d inspect.DiskForecast) bool { return d.Paths[0] == c.Path })
+	if i < 0 {
 		return
 	}
-	first := replicas[0]
-	var steps []Step
-	segmentBytes := first.Settings.Int("segment.bytes")
-	if smaller := max(share/4, leastSegment); smaller < segmentBytes {
-		segmentBytes, steps = smaller, []Step{{Command: kafkacmd.SetConfig(c.Topic, "segment.bytes", strconv.FormatInt(smaller, 10))}}
+	topics := slices.SortedStableFunc(slices.Values(e.Forecast.Disks[i].Topics), func(a, b inspect.TopicForecast) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	var named []string
+	for _, t := range topics[:min(len(topics), 3)] {
+		named = append(named, fmt.Sprintf("%s (%s, %s written a day)", t.Topic, text.Bytes(t.Bytes), text.Bytes(t.BytesPerDay)))
 	}
-	limit := min(max(share-segmentBytes, share/2), first.Settings.Int("retention.bytes"))
-	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, "retention.bytes", limit) })
-	c.Plans = []Plan{{
-		Steps:      append(steps, Step{Command: kafkacmd.SetConfig(c.Topic, "retention.bytes", strconv.FormatInt(limit, 10))}),
-		FreesBytes: change.frees, Loses: "The oldest records beyond " + text.Bytes(limit) + " in every partition. " + change.unread,
-		Takes: retentionDelay(first), Check: "kseg forecast shows a worst case that fits. A partition stays up to a segment above its limit.",
-		Undo: undoOf(first, "retention.bytes"),
-	}}
-	c.Avoid = "Setting the limit to the size of the disk or of the topic: it applies to each partition."
-}
-
-func (e *exam) adviseRemoval(c *Cause) {
-	var bytes int64
-	var first *judge.Replica
-	for _, r := range e.replicasOf(c) {
-		if r.Disowned == "" {
-			bytes, first = bytes+r.Bytes(), cmp.Or(first, r)
-		}
-	}
-	if first == nil {
-		return
-	}
-	words, loses := []string{text.Flag("--topic", c.Topic)}, "Only what the broker was about to remove."
-	if c.Code == audit.CodeStray {
-		words, loses = append(words, "--stray"), "These directories, which no broker serves. Make sure that their data is unwanted or elsewhere."
-	}
-	c.Plans = []Plan{{
-		Steps:      []Step{{Text: "Stop the broker. This dry run prints the command that removes them:", Command: e.command("prune", first, words...)}},
-		FreesBytes: bytes, Loses: loses, Takes: "Seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true,
-	}}
-	c.Avoid = "Removing them under the running broker: it holds the files open, so du falls and df does not."
+	c.Message += ". Largest: " + text.List(named, 3)
 }
 
 // command returns a kseg command on the log directories of a replica's broker.
 func (e *exam) command(name string, r *judge.Replica, words ...string) string {
-	var paths []string
+	var dirs []*facts.Dir
 	for d := range r.Broker.Dirs {
-		paths = append(paths, r.Broker.Dirs[d].Path)
+		dirs = append(dirs, &r.Broker.Dirs[d])
 	}
-	return e.commandOn(name, paths, words...)
+	return e.commandOn(name, e.prunePaths(r.Broker, dirs), words...)
 }
 
 func (e *exam) commandOn(name string, paths []string, words ...string) string {

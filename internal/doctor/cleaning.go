@@ -2,14 +2,22 @@ package doctor
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/stamp"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
+
+const codeCompactionUnbounded facts.Code = "compaction-unbounded"
 
 // cleaned is a partition as the cleaner sees it, with what cleaning it would free.
 type cleaned struct {
@@ -19,7 +27,14 @@ type cleaned struct {
 }
 
 // cleaningCauses returns what keeps compacted topics from shrinking, and the hanging transactions.
-func (e *exam) cleaningCauses(ctx context.Context) ([]Cause, error) {
+// The other findings tell which partitions a group is filling.
+func (e *exam) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Cause, error) {
+	busy := map[string]bool{}
+	for _, f := range others {
+		if f.Code == groups.CodeBusy {
+			busy[f.Path] = true
+		}
+	}
 	reading := compaction.ReadSuspects
 	if e.options.Deep {
 		reading = compaction.ReadTails
@@ -40,18 +55,82 @@ func (e *exam) cleaningCauses(ctx context.Context) ([]Cause, error) {
 			findings = append(findings, c.simulate(ctx, simulator)...)
 		}
 		byPath[c.Replica.Path] = c
-		for _, f := range c.Findings() {
-			if f.Code == compaction.CodeCleanerOff && f.Bytes == 0 {
-				f.Severity = facts.Info // with one segment, a cleaner would have nothing to do yet
-			}
-			findings = append(findings, f)
-		}
+		findings = append(findings, c.findings(busy[c.Replica.Path])...)
 	}
 	causes := fold(findings)
 	for i := range causes {
 		e.adviseCleaning(&causes[i], byPath)
 	}
 	return causes, context.Cause(ctx)
+}
+
+// findings returns the survey's findings as a diagnosis weighs them.
+func (c *cleaned) findings(busy bool) []facts.Finding {
+	findings := c.Findings()
+	for i := range findings {
+		f := &findings[i]
+		maybeOff := f.Code == compaction.CodeCleanerPending && c.Settings.EnableAssumed && c.Replica.CleanerOffset.State != facts.Present
+		if maybeOff {
+			f.Remedy = "Give the broker's file as --config. If it has log.cleaner.enable=false, set that to true and restart the broker."
+		}
+		switch {
+		case busy && (maybeOff || f.Code == compaction.CodeCleanerOff):
+			f.Bytes = c.Replica.Bytes() // the group's pace matters only because nothing is compacted
+		case f.Code == compaction.CodeCleanerOff && f.Bytes == 0:
+			f.Severity = facts.Info // with one segment, a cleaner would have nothing to do yet
+		}
+	}
+	return slices.Concat(findings, c.lingering(), c.unbounded())
+}
+
+// lingering notes the oldest transaction if it is not known to hang, yet has stayed open while a
+// compacted log rolled twice.
+func (c *cleaned) lingering() []facts.Finding {
+	r := c.Replica
+	if len(c.Transactions) == 0 || len(r.Segments) < 3 || !c.Settings.Policy.Compact || !r.Managed() {
+		return nil
+	}
+	t := c.Transactions[0]
+	if t.Hanging || t.FirstOffset >= r.Segments[len(r.Segments)-2].BaseOffset {
+		return nil
+	}
+	f := facts.Finding{
+		Code: compaction.CodeOpenTransaction, Severity: facts.Info, Bytes: t.PinnedBytes,
+		Message: fmt.Sprintf("a transaction of producer %d was open from offset %d when last seen, and keeps %s from compaction; its coordinator may yet end it",
+			t.ProducerID, t.FirstOffset, text.Bytes(t.PinnedBytes)),
+	}
+	if id := r.Broker.ID; id != nil {
+		f.Remedy = "If it is still there after transaction.max.timeout.ms, it hangs. Then this lists it:\n" + kafkacmd.FindHanging(*id)
+	}
+	return []facts.Finding{f.In(r.Partition)}
+}
+
+// unbounded notes records that have waited a week for a cleaning which no setting forces. Values
+// that were overwritten or deleted since then can still be read.
+func (c *cleaned) unbounded() []facts.Finding {
+	const week = 7 * text.Day
+	r := c.Replica
+	if !c.Settings.Policy.Compact || c.Settings.Policy.CleanerOff || c.Eligible || !r.Managed() || config.IsInternal(r.Topic) ||
+		len(c.Transactions) > 0 || c.Settings.MaxLagMs < math.MaxInt64 {
+		return nil
+	}
+	i := slices.IndexFunc(r.Segments, func(s facts.Segment) bool { return s.BaseOffset >= c.FirstDirty && s.Bytes > 0 })
+	if i < 0 {
+		return nil
+	}
+	written := judge.RecordTime(&r.Segments[i])
+	if scan := r.Segments[i].Scan; scan != nil && scan.First != nil {
+		written = scan.First.MaxTimestamp
+	}
+	if stamp.Of(written, 0, r.Now) != stamp.Plausible || r.Now-written < week {
+		return nil
+	}
+	return []facts.Finding{facts.Finding{
+		Code: codeCompactionUnbounded, Severity: facts.Info,
+		Message: fmt.Sprintf("records from offset %d have waited %s for compaction, so values that were overwritten or deleted since can still be read; no setting bounds that wait",
+			r.Segments[i].BaseOffset, text.Duration(r.Now-written)),
+		Remedy: "If they must be erased by a deadline, set max.compaction.lag.ms below it. kseg compaction says which condition is not met.",
+	}.In(r.Partition)}
 }
 
 func (c *cleaned) simulate(ctx context.Context, simulator *compaction.Simulator) []facts.Finding {
@@ -89,7 +168,7 @@ func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 		cause.Avoid = "cleanup.policy=delete: it frees everything and looks fine, and after the next restart the state, or the group, is gone. " +
 			"More cleaner threads or compact,delete free nothing."
 	case compaction.CodeOpenTransaction:
-		if plan.Steps = abortSteps(members); len(plan.Steps) == 0 {
+		if plan.Steps = abortSteps(members); len(plan.Steps) == 0 || cause.Severity == facts.Info {
 			return
 		}
 		plan.Loses = "The transaction's own records, which no read_committed consumer has seen."

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -45,6 +47,8 @@ type Report struct {
 	Retention *inspect.RetentionReport `json:"-"`
 	Usage     *inspect.UsageReport     `json:"-"`
 	Forecast  *inspect.ForecastReport  `json:"-"`
+	// Oldest has the first batch of each of Retention's partitions, or nil.
+	Oldest []*facts.BatchHeader `json:"-"`
 }
 
 // State is what a disk shows of its broker.
@@ -82,7 +86,8 @@ type Cause struct {
 // Plan is one remedy.
 type Plan struct {
 	Steps []Step `json:"steps"`
-	// FreesBytes is what it frees on the disks that were read, at most so if Estimated is set.
+	// FreesBytes is what it frees on the disks that were read. If Estimated is set, that is an upper
+	// bound or, in an Offline plan, rests on the assumptions.
 	FreesBytes int64  `json:"freesBytes"`
 	Estimated  bool   `json:"estimated,omitempty"`
 	Loses      string `json:"loses"`
@@ -121,6 +126,9 @@ type exam struct {
 	// topics are the replicas that topic settings apply to, and byPath all of them.
 	topics map[string][]*judge.Replica
 	byPath map[string]int
+	// heldBytes is LogBytes without the metadata log, which no remedy for a topic shrinks.
+	heldBytes int64
+	removals  func() map[string][]repair.Removal
 }
 
 // Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
@@ -134,7 +142,7 @@ func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	cleaning, err := e.cleaningCauses(ctx)
+	cleaning, err := e.cleaningCauses(ctx, findings)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +164,7 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 		Report: &Report{}, options: options, judge: j, groups: groups.NewView(snap, j.Resolver), read: options.Read.SegmentOptions(),
 		topics: map[string][]*judge.Replica{}, byPath: map[string]int{},
 	}
+	e.removals = sync.OnceValue(e.removable)
 	var errs [3]error
 	e.Retention, errs[0] = inspect.Retention(snap, options.Options)
 	e.Usage, errs[1] = inspect.Usage(snap, options.Options)
@@ -167,6 +176,10 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 	e.Now, e.LastWrite, e.KafkaVersions, e.Assumptions, e.Totals = basis.Now, basis.LastWrite, basis.KafkaVersions, basis.Assumptions, e.Retention.Totals
 	for i, r := range j.Replicas() {
 		e.LogBytes, e.Partitions, e.byPath[r.Path] = e.LogBytes+r.Bytes(), e.Partitions+1, i
+		e.Oldest = append(e.Oldest, r.Oldest)
+		if !r.IsMetadataLog() {
+			e.heldBytes += r.Bytes()
+		}
 		if r.Managed() {
 			e.topics[r.Topic] = append(e.topics[r.Topic], r)
 		}

@@ -33,7 +33,7 @@ func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *
 	for _, loss := range groups.Sum(losses) {
 		named = append(named, fmt.Sprintf("%s by group %q", text.Count(loss.Records, "record"), loss.Group))
 	}
-	if result.unread = "No group seen here has yet to read them."; len(named) > 0 {
+	if result.unread = "No group seen here loses unread records by it."; len(named) > 0 {
 		result.unread = "Not yet read: " + text.List(named, 3) + "."
 	}
 	return result
@@ -43,6 +43,9 @@ func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *
 func retentionDelay(r *judge.Replica) string {
 	const longest = 100 * text.Year
 	wait := min(r.Settings.Int("log.retention.check.interval.ms"), longest) + min(r.Settings.Int("file.delete.delay.ms"), longest)
+	if wait > text.Day {
+		return "The space is back at the next check, which log.retention.check.interval.ms may put " + text.Duration(wait) + " away: lower it and restart the broker."
+	}
 	return "The space is back within " + text.Duration(wait) + ". Do not cut deeper while waiting."
 }
 

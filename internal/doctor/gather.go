@@ -2,12 +2,15 @@ package doctor
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/replica"
+	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/verify"
@@ -55,14 +58,37 @@ func (e *exam) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A stray is a cause of its own, with a remedy.
-		return slices.DeleteFunc(verified.Findings, func(f facts.Finding) bool { return f.Code == verify.CodeSetAside }), nil
+		return slices.DeleteFunc(verified.Findings, e.mootInStray), nil
 	}
 	var findings []facts.Finding
 	for b := range snap.Brokers {
-		findings = append(findings, verify.Predict(&snap.Brokers[b], verify.Options{}).Findings...)
+		broker := &snap.Brokers[b]
+		cleanerOff := !e.judge.Resolver.Broker(broker, e.judge.Version(broker)).Bool("log.cleaner.enable")
+		prediction := verify.Predict(broker, verify.Options{CleanerOff: cleanerOff})
+		findings = slices.Concat(findings, prediction.Findings, rescanning(broker, prediction.Start.RescanBytes))
 	}
 	return findings, nil
+}
+
+// mootInStray reports whether a finding only says that a directory is a stray, which is a cause of
+// its own, or is about an index that no broker will use.
+func (e *exam) mootInStray(f facts.Finding) bool {
+	i, found := e.byPath[filepath.Dir(f.Path)]
+	return f.Code == verify.CodeSetAside || found && e.judge.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
+}
+
+const codeRescan facts.Code = "start-rescans"
+
+// rescanning notes the recovery that lies ahead of a broker which is not known to run.
+func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
+	if bytes == 0 || slices.ContainsFunc(b.Dirs, func(dir facts.Dir) bool { return dir.Locked }) {
+		return nil
+	}
+	return []facts.Finding{{
+		Code: codeRescan, Severity: facts.Info, Path: b.Dirs[0].Path,
+		Message: "a broker that starts on these files first reads " + text.Bytes(bytes) + " again, and rebuilds its indexes",
+		Remedy:  "Allow for that in any start-up timeout: a broker that is killed meanwhile begins again. More num.recovery.threads.per.data.dir shorten it.",
+	}}
 }
 
 func (e *exam) noteUnchecked() {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -39,35 +41,66 @@ var spaceCodes = []facts.Code{
 	codeTopicOverride, codeSlowRoll, codeNoLimit, codeOverdue, codeHeldByWatermark, codeUploadPending, codeMetadataLarge,
 	codeNotListed, codeMarkedForDeletion, codeForeignBytes, codeUnaccounted, capacity.CodeLimitCannotFit,
 	audit.CodeStray, audit.CodePendingDelete, audit.CodeLeftovers, audit.CodeFutureTimestamp,
+	compaction.CodeCleanerPending, compaction.CodeOpenTransaction, groups.CodeBusy,
 }
 
-// leastShare is the part of the logs, one in so many, from which a cause explains a full disk.
-const leastShare = 5
+// A cause explains a full disk from one part in leastShare of the logs. The largest does so from
+// one part in leastLeadingShare.
+const (
+	leastShare        = 5
+	leastLeadingShare = 20
+)
 
-// rank orders the causes. A disk that fills is a symptom, so what explains it ranks as high, and
-// comes before it by its bytes.
+func (c *Cause) holdsSpace() bool { return slices.Contains(spaceCodes, c.Code) }
+
+// rank orders the causes, and puts what needs no broker first if the broker cannot start.
 func (e *exam) rank() {
-	pressure := e.pressure()
-	for i := range e.Causes {
-		c := &e.Causes[i]
-		if slices.Contains(spaceCodes, c.Code) && c.Bytes > 0 && c.Bytes >= e.LogBytes/leastShare && pressure.AtLeast(c.Severity) {
-			c.Severity = pressure
-		}
-	}
+	e.blame()
 	e.Causes = slices.DeleteFunc(e.Causes, func(c Cause) bool { return c.Code == codeNoLimit && c.Severity == facts.Info })
-	slices.SortStableFunc(e.Causes, func(a, b Cause) int {
-		return cmp.Or(facts.CompareFindings(a.Finding, b.Finding), cmp.Compare(a.Topic, b.Topic))
-	})
+	slices.SortStableFunc(e.Causes, compareCauses)
 	if len(e.Causes) == 0 {
 		e.Causes = []Cause{}
 	} else if plan, needed := e.offlinePlan(); needed {
-		e.Causes[0].Plans = slices.Insert(e.Causes[0].Plans, 0, plan)
+		first := &e.Causes[0]
+		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != capacity.CodeDiskFilling {
+			plan.Steps = append(plan.Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
+		}
+		first.Plans = slices.Insert(first.Plans, 0, plan)
 	}
 	for i := range e.Causes {
 		if c := &e.Causes[i]; len(c.Plans) > 0 {
 			c.Remedy = c.Plans[0].script()
 		}
 	}
+}
+
+// blame raises what explains a filling disk to the severity of that. The filling is a symptom and
+// has no bytes, so its causes then come before it.
+func (e *exam) blame() {
+	var largest int64
+	for i := range e.Causes {
+		if c := &e.Causes[i]; c.holdsSpace() {
+			largest = max(largest, c.Bytes)
+		}
+	}
+	least := max(min(largest, e.heldBytes/leastShare), e.heldBytes/leastLeadingShare, 1)
+	pressure := e.pressure()
+	for i := range e.Causes {
+		if c := &e.Causes[i]; c.holdsSpace() && c.Bytes >= least && pressure.AtLeast(c.Severity) {
+			c.Severity = pressure
+		}
+	}
+}
+
+// compareCauses goes by severity and bytes. Among equals, what may come to hold space is first.
+func compareCauses(a, b Cause) int {
+	if a.Severity == b.Severity && a.Bytes == b.Bytes && a.holdsSpace() != b.holdsSpace() {
+		if a.holdsSpace() {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(facts.CompareFindings(a.Finding, b.Finding), cmp.Compare(a.Topic, b.Topic))
 }
 
 // pressure returns how urgently the fullest disk needs space.

@@ -27,8 +27,13 @@ const (
 func (e *exam) topicCauses() []Cause {
 	var causes []Cause
 	for _, name := range slices.Sorted(maps.Keys(e.topics)) {
-		for _, check := range []func([]*judge.Replica) Cause{e.override, e.slowRoll, e.noLimit, stateExpires, e.halfDeleted} {
-			if cause := check(e.topics[name]); cause.Code != "" {
+		replicas := e.topics[name]
+		found := []Cause{e.override(replicas), e.slowRoll(replicas), stateExpires(replicas), e.halfDeleted(replicas)}
+		if found[0].Bytes == 0 { // otherwise the override is why there is no limit
+			found = append(found, e.noLimit(replicas))
+		}
+		for _, cause := range found {
+			if cause.Code != "" {
 				cause.Topic = name
 				causes = append(causes, cause)
 			}
@@ -43,39 +48,45 @@ func (e *exam) override(replicas []*judge.Replica) Cause {
 	if !first.Policy.Delete || first.Policy.Tiering != nil || config.IsInternal(first.Topic) {
 		return Cause{}
 	}
-	var best Cause
-	for _, key := range []string{"retention.ms", "retention.bytes"} {
-		own := first.Settings.Get(key)
-		if own.Source != config.SourceTopic && own.Source != config.SourceListed {
-			continue
-		}
-		broker := func(r *judge.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
-		change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, key, broker(r).Int(key)) })
-		if change.frees <= best.Bytes {
-			continue
-		}
-		inherited := broker(first).Get(key)
-		best = Cause{
-			Finding: facts.Finding{
-				Code: codeTopicOverride, Severity: facts.Info, Bytes: change.frees,
-				Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
-			},
-			Plans: []Plan{{
-				Steps:      []Step{{Command: kafkacmd.UnsetConfig(first.Topic, key)}},
-				FreesBytes: change.frees, Loses: "All that is beyond the broker's limit, on every partition. " + change.unread,
-				Takes: retentionDelay(first), Check: "kseg config shows the broker's value, and kseg du the smaller topic.",
-				Undo: kafkacmd.SetConfig(first.Topic, key, own.Value),
-			}},
-			Avoid: "Lowering the broker's or the cluster's default: that cuts the other topics and spares this one.",
-		}
-		if inherited.Assumed { // removing the override would let a value apply that nobody has seen
-			best.Plans[0].Steps = []Step{{
-				Text:    "The broker's own value is assumed, so set it rather than remove the override:",
-				Command: kafkacmd.SetConfig(first.Topic, key, inherited.Value),
-			}}
-		}
+	byTime, bySize := e.overrideOf(replicas, "retention.ms"), e.overrideOf(replicas, "retention.bytes")
+	if byTime.Code == "" || bySize.Bytes > byTime.Bytes {
+		return bySize
 	}
-	return best
+	return byTime
+}
+
+func (e *exam) overrideOf(replicas []*judge.Replica, key string) Cause {
+	first := replicas[0]
+	broker := func(r *judge.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
+	own := first.Settings.Get(key)
+	if own.Source != config.SourceTopic && own.Source != config.SourceListed {
+		return Cause{}
+	}
+	if ours, theirs := first.Settings.Int(key), broker(first).Int(key); theirs < 0 || ours >= 0 && ours <= theirs {
+		return Cause{}
+	}
+	inherited := broker(first).Get(key)
+	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, key, broker(r).Int(key)) })
+	cause := Cause{Finding: facts.Finding{
+		Code: codeTopicOverride, Severity: facts.Info, Bytes: change.frees,
+		Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
+	}}
+	if change.frees == 0 {
+		cause.Message += "; nothing is beyond that yet"
+		cause.Remedy = "If the override is unwanted, this lets the broker's value apply at once (--config shows which):\n" + kafkacmd.UnsetConfig(first.Topic, key)
+		return cause
+	}
+	step := Step{Command: kafkacmd.UnsetConfig(first.Topic, key)}
+	if inherited.Assumed { // removing the override would let a value apply that nobody has seen
+		step = Step{Text: "The broker's own value is assumed, so set it rather than remove the override:", Command: kafkacmd.SetConfig(first.Topic, key, inherited.Value)}
+	}
+	cause.Plans = []Plan{{
+		Steps: []Step{step}, FreesBytes: change.frees, Loses: "All that is beyond the broker's limit, on every partition. " + change.unread,
+		Takes: retentionDelay(first), Check: "kseg config shows the new value, and kseg du the smaller topic.",
+		Undo: kafkacmd.SetConfig(first.Topic, key, own.Value),
+	}}
+	cause.Avoid = "Lowering the broker's or the cluster's default: that cuts the other topics and spares this one."
+	return cause
 }
 
 // withLimit returns the replica under another retention.ms or retention.bytes.

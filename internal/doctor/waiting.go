@@ -36,6 +36,9 @@ func (e *exam) waiting(r *judge.Replica) []facts.Finding {
 		due := text.Count(share.Segments, "segment")
 		switch share.Reason {
 		case retention.HighWatermark:
+			if e.checkpointMayLag(r) {
+				continue
+			}
 			f.Code = codeHeldByWatermark
 			f.Message = fmt.Sprintf("%s due, and held by the high watermark at %d of %d", due, r.Offsets.HighWatermark, r.Offsets.LogEnd)
 			f.Remedy = "Bring the lagging replicas back into sync. A log that is not assigned to its broker never moves its high watermark."
@@ -56,6 +59,20 @@ func (e *exam) waiting(r *judge.Replica) []facts.Finding {
 		}
 	}
 	return findings
+}
+
+// checkpointMayLag reports whether the records above the high watermark are so new that a running
+// broker may just not have written its checkpoint yet.
+func (e *exam) checkpointMayLag(r *judge.Replica) bool {
+	if r.Marker.Clean() || e.judge.ModTimesReset(r.Dir) {
+		return false
+	}
+	for i := range r.Segments {
+		if r.End(i) > r.Offsets.HighWatermark {
+			return r.Dir.LastWrite-r.Segments[i].ModTime < text.Minute
+		}
+	}
+	return false
 }
 
 // overdue reports expired segments that outlasted several checks of a running broker, or that had

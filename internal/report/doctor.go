@@ -28,7 +28,7 @@ func (p *Printer) Doctor(r *doctor.Report) {
 	shown := p.shown(len(causes), causesListed)
 	brief := 0
 	for i, cause := range causes[:shown] {
-		if p.All || i < causesExplained && cause.Severity != facts.Info {
+		if p.All || i < causesExplained && cause.Severity != facts.Info || i == 0 && worthActingOn(cause, r) {
 			p.Blank()
 			p.explainCause(i+1, cause)
 			continue
@@ -56,6 +56,11 @@ func (p *Printer) Doctor(r *doctor.Report) {
 		footer += " Add --all for " + text.Count(more, "more finding") + " in full."
 	}
 	p.Line("%s", footer)
+}
+
+// worthActingOn reports whether a note, which may be deliberate, has a remedy for a third of the logs.
+func worthActingOn(c doctor.Cause, r *doctor.Report) bool {
+	return len(c.Plans) > 0 && c.Plans[0].FreesBytes > r.LogBytes/3
 }
 
 func healthy(r *doctor.Report) bool { return len(r.Causes) == 0 || r.Causes[0].Severity == facts.Info }
@@ -188,7 +193,9 @@ func (p *Printer) plan(label string, plan doctor.Plan) {
 		}
 	}
 	frees := text.Bytes(plan.FreesBytes)
-	if plan.Estimated {
+	if plan.Estimated && plan.Offline {
+		frees += ", if what is assumed holds"
+	} else if plan.Estimated {
 		frees = "At most " + frees
 	}
 	p.Labelled("  Frees  ", frees+". "+plan.Takes)

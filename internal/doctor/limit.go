@@ -1,0 +1,60 @@
+package doctor
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/text"
+)
+
+// adviseLimit gives a size limit, and if need be a segment size, under which a topic fits.
+func (e *exam) adviseLimit(c *Cause) {
+	const leastSegment = 1 << 20 // Kafka 4 takes no less
+	replicas, share := e.topics[c.Topic], e.shareOf(c.Topic)
+	if len(replicas) == 0 || share < 2 || replicas[0].Policy.Tiering != nil || !replicas[0].Policy.Delete {
+		return
+	}
+	first := replicas[0]
+	plan := Plan{Takes: "It bounds the growth from now on.", Loses: "Nothing now.", Check: "kseg forecast shows the worst case. A partition stays up to a segment above its limit."}
+	var undo []string
+	lower := func(key string, value int64) int64 {
+		if value < first.Settings.Int(key) {
+			plan.Steps = append(plan.Steps, Step{Command: kafkacmd.SetConfig(c.Topic, key, strconv.FormatInt(value, 10))})
+			undo = append(undo, undoOf(first, key))
+		}
+		return min(value, first.Settings.Int(key))
+	}
+	segmentBytes := lower("segment.bytes", max(share/4, leastSegment))
+	limit := lower("retention.bytes", max(share-segmentBytes, share/2))
+	if len(plan.Steps) == 0 {
+		return
+	}
+	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, "retention.bytes", limit) })
+	if plan.FreesBytes = change.frees; change.frees > 0 {
+		plan.Takes, plan.Loses = retentionDelay(first), "The oldest records beyond "+text.Bytes(limit)+" in every partition. "+change.unread
+	}
+	plan.Undo = strings.TrimSpace(strings.Join(undo, "\n"))
+	c.Plans, c.Avoid = []Plan{plan}, "Setting the limit to the size of the disk or of the topic: it applies to each partition."
+}
+
+// shareOf divides what the other topics leave of the tightest disk among a topic's partitions.
+func (e *exam) shareOf(topic string) int64 {
+	const headroom = 20
+	var share int64
+	for _, disk := range e.Forecast.Disks {
+		for _, t := range disk.Topics {
+			if t.Topic != topic || disk.UsedBytes == nil || disk.Recommendation == nil {
+				continue
+			}
+			left := capacity.Budget(*disk.CapacityBytes, 0, headroom) - (*disk.UsedBytes - t.Bytes)
+			// Another topic's excess is not this one's to make up for.
+			if one := max(left/int64(t.Partitions), disk.Recommendation.RetentionBytes); share == 0 || one < share {
+				share = one
+			}
+		}
+	}
+	return share
+}

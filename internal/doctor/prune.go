@@ -1,0 +1,240 @@
+package doctor
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Stuck reports whether the disk is full under a broker that is not known to run. Such a broker
+// cannot start, so no remedy that needs it can work.
+func (d Disk) Stuck() bool {
+	return d.State != Running && d.UsedBytes != nil && *d.UsedBytes >= *d.CapacityBytes-*d.CapacityBytes/100
+}
+
+// pruning is a run of kseg prune: its own flags, and what it removes.
+type pruning struct {
+	*repair.Plan
+	words []string
+	loses string
+}
+
+// offlinePlan returns the gentlest way to make room for a broker to start, if one is stuck.
+func (e *exam) offlinePlan() (Plan, bool) {
+	i := slices.IndexFunc(e.Disks, Disk.Stuck)
+	if i < 0 {
+		return Plan{}, false
+	}
+	// A start rewrites checkpoints and indexes, and appends to the metadata log.
+	const ample = 256 << 20
+	disk := e.judge.Disks()[i]
+	need := max(disk.UsedBytes-disk.Capacity, 0) + max(min(disk.Capacity/50, ample), 1)
+	plan := Plan{Offline: true, Takes: "Seconds, and then the broker's start.", Check: "df shows the space, and the broker starts."}
+	first := Step{Text: "The broker cannot start on a full disk. On its machine, with it stopped, this dry run prints the command that makes room:"}
+
+	best := gentlest(e.judge, disk, need)
+	if assumed := e.assumedOn(disk); len(assumed) > 0 && (best.Bytes < need || best.GoesBeyond()) {
+		if settled := gentlest(withoutAssumptions(e.judge), disk, need); settled.Bytes > 0 {
+			best, plan.Estimated = settled, true
+			first.Text = "The broker cannot start on a full disk. On its machine, this dry run prints the command that makes room, " +
+				"but skips what rests on an assumption, so add " + strings.Join(assumed, "; and ") + ":"
+		}
+	}
+	first.Command = e.commandOn("prune", e.prunePaths(disk.Broker, disk.Dirs), append(best.selection(disk), best.words...)...)
+	plan.Steps, plan.FreesBytes, plan.Loses = []Step{first}, best.Bytes, best.loses
+	if best.Bytes < need {
+		plan.Steps = append(plan.Steps, Step{Text: "That falls short of the " + text.Bytes(need) + " that a start should have: grow the disk, or move other files off it."})
+	}
+	then := "Then start the broker, and run kseg doctor again."
+	if best.ThenBytes > 0 {
+		then += " Retention frees " + text.Bytes(best.ThenBytes) + " more by itself."
+	}
+	plan.Steps = append(plan.Steps, Step{Text: then})
+	return plan, true
+}
+
+// gentlest returns the first pruning that frees need, by rising loss, or else the one that frees most.
+func gentlest(j *judge.Judge, disk judge.Disk, need int64) pruning {
+	here := func(r *judge.Replica) bool { return slices.Contains(disk.Dirs, r.Dir) }
+	due := pruning{repair.PlanPrune(j, repair.Request{Select: here}), nil, "Only what the broker would delete itself."}
+	if due.GoesBeyond() {
+		due.loses = "What --set lets expire, which the broker would keep."
+	}
+	if due.Bytes >= need {
+		return due
+	}
+	if cut := unblocking(j, here, need); cut.Plan != nil {
+		return cut
+	}
+	strays := pruning{repair.PlanPrune(j, repair.Request{Select: here, Stray: true}), []string{"--stray"}, due.loses + " " + losesStrays}
+	if strays.Bytes >= need {
+		return strays
+	}
+	best, withStrays := due, strays.Bytes > due.Bytes
+	if withStrays {
+		best = strays
+	}
+	oldest := repair.PlanPrune(j, repair.Request{Select: here, Stray: withStrays, Free: need})
+	if !oldest.Goal.Reached {
+		if need = oldest.Goal.MostBytes; need <= best.Bytes {
+			return best
+		}
+		oldest = repair.PlanPrune(j, repair.Request{Select: here, Stray: withStrays, Free: need})
+	}
+	loses := "The oldest records, although the broker would keep " + text.Bytes(oldest.BeyondBytes) + " of them. Growing the disk loses nothing, and so does adding --move-to."
+	if withStrays {
+		loses += " " + losesStrays
+	}
+	return pruning{oldest, append(best.words, "--free", strconv.FormatInt(need, 10)), loses}
+}
+
+const losesStrays = "The stray directories go, which no broker serves: make sure that their data is unwanted or elsewhere."
+
+// unblocking returns a cut past a future timestamp that frees need, in the partition where most is
+// blocked. Its Plan is nil if there is none.
+func unblocking(j *judge.Judge, here func(*judge.Replica) bool, need int64) pruning {
+	var blocked *judge.Replica
+	var offset, most int64
+	for _, r := range j.Replicas() {
+		if !here(r) || !r.Managed() {
+			continue
+		}
+		if plan := r.Plan(); plan.BlockedBytes > most {
+			if cut, ok := whatif.Unblock(r, plan); ok {
+				blocked, offset, most = r, cut, plan.BlockedBytes
+			}
+		}
+	}
+	if blocked == nil {
+		return pruning{}
+	}
+	after, err := blocked.Cut(offset)
+	if err != nil {
+		return pruning{}
+	}
+	// The cut goes on into what has expired behind the blocker, as far as the start needs.
+	var freed int64
+	for i := range min(after.Plan().Deleted, len(blocked.Segments)-1) {
+		if freed < need {
+			freed, offset = freed+blocked.Segments[i].Bytes, max(offset, blocked.End(i))
+		}
+	}
+	same := func(r *judge.Replica) bool { return here(r) && r.Topic == blocked.Topic && r.Number == blocked.Number }
+	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: &offset, Select: same})
+	if plan.Bytes < need {
+		return pruning{}
+	}
+	words := []string{text.Flag("--topic", blocked.Topic), "--partition", strconv.Itoa(int(blocked.Number)), "--before", strconv.FormatInt(offset, 10)}
+	return pruning{plan, words, "Only expired records, and the misdated ones that block them."}
+}
+
+// selection keeps prune to the topics of the plan, if others on the disk were not examined.
+func (p pruning) selection(disk judge.Disk) (words []string) {
+	if !disk.Partial || slices.Contains(p.words, "--before") {
+		return nil
+	}
+	for _, removal := range p.Partitions {
+		words = append(words, text.Flag("--topic", removal.Topic))
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// settledBy has the flag that settles each assumption.
+var settledBy = map[string]string{
+	judge.BrokerSettings: "--config with the broker's server.properties",
+	judge.TopicOverrides: "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
+	judge.HighWatermark:  "--high-watermark end, if all records were replicated",
+	judge.KafkaVersion:   "--kafka-version with the broker's release",
+	judge.ModTime:        "--trust-mtime, if the files have the broker's own mtimes",
+}
+
+// assumedOn returns what settles the assumptions about a disk's partitions.
+func (e *exam) assumedOn(disk judge.Disk) (flags []string) {
+	for _, code := range judge.Assumptions {
+		assumes := func(r *judge.Replica) bool {
+			return len(r.Segments) > 1 && slices.Contains(r.Assumes, code) && slices.Contains(disk.Dirs, r.Dir)
+		}
+		if slices.ContainsFunc(e.judge.Replicas(), assumes) {
+			flags = append(flags, settledBy[code])
+		}
+	}
+	return flags
+}
+
+// withoutAssumptions returns a judge for which all that was assumed has turned out true.
+func withoutAssumptions(j *judge.Judge) *judge.Judge {
+	settled := j.At(j.Now) // with replicas of its own
+	for _, r := range settled.Replicas() {
+		r.Assumes = nil
+	}
+	return settled
+}
+
+// prunePaths returns the directories, and the metadata log if it lies elsewhere, since prune needs
+// the settings in it.
+func (e *exam) prunePaths(b *facts.Broker, dirs []*facts.Dir) (paths []string) {
+	for _, dir := range dirs {
+		paths = append(paths, dir.Path)
+	}
+	if m := e.judge.Resolver.Metadata(b); m != nil && !slices.Contains(paths, filepath.Dir(m.Path)) && (m == b.Metadata || !e.judge.Snapshot.Saved) {
+		paths = append(paths, m.Path)
+	}
+	return paths
+}
+
+// removable returns what kseg prune --stray removes of each topic that has directories to remove.
+func (e *exam) removable() map[string][]repair.Removal {
+	byTopic := map[string][]repair.Removal{}
+	for _, r := range e.judge.Replicas() {
+		if r.State == facts.Stray || r.State == facts.Delete {
+			byTopic[r.Topic] = []repair.Removal{}
+		}
+	}
+	selected := func(r *judge.Replica) bool { return byTopic[r.Topic] != nil }
+	for _, removal := range repair.PlanPrune(e.judge, repair.Request{Stray: true, Select: selected}).Partitions {
+		byTopic[removal.Topic] = append(byTopic[removal.Topic], removal)
+	}
+	return byTopic
+}
+
+// adviseRemoval gives a prune for each broker that has a topic's stray or half-deleted directories.
+func (e *exam) adviseRemoval(c *Cause) {
+	stray := c.Code == audit.CodeStray
+	plan := Plan{Loses: "Only what the broker was about to remove.", Takes: "Seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true}
+	words := []string{text.Flag("--topic", c.Topic)}
+	if stray {
+		words, plan.Loses = append(words, "--stray"), losesStrays
+	}
+	var brokers []*facts.Broker
+	for _, r := range e.replicasOf(c) {
+		if r.Disowned == "" && !slices.Contains(brokers, r.Broker) {
+			brokers = append(brokers, r.Broker)
+			plan.Steps = append(plan.Steps, Step{Text: "Stop the broker. This dry run prints the command that removes them:", Command: e.command("prune", r, words...)})
+		}
+	}
+	var expired int64
+	for _, removal := range e.removals()[c.Topic] {
+		if r := e.judge.Replicas()[e.byPath[removal.Path]]; slices.Contains(brokers, r.Broker) && (stray || r.State != facts.Stray) {
+			if plan.FreesBytes += removal.Bytes; !removal.Directory {
+				expired += removal.Bytes
+			}
+		}
+	}
+	if expired > 0 {
+		plan.Loses += " So does " + text.Bytes(expired) + " of the live topic, which is due."
+	}
+	if len(plan.Steps) > 0 {
+		c.Plans, c.Avoid = []Plan{plan}, "Removing them under the running broker: it holds the files open, so du falls and df does not."
+	} else if c.Severity != facts.Info {
+		c.Remedy += " Otherwise restart it, and kseg doctor gives the command that removes the strays."
+	}
+}
