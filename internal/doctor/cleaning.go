@@ -77,7 +77,7 @@ func (c *cleaned) findings(busy bool) []facts.Finding {
 		case busy && (maybeOff || f.Code == compaction.CodeCleanerOff):
 			f.Bytes = c.Replica.Bytes() // the group's pace matters only because nothing is compacted
 		case f.Code == compaction.CodeCleanerOff && f.Bytes == 0:
-			f.Severity = facts.Info // with one segment, a cleaner would have nothing to do yet
+			f.Severity, f.Bytes = facts.Info, c.Replica.Bytes() // with one segment, a cleaner would have nothing to do yet
 		}
 	}
 	return slices.Concat(findings, c.lingering(), c.unbounded())

@@ -41,7 +41,7 @@ var spaceCodes = []facts.Code{
 	codeTopicOverride, codeSlowRoll, codeNoLimit, codeOverdue, codeHeldByWatermark, codeUploadPending, codeMetadataLarge,
 	codeNotListed, codeMarkedForDeletion, codeForeignBytes, codeUnaccounted, capacity.CodeLimitCannotFit,
 	audit.CodeStray, audit.CodePendingDelete, audit.CodeLeftovers, audit.CodeFutureTimestamp,
-	compaction.CodeCleanerPending, compaction.CodeOpenTransaction, groups.CodeBusy,
+	compaction.CodeCleanerOff, compaction.CodeCleanerPending, compaction.CodeOpenTransaction, groups.CodeBusy,
 }
 
 // A cause explains a full disk from one part in leastShare of the logs. The largest does so from
