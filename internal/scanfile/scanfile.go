@@ -116,22 +116,47 @@ func readVersion(input *bufio.Reader) error {
 const leastObjectBytes = 16
 
 func unpack(input io.Reader) ([]byte, error) {
-	var data []byte
-	packed, err := gzip.NewReader(input)
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(packed, limits.ScanBytes+1))
-	}
+	data, err := inflate(input)
 	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errCutOff
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
-	case len(data) > limits.ScanBytes:
-		return nil, errTooLarge
 	case bytes.Count(data, []byte("{")) > len(data)/leastObjectBytes+1:
 		return nil, errDamaged
 	}
 	return data, nil
+}
+
+// usualBytes is more than the scan of a large broker unpacks to.
+const usualBytes = 16 << 20
+
+// inflate unpacks a gzip stream. An unusually long one is measured before it is kept, since several
+// files are read at once, and a refusal must not cost each of them the limit in memory.
+func inflate(input io.Reader) ([]byte, error) {
+	var seen bytes.Buffer
+	packed, err := gzip.NewReader(io.TeeReader(io.LimitReader(input, limits.ScanBytes), &seen))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(packed, usualBytes))
+	if err != nil || len(data) < usualBytes {
+		return data, err
+	}
+	rest, err := io.Copy(io.Discard, io.LimitReader(packed, limits.ScanBytes-usualBytes+1))
+	if usualBytes+rest > limits.ScanBytes || seen.Len() == limits.ScanBytes {
+		return nil, errTooLarge
+	} else if err != nil {
+		return nil, err
+	}
+	if err := packed.Reset(&seen); err != nil {
+		return nil, err
+	}
+	data = make([]byte, usualBytes+rest)
+	_, err = io.ReadFull(packed, data)
+	return data, err
 }
 
 // partitionsOf yields every partition, the related ones too, in the order of the file.
