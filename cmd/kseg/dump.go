@@ -23,7 +23,7 @@ With --locate, list every physical copy of the matching records instead, without
 what keeps each on disk, when it goes, and the offset to delete before.`,
 		Example: `  kseg dump /var/lib/kafka/data/orders-0 --tail 10
   kseg dump /var/lib/kafka/data --topic orders --view committed --json > orders.jsonl
-  kseg dump /var/lib/kafka/data --topic orders --from 2027-03-04 --to -2h --header source=web
+  kseg dump /var/lib/kafka/data --topic orders --from -1d --to -2h --header source=web
   kseg dump /var/lib/kafka/data --topic __consumer_offsets --key billing
   kseg dump /var/lib/kafka/data --key customer-17 --locate`,
 		Args: needsPaths,
