@@ -1,0 +1,56 @@
+# `.ci/package` builds and tries all of this. docs/install.md says what the packages hold.
+version: 2
+project_name: kseg
+
+before:
+  hooks:
+    # Man pages and completions come from the command tree. Their generator is a test, which keeps it out of the binary.
+    - go test ./cmd/kseg -count=1 -run ^TestManPagesAndCompletions$ -share ../../.cache/share
+
+builds:
+  - main: ./cmd/kseg
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - LICENSE
+      - README.md
+      - docs/*.md
+      - {src: .cache/share/man/*, dst: man, strip_parent: true}
+      - {src: .cache/share/completions/*, dst: completions, strip_parent: true}
+
+nfpms:
+  - formats: [deb, rpm]
+    maintainer: The kseg authors
+    license: Apache-2.0
+    section: admin
+    description: |-
+      Read Apache Kafka log directories offline
+      kseg says what fills a broker's disk, which segments the broker would
+      delete, why the others stay, and what is safe to do.
+    contents:
+      - {src: .cache/share/man/*.1.gz, dst: /usr/share/man/man1/}
+      - {src: .cache/share/completions/kseg.bash, dst: /usr/share/bash-completion/completions/kseg}
+      - {src: .cache/share/completions/kseg.fish, dst: /usr/share/fish/vendor_completions.d/kseg.fish}
+      - {src: .cache/share/completions/kseg.zsh, dst: /usr/share/zsh/vendor-completions/_kseg, packager: deb}
+      - {src: .cache/share/completions/kseg.zsh, dst: /usr/share/zsh/site-functions/_kseg, packager: rpm}
+      - {src: LICENSE, dst: /usr/share/doc/kseg/copyright, packager: deb}
+      - {src: LICENSE, dst: /usr/share/licenses/kseg/LICENSE, packager: rpm, type: license}
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+
+changelog:
+  disable: true

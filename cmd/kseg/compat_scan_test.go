@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// TestCompatScanFormat1 reads a scan of the demo as the first release wrote it. Users keep such
+// files, so this one must open for ever, and -update alone leaves it as it is.
+func TestCompatScanFormat1(t *testing.T) {
+	path, answers := fixture.Path("format-1.scan"), fixture.Load(t, fixture.Demo)
+	if *update && *breaking {
+		result := kseg(t, fixture.Copy(t, fixture.Demo), "scan", "data", "--deep", "--config", "server.properties", "--now", fmt.Sprint(answers.Now), "-o", path)
+		require.Contains(t, []int{exitAnswered, exitFindings}, result.code, result.stderr)
+	}
+	saved, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.True(t, bytes.HasPrefix(saved, []byte("kseg-scan 1\n")))
+	snap, err := inspect.Load(t.Context(), []string{path}, inspect.LoadOptions{Detail: facts.DetailDeep})
+	require.NoError(t, err)
+
+	// The reader ignores unknown fields, so a renamed one would be lost in silence.
+	var again bytes.Buffer
+	require.NoError(t, inspect.WriteScan(&again, snap))
+	kept := scanValues(t, again.Bytes())
+	for place, value := range scanValues(t, saved) {
+		if place != "0.Saved" && place != "0.Paths.0" { // loading sets these two
+			assert.Equal(t, value, kept[place], place)
+		}
+	}
+
+	report, err := inspect.Retention(snap, inspect.Options{})
+	require.NoError(t, err)
+	var deleted []fixture.Deletion
+	sizes := map[string]int64{}
+	for _, p := range report.Partitions {
+		for _, s := range p.Segments {
+			sizes[fmt.Sprintf("data/%s/%020d.log", p.Name(), s.BaseOffset)] = s.Bytes
+			if assert.NotEqual(t, retention.Unknown, s.Verdict); s.Verdict == retention.Delete {
+				deleted = append(deleted, fixture.Deletion{Partition: p.Name(), BaseOffset: s.BaseOffset, Reason: string(s.Reason)})
+			}
+		}
+	}
+	assert.ElementsMatch(t, answers.Deleted, deleted)
+	for _, log := range answers.Logs {
+		assert.Equal(t, log.Bytes, sizes[log.Path], log.Path)
+	}
+}
+
+// scanValues returns each number, string and truth value in a scan file by its place.
+func scanValues(t *testing.T, scan []byte) map[string]string {
+	_, packed, _ := bytes.Cut(scan, []byte("\n"))
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	require.NoError(t, err)
+	content, err := io.ReadAll(unpacker)
+	require.NoError(t, err)
+	values := map[string]string{}
+	var visit func(place string, value json.RawMessage)
+	visit = func(place string, value json.RawMessage) {
+		var members map[string]json.RawMessage
+		var elements []json.RawMessage
+		if json.Unmarshal(value, &members) != nil && json.Unmarshal(value, &elements) != nil {
+			values[place] = string(value)
+		}
+		for name, member := range members {
+			visit(place+"."+name, member)
+		}
+		for i, element := range elements {
+			visit(fmt.Sprint(place, ".", i), element)
+		}
+	}
+	for i, line := range strings.Split(strings.TrimSpace(string(content)), "\n") {
+		visit(fmt.Sprint(i), json.RawMessage(line))
+	}
+	require.NotEmpty(t, values)
+	return values
+}
