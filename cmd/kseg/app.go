@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/stamp"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -115,7 +116,11 @@ func parseNow(given string, clock text.Clock) (int64, error) {
 	if _, err := strconv.ParseUint(strings.TrimSpace(given), 10, 64); err == nil {
 		given = "@" + strings.TrimSpace(given)
 	}
-	return text.ParseTime(given, clock)
+	ms, err := text.ParseTime(given, clock)
+	if err == nil && strings.HasPrefix(given, "@") && stamp.Of(ms, 0, ms) == stamp.Seconds {
+		return 0, fmt.Errorf("%d looks like epoch seconds, and times are in milliseconds: add 000", ms)
+	}
+	return ms, err
 }
 
 func (a *app) printer() *report.Printer {

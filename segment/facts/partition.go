@@ -48,7 +48,8 @@ type Partition struct {
 
 	// Segments are the .log files, by base offset. The last is the active one.
 	Segments []Segment
-	// Only has the base offsets of the segments that were asked for, if the paths were single files.
+	// Only has the base offsets of the segments that were asked for, in order, if the paths were
+	// single files.
 	Only []int64
 	// Incomplete is set if the directory could not be listed, or a .log in it not examined, so
 	// that Segments may have holes.
@@ -89,7 +90,8 @@ func (p *Partition) File(baseOffset int64, suffix string) string {
 
 // Asked reports whether the segment with this base offset was asked for.
 func (p *Partition) Asked(baseOffset int64) bool {
-	return p.Only == nil || slices.Contains(p.Only, baseOffset)
+	_, found := slices.BinarySearch(p.Only, baseOffset)
+	return found || p.Only == nil
 }
 
 // IsMetadataLog reports whether this is KRaft's own log, to which topic settings do not apply.

@@ -153,7 +153,7 @@ func (f *finder) addLonePartition(at place) (named bool) {
 	}
 	f.found++
 	s.used = true
-	s.add(facts.Partition{Path: at.path, Topic: name.Topic, Number: name.Number, State: name.State, Only: at.only})
+	s.add(facts.Partition{Path: at.path, Topic: name.Topic, Number: name.Number, State: name.State, Only: slices.Sorted(slices.Values(at.only))})
 	return named
 }
 
