@@ -289,7 +289,6 @@ linters:
         row-8:
           list-mode: lax
           files:
-            - "${base-path}/internal/doctor/**"
             - "${base-path}/internal/repair/**"
             - "!$test"
           deny:
@@ -333,6 +332,50 @@ linters:
         row-9:
           list-mode: lax
           files:
+            - "${base-path}/internal/doctor/**"
+            - "!$test"
+          deny:
+            - {pkg: "github.com/kseg/kseg/", desc: a package imports only from the rows above its own}
+          allow:
+            - github.com/kseg/kseg/internal/limits$
+            - github.com/kseg/kseg/internal/infile$
+            - github.com/kseg/kseg/internal/stamp$
+            - github.com/kseg/kseg/internal/text$
+            - github.com/kseg/kseg/segment/facts$
+            - github.com/kseg/kseg/internal/mmap$
+            - github.com/kseg/kseg/internal/codec$
+            - github.com/kseg/kseg/internal/statefile$
+            - github.com/kseg/kseg/internal/kafkacmd$
+            - github.com/kseg/kseg/internal/pasted$
+            - github.com/kseg/kseg/record$
+            - github.com/kseg/kseg/index$
+            - github.com/kseg/kseg/internal/wire$
+            - github.com/kseg/kseg/internal/outfile$
+            - github.com/kseg/kseg/segment$
+            - github.com/kseg/kseg/segment/retention$
+            - github.com/kseg/kseg/internal/kraft$
+            - github.com/kseg/kseg/internal/coordinator$
+            - github.com/kseg/kseg/internal/txn$
+            - github.com/kseg/kseg/segment/logdir$
+            - github.com/kseg/kseg/internal/config$
+            - github.com/kseg/kseg/internal/capacity$
+            - github.com/kseg/kseg/internal/judge$
+            - github.com/kseg/kseg/segment/verify$
+            - github.com/kseg/kseg/internal/audit$
+            - github.com/kseg/kseg/internal/compaction$
+            - github.com/kseg/kseg/internal/groups$
+            - github.com/kseg/kseg/internal/replica$
+            - github.com/kseg/kseg/internal/scanfile$
+            - github.com/kseg/kseg/internal/dump$
+            - github.com/kseg/kseg/internal/dumplog$
+            - github.com/kseg/kseg/internal/whatif$
+            - github.com/kseg/kseg/segment/inspect$
+            - github.com/kseg/kseg/internal/repair$
+            - github.com/kseg/kseg/internal/config/keys$
+            - github.com/kseg/kseg/internal/config/forms$
+        row-10:
+          list-mode: lax
+          files:
             - "${base-path}/internal/report/**"
             - "!$test"
           deny:
@@ -371,7 +414,7 @@ linters:
             - github.com/kseg/kseg/internal/dumplog$
             - github.com/kseg/kseg/internal/whatif$
             - github.com/kseg/kseg/segment/inspect$
-            - github.com/kseg/kseg/internal/doctor$
             - github.com/kseg/kseg/internal/repair$
+            - github.com/kseg/kseg/internal/doctor$
             - github.com/kseg/kseg/internal/config/keys$
             - github.com/kseg/kseg/internal/config/forms$

@@ -59,12 +59,12 @@ func (d *dumpCommand) filterFlags(cmd *cobra.Command) {
 	parsedFlag(cmd, &s.KeyRegex, "key-regex", "only records whose key matches `REGEX`", regexp.Compile)
 	parsedFlag(cmd, &s.Value, "value", "only records whose value contains `TEXT`", asText)
 	parsedFlag(cmd, &s.ValueRegex, "value-regex", "only records whose value matches `REGEX`", regexp.Compile)
-	appendingFlag(cmd, &s.Headers, "header", "only records with the header `NAME[=VALUE]`; repeatable", func(given string) (inspect.Header, error) {
+	appendingFlag(cmd, &s.Headers, "header", "only records with the header `NAME[=VALUE]`; repeatable", func(given string) (inspect.HeaderFilter, error) {
 		name, value, valued := strings.Cut(given, "=")
 		if valued {
-			return inspect.Header{Key: []byte(name), Value: append([]byte{}, value...)}, nil
+			return inspect.HeaderFilter{Key: []byte(name), Value: append([]byte{}, value...)}, nil
 		}
-		return inspect.Header{Key: []byte(name)}, nil
+		return inspect.HeaderFilter{Key: []byte(name)}, nil
 	})
 	appendingFlag(cmd, &s.ProducerIDs, "producer-id", "only records and markers of the producer `ID`; repeatable", func(given string) (int64, error) {
 		id, err := strconv.ParseInt(strings.TrimSpace(given), 10, 64)

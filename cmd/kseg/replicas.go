@@ -32,6 +32,6 @@ topic's replicas, ISR, min.insync.replicas and unclean election setting.`,
 			return render(a, r, r.Findings, (*report.Printer).Replicas)
 		},
 	}
-	cmd.Flags().BoolVar(&options.AllRecords, "deep", false, "compare every record, not only the newest, and check its batch's CRC")
+	cmd.Flags().BoolVar(&options.Deep, "deep", false, "compare every record, not only the newest, and check its batch's CRC")
 	return withFlags(cmd, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.nowFlag)
 }

@@ -87,7 +87,7 @@ var cleanerWaits = map[string]string{
 	"corrupt-batch":    "the cleaner fails on a damaged batch",
 }
 
-func whatKeeps(partition *inspect.PartitionCopies, c *inspect.Copy, now int64) string {
+func whatKeeps(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now int64) string {
 	switch {
 	case c.Verdict == nil:
 		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "no part of a log: stays until someone removes the file")
@@ -107,7 +107,7 @@ func whatKeeps(partition *inspect.PartitionCopies, c *inspect.Copy, now int64) s
 	return strings.Join(causes, "; ")
 }
 
-func whyRetained(partition *inspect.PartitionCopies, c *inspect.Copy, now int64) string {
+func whyRetained(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now int64) string {
 	why := cmp.Or(reasonPhrases[c.Reason], map[retention.Reason]string{
 		retention.WithinLimits:    "within retention",
 		retention.Blocked:         "expired, but blocked by an older segment",

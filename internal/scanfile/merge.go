@@ -162,11 +162,11 @@ func (s SharedMetadata) Add(snap *facts.Snapshot) {
 		if broker.ClusterID == "" || broker.Metadata == nil || broker.Metadata.Incomplete {
 			continue
 		}
-		logs := append(s[broker.ClusterID], broker.Metadata)
+		s[broker.ClusterID] = append(s[broker.ClusterID], broker.Metadata)
+		logs := s[broker.ClusterID]
 		newest := slices.MaxFunc(logs, func(a, b *facts.Metadata) int { return cmp.Compare(a.EndOffset, b.EndOffset) })
 		for _, log := range logs {
 			log.Topics = newest.Topics
 		}
-		s[broker.ClusterID] = logs
 	}
 }

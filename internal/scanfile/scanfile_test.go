@@ -69,7 +69,7 @@ func TestFactsComeBackWholeAndWithoutSecrets(t *testing.T) {
 
 func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
 	_, file := scanOf(t, fixture.Demo, facts.DetailSurvey)
-	for length := range len(file) {
+	for length := range file {
 		_, err := scanfile.Read(bytes.NewReader(file[:length]))
 		require.ErrorContains(t, err, "cut off", length)
 	}

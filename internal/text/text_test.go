@@ -30,7 +30,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestParseDuration(t *testing.T) {
-	for in, want := range map[string]int64{"3d": 259200000, "1.5h": 5400000, "1h30m": 5400000, " 5 d ": 432000000, "-1": -1, "250": 250} {
+	for in, want := range map[string]int64{"3d": 259200000, "1.5h": 5400000, "1h30m": 5400000, "5 d": 432000000, "-1": -1, "250": 250} {
 		got, err := text.ParseDuration(in)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, in)

@@ -125,7 +125,7 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 	if err != nil {
 		return nil, err
 	}
-	read := options.Read.segmentOptions()
+	read := options.Read.SegmentOptions()
 	entries, err := compaction.Survey(ctx, j, compaction.ReadTails, read)
 	if err != nil {
 		return nil, err

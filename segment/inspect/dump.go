@@ -41,7 +41,7 @@ type Selection struct {
 	Value                []byte
 	KeyRegex, ValueRegex *regexp.Regexp
 	// Headers must all be there.
-	Headers []Header
+	Headers []HeaderFilter
 	// ProducerIDs are ids of which one must have written the record.
 	ProducerIDs []int64
 	// Decoder is none, offsets, transactions, share-state, metadata or remote-log. If it is empty
@@ -49,8 +49,8 @@ type Selection struct {
 	Decoder string
 }
 
-// Header asks for a record header. A nil Value accepts any.
-type Header struct{ Key, Value []byte }
+// HeaderFilter asks for a record header. A nil Value accepts any.
+type HeaderFilter struct{ Key, Value []byte }
 
 func (s *Selection) query() (dump.Query, error) {
 	q := dump.Query{From: s.From.bound, To: s.To.bound, Decoder: dump.Decoder(s.Decoder), Filter: dump.Filter{
@@ -111,7 +111,7 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 	}
 	query.Read = logdir.ReadOptions{
 		View: options.View, AtLogEnd: options.AtLogEnd, SkipDamaged: options.SkipDamaged,
-		OnFinding: report, Segment: sources.read.segmentOptions(),
+		OnFinding: report, Segment: sources.read.SegmentOptions(),
 	}
 	partitions := sources.partitions()
 	for _, f := range append(sources.gaps(options.View != logdir.Disk), repeatedPartitions(partitions)...) {

@@ -47,7 +47,7 @@ func (f *fate) segmentOf(c *dump.Copy) (int, bool) {
 	return slices.BinarySearchFunc(f.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
 }
 
-func (f *fate) of(c *dump.Copy) Copy {
+func (f *fate) of(c *dump.Copy) RecordCopy {
 	row := copyOf(c)
 	if i, ok := f.segmentOf(c); ok {
 		d := &f.plan.Segments[i]

@@ -33,7 +33,7 @@ type PartitionCopies struct {
 	Assumes []string `json:"assumes"`
 	// Erasure is nil if no copy lies in a segment.
 	*Erasure
-	Copies []Copy `json:"copies"`
+	Copies []RecordCopy `json:"copies"`
 }
 
 // Erasure says what deleting records would do for a partition's copies.
@@ -55,8 +55,8 @@ type Erasure struct {
 	Tiered bool `json:"tiered"`
 }
 
-// Copy is one place where a record is stored.
-type Copy struct {
+// RecordCopy is one place where a record is stored.
+type RecordCopy struct {
 	Path string `json:"path"`
 	// Position is that of the batch.
 	Position  int64  `json:"position"`
@@ -92,7 +92,7 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 	if err != nil {
 		return nil, err
 	}
-	s := &search{judge: j, findings: sources.gaps(true), segment: sources.read.segmentOptions()}
+	s := &search{judge: j, findings: sources.gaps(true), segment: sources.read.SegmentOptions()}
 	s.report = &LocateReport{Partitions: []PartitionCopies{}}
 	query.Read = logdir.ReadOptions{Segment: s.segment, OnFinding: s.note}
 	s.locator = dump.Locator{Query: query}
@@ -173,8 +173,8 @@ func (s *search) inFile(ctx context.Context, file dump.Source) error {
 	return nil
 }
 
-func copyOf(c *dump.Copy) Copy {
-	row := Copy{Path: c.Path, Position: c.Position, Offset: c.Offset, Tombstone: c.Tombstone, State: string(c.State), SupersededBy: c.SupersededBy}
+func copyOf(c *dump.Copy) RecordCopy {
+	row := RecordCopy{Path: c.Path, Position: c.Position, Offset: c.Offset, Tombstone: c.Tombstone, State: string(c.State), SupersededBy: c.SupersededBy}
 	if c.Timestamp != facts.NoTimestamp {
 		row.Timestamp = new(c.Timestamp)
 	}

@@ -148,7 +148,7 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 	}
 	view, query := groups.NewView(snap, j.Resolver), groups.Query{Now: j.Now, Groups: options.Groups, Partition: selects}
 	rows := view.Offsets(query)
-	if err := view.MeasureLag(ctx, rows, options.Read.segmentOptions()); err != nil {
+	if err := view.MeasureLag(ctx, rows, options.Read.SegmentOptions()); err != nil {
 		return nil, err
 	}
 	return &GroupsReport{

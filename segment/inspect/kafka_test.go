@@ -52,9 +52,10 @@ func TestRetentionCasesGiveKafkasResult(t *testing.T) {
 			load := inspect.LoadOptions{ConfigFiles: []string{filepath.Join(dir, "server.properties")}, Detail: detail}
 			deleted, kept := []deletion{}, []int64{}
 			for _, s := range judgeDir(t, filepath.Join(dir, "data"), load, options).Partitions[0].Segments {
-				if s.Verdict == retention.Delete {
+				switch s.Verdict {
+				case retention.Delete:
 					deleted = append(deleted, deletion{s.BaseOffset, s.Reason})
-				} else if s.Verdict == retention.Keep {
+				case retention.Keep:
 					kept = append(kept, s.BaseOffset)
 				}
 			}

@@ -51,8 +51,6 @@ func (o ReadOptions) meter() *meter {
 // share the rate limit and the count of progress.
 func (o ReadOptions) SegmentOptions() segment.Options { return o.meter().segmentOptions() }
 
-func (o ReadOptions) segmentOptions() segment.Options { return o.SegmentOptions() }
-
 func (m *meter) segmentOptions() segment.Options {
 	options := segment.Options{Access: m.Access, InflateLimit: m.InflateLimit, Jobs: m.Jobs}
 	if m.limiter != nil || m.OnProgress != nil {

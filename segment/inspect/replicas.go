@@ -11,10 +11,10 @@ import (
 // ReplicasOptions say how [Replicas] compares.
 type ReplicasOptions struct {
 	Options
-	// AllRecords compares every record that the copies share. Otherwise the newest gibibyte is
+	// Deep compares every record that the copies share. Otherwise the newest gibibyte is
 	// compared, divided among the partitions, and the rest only where that shows a difference.
-	AllRecords bool
-	Read       ReadOptions
+	Deep bool
+	Read ReadOptions
 }
 
 // ReplicasReport compares the copies of each partition.
@@ -129,7 +129,7 @@ func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions
 		return nil, err
 	}
 	compared, err := replica.Compare(ctx, snap, j.Resolver, replica.Options{
-		Deep: options.AllRecords, Segment: options.Read.segmentOptions(),
+		Deep: options.Deep, Segment: options.Read.SegmentOptions(),
 		Topic: func(name string) bool { return selects == nil || selects(name, 0) },
 	})
 	if err != nil {

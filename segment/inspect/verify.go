@@ -60,7 +60,7 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 		return nil, err
 	}
 	report := &VerifyReport{BrokerStarts: new(true), Deep: options.Deep, Brokers: []BrokerStart{}}
-	checks := verify.Options{Deep: options.Deep, Read: options.Read.segmentOptions(), Settings: verifySettings(j)}
+	checks := verify.Options{Deep: options.Deep, Read: options.Read.SegmentOptions(), Settings: verifySettings(j)}
 	disks := j.Disks()
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]

@@ -81,7 +81,7 @@ func (c Change) propose(ctx context.Context, j *judge.Judge, outcome *Outcome) (
 		outcome.DeleteTopic, err = topicDeletionOf(j, c.DeleteTopic)
 		return whatif.Cut(j, nil), err
 	}
-	return whatif.BeforeTime(ctx, j, c.BeforeTime.UnixMilli(), c.Read.segmentOptions())
+	return whatif.BeforeTime(ctx, j, c.BeforeTime.UnixMilli(), c.Read.SegmentOptions())
 }
 
 func parseCuts(path string, data []byte) ([]kafkacmd.Cut, error) {

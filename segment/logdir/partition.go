@@ -64,7 +64,7 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 		return err
 	}
 	if err := j.statSegments(ctx, dir, files, goroutines); err != nil {
-		return nil //nolint:nilerr // cancelled, which Load reports
+		return nil // cancelled, which Load reports
 	}
 	j.accountFor(dir, files)
 	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, codeBadIdentity, statefile.ParseTopicID)
