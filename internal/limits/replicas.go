@@ -5,8 +5,9 @@ const (
 	ReplicaCopies = 32
 
 	// ReplicaBytes is about how much log is compared, in all, unless everything is asked for.
-	// Each partition still gets ReplicaLeastBytes of each copy.
-	ReplicaBytes      = 1 << 30
+	ReplicaBytes = 1 << 30
+
+	// ReplicaLeastBytes is what each partition still gets of each copy.
 	ReplicaLeastBytes = 1 << 20
 
 	// ReplicaKeys bounds the keys that one compacted copy has and another has not, which are

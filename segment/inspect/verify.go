@@ -112,7 +112,7 @@ func (r *VerifyReport) add(b *facts.Broker, result *verify.BrokerResult) {
 	}
 	r.Partitions += len(result.Partitions)
 	for _, p := range result.Partitions {
-		r.Totals, r.Findings = r.Totals.Add(p.Totals), append(r.Findings, p.Findings...)
+		r.Totals, r.Findings = r.Add(p.Totals), append(r.Findings, p.Findings...)
 	}
 	r.Findings = append(r.Findings, result.Findings...)
 }
