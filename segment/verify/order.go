@@ -1,8 +1,11 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"os"
 	"slices"
 )
 
@@ -62,7 +65,7 @@ func (s *scan) retract(evidence string) {
 
 // finishOrder judges the end of the segment, where the witnesses are other files.
 func (s *scan) finishOrder() {
-	if j := s.jump; j != nil {
+	if j := s.jump; j != nil && !s.merged() {
 		switch {
 		case s.next > s.limit && j.fits() <= s.limit:
 			s.retract(fmt.Sprintf("the next segment starts at %d", s.limit))
@@ -75,6 +78,16 @@ func (s *scan) finishOrder() {
 	if d := s.trailingDamage(); d != nil {
 		d.Offsets = span(s.next, s.endOfDamage(d))
 	}
+}
+
+// merged reports whether a running broker's cleaner has put the following segment into this one.
+// It removes that file before it gives the merged one its name.
+func (s *scan) merged() bool {
+	if s.following == "" || s.next <= s.limit {
+		return false
+	}
+	_, err := os.Lstat(s.following)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // endOfDamage returns the offset that follows damage at the end of the segment.

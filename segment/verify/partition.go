@@ -101,6 +101,9 @@ func (p *partition) newScans(segments []files) []*scan {
 		s := newScan(f)
 		if i+1 < len(segments) {
 			s.limit = segments[i+1].base
+			if p.running {
+				s.following = p.File(s.limit, ".log")
+			}
 		} else {
 			s.logEnds, s.trusted = p.recordedEnds(), p.clean()
 			// A broker that stops does not close a stray partition.

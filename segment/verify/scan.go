@@ -44,6 +44,8 @@ type scan struct {
 	times   timeCheck
 	txns    txnCheck
 	loaded  loadable
+	// following is the path of the segment at limit, if a running broker may remove it.
+	following string
 }
 
 // setting is what is known of a segment before it is read.
