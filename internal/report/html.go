@@ -33,7 +33,7 @@ type page struct {
 	Headline, AsOf, NotChecked string
 	Figures                    []figure
 	Assumptions                []inspect.Assumption
-	Causes                     []causeView
+	Causes, FoldedCauses       []causeView
 	Tiles                      []tile
 	Charts                     []chart
 	Timelines                  []timeline
@@ -65,7 +65,9 @@ func HTML(w io.Writer, r *doctor.Report) error {
 		AsOf:    "As of " + text.Time(r.Now) + ", by the rules of Kafka " + text.List(r.KafkaVersions, 4),
 		Figures: figuresOf(r), Tiles: treemapOf(r),
 	}
-	p.Causes, p.MoreCauses = causeViewsOf(r.Causes)
+	causes := causeViewsOf(r.Causes)
+	unfolded := min(len(causes), causesUnfolded)
+	p.Causes, p.FoldedCauses, p.MoreCauses = causes[:unfolded], causes[unfolded:], len(r.Causes)-len(causes)
 	p.Charts, p.MoreCharts = chartsOf(r)
 	p.Timelines, p.MoreTimelines = timelinesOf(r)
 	return t.Execute(w, p)
@@ -100,8 +102,9 @@ func figuresOf(r *doctor.Report) []figure {
 func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" }
 
 const (
-	causesOnPage = 200
-	placesOnPage = 10
+	causesOnPage   = 200
+	causesUnfolded = 10
+	placesOnPage   = 10
 )
 
 // causeView is a cause as the page lists it.
@@ -115,7 +118,7 @@ type causeView struct {
 	MoreOthers int
 }
 
-func causeViewsOf(causes []doctor.Cause) (views []causeView, more int) {
+func causeViewsOf(causes []doctor.Cause) (views []causeView) {
 	for i, c := range causes[:min(len(causes), causesOnPage)] {
 		view := causeView{
 			Cause: c, Place: CausePlace(c), Brief: firstClause(c.Message), Why: sentence(c.Message),
@@ -129,7 +132,7 @@ func causeViewsOf(causes []doctor.Cause) (views []causeView, more int) {
 		}
 		views = append(views, view)
 	}
-	return views, len(causes) - len(views)
+	return views
 }
 
 // remedySteps tells the lines of a remedy that can be pasted from those that are prose.

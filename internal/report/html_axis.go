@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -18,6 +20,23 @@ const (
 
 // timeAxis is a stretch of time in epoch milliseconds.
 type timeAxis struct{ from, to int64 }
+
+// axisOver returns the axis for data from oldest to newest. It ends now, unless the time since would
+// squash the data, as in an old copy.
+func axisOver(oldest, newest, now int64) timeAxis {
+	if now-newest <= max(2*(newest-oldest), text.Hour) {
+		newest = now
+	}
+	return timeAxis{min(oldest, newest-text.Minute), newest}
+}
+
+// labels returns the names of the two ends.
+func (a timeAxis) labels(now int64) (from, to string) {
+	if a.to == now {
+		return text.Duration(now-a.from) + " ago", "now"
+	}
+	return text.Time(a.from), text.Time(a.to)
+}
 
 func (a timeAxis) at(time int64) int {
 	return int(float64(time-a.from) / float64(a.to-a.from) * axisLength)
@@ -50,8 +69,9 @@ func (a timeAxis) place(marks []mark, bounds []int64) {
 
 // boundsOf returns when the first segment starts and when each one ends, in rising order and no
 // later than now. A segment ends at its timestamp. One whose timestamp is impossible, or out of
-// order, is put between its neighbours, so that no wrong date stretches the axis.
-func boundsOf(segments []inspect.SegmentVerdict, now int64) []int64 {
+// order, is put between its neighbours, so that no wrong date stretches the axis. The oldest batch,
+// which may be nil, dates the start.
+func boundsOf(segments []inspect.SegmentVerdict, oldest *facts.BatchHeader, now int64) []int64 {
 	ends := make([]int64, len(segments))
 	var dated []int
 	for i, s := range segments {
@@ -64,16 +84,18 @@ func boundsOf(segments []inspect.SegmentVerdict, now int64) []int64 {
 		return slices.Repeat([]int64{now}, len(segments)+1)
 	}
 	first, last := anchors[0], anchors[len(anchors)-1]
-	usual := (ends[last] - ends[first]) / int64(max(last-first, 1))
-	bounds := make([]int64, 0, len(segments)+1)
+	// Without a date, the start gets the room of a usual segment, however many are misdated there.
+	start := ends[first] - (ends[last]-ends[first])/int64(max(last-first, 1))
+	if oldest != nil && oldest.MaxTimestamp <= ends[first] && oldest.MaxTimestamp >= ends[first]-text.Year {
+		start = oldest.MaxTimestamp
+	}
+	bounds := append(make([]int64, 0, len(segments)+1), start)
 	spread := func(from, to int64, n int) {
 		for k := 1; k <= n; k++ {
 			bounds = append(bounds, from+int64(float64(to-from)*float64(k)/float64(n)))
 		}
 	}
-	// Misdated segments at the start get the room of one, however many they are.
-	bounds = append(bounds, ends[first]-usual)
-	spread(bounds[0], ends[first], first+1)
+	spread(start, ends[first], first+1)
 	for k, anchor := range anchors[1:] {
 		spread(ends[anchors[k]], ends[anchor], anchor-anchors[k])
 	}

@@ -74,6 +74,8 @@ func checkLargePage(t *testing.T, c *chromium) {
 	c.open(t, page)
 	assert.Equal(t, []string{"Partitions 1 to 50 of 10,000."}, c.texts("#status"))
 	assert.Equal(t, "true", c.eval(`all("*").length < 20000`))
+	assert.Len(t, c.texts("#findings > .cause"), causesUnfolded)
+	assert.Len(t, c.texts(".cause"), causesOnPage)
 	c.eval(`one("#next").click()`)
 	assert.Equal(t, "topic0002-10", c.texts(".row .name")[0])
 

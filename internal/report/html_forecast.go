@@ -78,7 +78,7 @@ func chartOf(d inspect.DiskForecast, now int64) chart {
 			name = "full (" + text.Bytes(*d.CapacityBytes) + ")"
 		}
 		c.Levels = append(c.Levels, level{
-			Label: name + ": " + whenReached(reach.At, now, "not forecast"), Below: len(c.Levels) == 0,
+			Label: name + ": " + whenReached(reach.At, now, "not reached"), Below: len(c.Levels) == 0,
 			X: x(reach.At), Y: y(float64(*d.CapacityBytes) * float64(reach.Percent) / 100), Crossed: reach.At > now && reach.At-now <= span,
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -50,8 +51,21 @@ func TestAWrongDateDoesNotMoveTheAxis(t *testing.T) {
 			segments[i].MaxTimestamp = &want[i+1]
 		}
 		segments[2].MaxTimestamp = wrong
-		assert.Equal(t, want, boundsOf(segments, pageTime), name)
+		assert.Equal(t, want, boundsOf(segments, nil, pageTime), name)
+		if wrong != nil {
+			assert.Equal(t, want, boundsOf(segments, &facts.BatchHeader{MaxTimestamp: *wrong}, pageTime), name)
+		}
 	}
+}
+
+func TestASingleSegmentSpansItsRecords(t *testing.T) {
+	segments := []inspect.SegmentVerdict{{Segment: inspect.Segment{MaxTimestamp: new(pageTime)}}}
+	assert.Equal(t, []int64{pageTime - 30*text.Day, pageTime}, boundsOf(segments, &facts.BatchHeader{MaxTimestamp: pageTime - 30*text.Day}, pageTime))
+}
+
+func TestTheAxisOfAnOldCopyEndsWithItsData(t *testing.T) {
+	assert.Equal(t, timeAxis{pageTime - text.Day, pageTime + text.Day}, axisOver(pageTime-text.Day, pageTime, pageTime+text.Day))
+	assert.Equal(t, timeAxis{pageTime - text.Day, pageTime}, axisOver(pageTime-text.Day, pageTime, pageTime+text.Year))
 }
 
 func TestTimelineOfABlockedPartition(t *testing.T) {
@@ -61,7 +75,7 @@ func TestTimelineOfABlockedPartition(t *testing.T) {
 		kinds = append(kinds, markKinds[m.character])
 	}
 	require.Equal(t, []markKind{markGoes, markBlocker, markBlocked, markBlocked, markStays, markActive}, kinds)
-	assert.Equal(t, "14 d ago", rows[0].From)
+	assert.Equal(t, "12 d ago", rows[0].From)
 	assert.Less(t, rows[0].Marks[3].right, rows[0].Cutoff)
 	assert.Greater(t, rows[0].Marks[4].right, rows[0].Cutoff)
 }
@@ -80,10 +94,10 @@ func TestMarksCoverEverySegmentWithinTheirBound(t *testing.T) {
 			p.Segments = append(p.Segments, slices.Repeat([]inspect.SegmentVerdict{s}, rapid.IntRange(1, 30).Draw(t, "length"))...)
 		}
 		most := rapid.IntRange(fewestMarks, mostMarks).Draw(t, "most")
-		drawn, bounds := marksOf(p, most), boundsOf(p.Segments, pageTime)
+		drawn, bounds := marksOf(p, most), boundsOf(p.Segments, nil, pageTime)
 		require.LessOrEqual(t, len(drawn), most)
 		require.True(t, slices.IsSorted(bounds))
-		timeAxis{min(bounds[0], pageTime-text.Minute), pageTime}.place(drawn, bounds)
+		axisOver(bounds[0], bounds[len(bounds)-1], pageTime).place(drawn, bounds)
 
 		covered, edge := []inspect.SegmentVerdict{}, 0
 		for _, m := range drawn {

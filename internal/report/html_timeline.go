@@ -46,8 +46,9 @@ type timeline struct {
 	Note string `json:"note,omitempty"`
 	Size string `json:"size"`
 	Why  string `json:"why"`
-	// From names the left end of the axis, whose right end is the report's time.
+	// From and To name the ends of the axis.
 	From string `json:"from"`
+	To   string `json:"to"`
 	// Cutoff is the place of the time limit, if that is on the axis.
 	Cutoff int    `json:"cutoff,omitempty"`
 	Marks  []mark `json:"marks"`
@@ -82,35 +83,46 @@ func (m mark) MarshalJSON() ([]byte, error) {
 
 // timelinesOf returns the rows, those with the most at stake first. A topic's rows share one axis.
 func timelinesOf(r *doctor.Report) (rows []timeline, more int) {
-	all := make([]*inspect.PartitionRetention, len(r.Retention.Partitions))
-	for i := range all {
-		all[i] = &r.Retention.Partitions[i]
-	}
-	slices.SortStableFunc(all, func(a, b *inspect.PartitionRetention) int {
-		return cmp.Or(cmp.Compare(b.BlockedBytes, a.BlockedBytes), cmp.Compare(b.ReclaimableBytes+b.UnknownBytes, a.ReclaimableBytes+a.UnknownBytes), cmp.Compare(b.Bytes, a.Bytes))
-	})
-	shown := all[:min(len(all), timelinesOnPage)]
+	shown := mostAtStake(r.Retention.Partitions, timelinesOnPage)
 	most := min(max(markBudget/max(len(shown), 1), fewestMarks), mostMarks)
 
-	expanded, bounds, starts := make([]inspect.PartitionRetention, len(shown)), make([][]int64, len(shown)), map[string]int64{}
-	for i, p := range shown {
-		expanded[i] = p.Expand()
-		bounds[i] = boundsOf(expanded[i].Segments, r.Now)
-		starts[p.Topic] = min(bounds[i][0], cmp.Or(starts[p.Topic], r.Now-text.Minute))
+	expanded, bounds := make([]inspect.PartitionRetention, len(shown)), make([][]int64, len(shown))
+	oldest, newest := map[string]int64{}, map[string]int64{}
+	for i, at := range shown {
+		p := r.Retention.Partitions[at].Expand()
+		expanded[i], bounds[i] = p, boundsOf(p.Segments, r.Oldest[at], r.Now)
+		oldest[p.Topic] = min(bounds[i][0], cmp.Or(oldest[p.Topic], r.Now))
+		newest[p.Topic] = max(bounds[i][len(p.Segments)], newest[p.Topic])
 	}
 	rows = make([]timeline, len(shown))
 	for i, p := range expanded {
-		ax := timeAxis{starts[p.Topic], r.Now}
-		rows[i] = timeline{
-			Name: text.Safe(p.Name()), Topic: text.Safe(p.Topic), Note: text.Safe(noteOn(p, len(r.Usage.Brokers) > 1)), Size: text.Bytes(p.Bytes),
-			Why: text.Safe(storyOf(&p, r.Now)), From: text.Duration(ax.to-ax.from) + " ago", Marks: marksOf(p, most),
+		row := timeline{
+			Name: text.Safe(p.Name()), Topic: text.Safe(p.Topic), Note: text.Safe(noteOn(p, len(r.Usage.Brokers) > 1)),
+			Size: text.Bytes(p.Bytes), Why: text.Safe(storyOf(&p, r.Now)), Marks: marksOf(p, most),
 		}
-		ax.place(rows[i].Marks, bounds[i])
-		if p.Limits != nil && p.Limits.Ms != nil && p.Limits.Ms.Value < ax.to-ax.from && strings.Contains(p.Limits.CleanupPolicy, "delete") {
-			rows[i].Cutoff = ax.at(r.Now - p.Limits.Ms.Value)
+		axis := axisOver(oldest[p.Topic], newest[p.Topic], r.Now)
+		row.From, row.To = axis.labels(r.Now)
+		axis.place(row.Marks, bounds[i])
+		if l := p.Limits; l != nil && l.Ms != nil && strings.Contains(l.CleanupPolicy, "delete") && l.Ms.Value < r.Now-axis.from && l.Ms.Value >= r.Now-axis.to {
+			row.Cutoff = axis.at(r.Now - l.Ms.Value)
 		}
+		rows[i] = row
 	}
-	return rows, len(all) - len(shown)
+	return rows, len(r.Retention.Partitions) - len(shown)
+}
+
+// mostAtStake returns the indexes of up to n partitions: the blocked ones, then those that lose
+// most, then the largest.
+func mostAtStake(partitions []inspect.PartitionRetention, n int) []int {
+	order := make([]int, len(partitions))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		a, b := &partitions[i], &partitions[j]
+		return cmp.Or(cmp.Compare(b.BlockedBytes, a.BlockedBytes), cmp.Compare(b.ReclaimableBytes+b.UnknownBytes, a.ReclaimableBytes+a.UnknownBytes), cmp.Compare(b.Bytes, a.Bytes))
+	})
+	return order[:min(len(order), n)]
 }
 
 func noteOn(p inspect.PartitionRetention, fleet bool) string {

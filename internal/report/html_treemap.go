@@ -13,6 +13,8 @@ import (
 const (
 	topicTiles     = 40
 	partitionTiles = 24
+	// leastCell is the least share of the whole that can be seen as a cell of its own.
+	leastCell = 0.001
 	// treemapAspect is the width over the height at which the page usually shows the treemap.
 	treemapAspect = 2.0
 )
@@ -25,9 +27,9 @@ type tile struct {
 	box
 	Name, Topic string
 	Bytes       int64
-	// Labelled is set if there is room for the name.
-	Labelled bool
-	Cells    []cell
+	// Label and LabelSize are as much of the name and the size as there is room for.
+	Label, LabelSize string
+	Cells            []cell
 
 	partitions []*inspect.PartitionRetention
 }
@@ -63,10 +65,26 @@ func treemapOf(r *doctor.Report) []tile {
 		sizes[i] = t.Bytes
 	}
 	for i, b := range squarify(sizes, treemapAspect) {
-		tiles[i].box, tiles[i].Labelled = b, b.W > 0.09 && b.H > 0.13
-		tiles[i].Cells = cellsOf(tiles[i].partitions, treemapAspect*b.W/b.H)
+		tiles[i].box = b
+		tiles[i].Label, tiles[i].LabelSize = labelOf(tiles[i])
+		tiles[i].Cells = cellsOf(tiles[i].partitions, int64(leastCell*sumOf(sizes)), treemapAspect*b.W/b.H)
 	}
 	return tiles
+}
+
+func labelOf(t tile) (name, amount string) {
+	// The treemap is usually about 68 characters wide and 10 lines high.
+	const across, lineHeight, fewest = 68, 0.1, 6
+	room, runes, amount := int(t.W*across)-1, []rune(text.Safe(t.Name)), text.Bytes(t.Bytes)
+	switch {
+	case room < fewest || t.H < 1.3*lineHeight:
+		return "", ""
+	case len(runes) > room:
+		return string(runes[:room-1]) + "…", ""
+	case len(runes)+len(amount) > room:
+		return string(runes), ""
+	}
+	return string(runes), amount
 }
 
 func topicTilesOf(partitions []inspect.PartitionRetention) []tile {
@@ -88,7 +106,7 @@ func topicTilesOf(partitions []inspect.PartitionRetention) []tile {
 	return append(tiles[:topicTiles], rest)
 }
 
-func cellsOf(partitions []*inspect.PartitionRetention, aspect float64) []cell {
+func cellsOf(partitions []*inspect.PartitionRetention, leastBytes int64, aspect float64) []cell {
 	slices.SortStableFunc(partitions, func(a, b *inspect.PartitionRetention) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var cells []cell
 	var sizes []int64
@@ -103,12 +121,12 @@ func cellsOf(partitions []*inspect.PartitionRetention, aspect float64) []cell {
 		}
 		cells, sizes = append(cells, cellOf(name, bytes, totals)), append(sizes, bytes)
 	}
-	shown := min(len(partitions), partitionTiles)
-	for i := range shown {
-		add(partitions[i].Name(), partitions[i:i+1])
-	}
-	if rest := partitions[shown:]; len(rest) > 0 {
-		add(text.Count(len(rest), "other partition"), rest)
+	for i, p := range partitions {
+		if rest := partitions[i:]; len(rest) > 1 && (i == partitionTiles || p.Bytes < leastBytes) {
+			add(text.Count(len(rest), "partition"), rest)
+			break
+		}
+		add(p.Name(), partitions[i:i+1])
 	}
 	for i, b := range squarify(sizes, aspect) {
 		cells[i].box = b

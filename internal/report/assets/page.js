@@ -54,7 +54,7 @@ function drawTable(marks) {
 }
 
 function drawRow(partition) {
-  const scale = [partition.from, partition.why, "now"].map((label) => html("span", {}, label));
+  const scale = [partition.from, partition.why, partition.to].map((label) => html("span", {}, label));
   const row = html("details", { class: "row" }, html("summary", {},
     html("span", { class: "name" }, partition.name, html("small", {}, partition.note ?? "")),
     html("span", { class: "size" }, partition.size),
