@@ -21,6 +21,8 @@ type planner struct {
 	// pinned is set if reach was given, and not derived from Free.
 	pinned bool
 	goal   *inspect.Goal
+	// notes say where a cut by time falls short.
+	notes []facts.Finding
 }
 
 // candidate is one partition directory on its way through the plan.

@@ -49,7 +49,7 @@ func (r *PruneReport) findings(j *judge.Judge) []facts.Finding {
 			Remedy:  "Give --move-to a directory on another disk.",
 		})
 	}
-	return facts.SortFindings(findings)
+	return findings
 }
 
 // onSameDisk reports whether a destination, which need not exist yet, is on the disk of dir.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/logtest/interrupt"
 	"github.com/kseg/kseg/internal/repair"
-	"github.com/kseg/kseg/internal/repair/repairtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -30,7 +30,7 @@ func aborting() logtest.Partition {
 // requires a second run to end where an undisturbed one does.
 func atEveryStep(t *testing.T, least int, prepare func(*testing.T) string, run func(s *repair.Session, out string) error, check func(t *testing.T, dir, out string)) {
 	attempt := func(t *testing.T, dir, out string, step int, steps *int) string {
-		return repairtest.Interrupt(t, dir, inspect.LoadOptions{}, step, func(s *repair.Session) error {
+		return interrupt.At(t, dir, inspect.LoadOptions{}, step, func(s *repair.Session) error {
 			if steps != nil {
 				s.BeforeStep = func(string) error { *steps++; return nil }
 			}
@@ -38,7 +38,7 @@ func atEveryStep(t *testing.T, least int, prepare func(*testing.T) string, run f
 		})
 	}
 	steps, wantDir, wantOut := 0, prepare(t), t.TempDir()
-	attempt(t, wantDir, wantOut, repairtest.Never, &steps)
+	attempt(t, wantDir, wantOut, interrupt.Never, &steps)
 	require.GreaterOrEqual(t, steps, least)
 	for step := range steps {
 		t.Run("", func(t *testing.T) {
@@ -46,7 +46,7 @@ func atEveryStep(t *testing.T, least int, prepare func(*testing.T) string, run f
 			dir, out := prepare(t), t.TempDir()
 			t.Log("before:", attempt(t, dir, out, step, nil))
 			check(t, dir, out)
-			attempt(t, dir, out, repairtest.Never, nil)
+			attempt(t, dir, out, interrupt.Never, nil)
 			assert.Equal(t, tree(t, wantDir), tree(t, dir))
 			assert.Equal(t, tree(t, wantOut), tree(t, out))
 		})

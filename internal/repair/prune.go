@@ -11,6 +11,7 @@ import (
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -113,6 +114,7 @@ func (s *Session) planPrune(ctx context.Context, j *judge.Judge, options PruneOp
 		if err != nil {
 			return nil, err
 		}
+		p.notes = slices.DeleteFunc(proposal.Findings, func(f facts.Finding) bool { return f.Code != whatif.CodeCutInexact })
 		for _, c := range p.candidates {
 			c.before, c.notAfter = new(proposal.Replicas[c.index].Offsets.LogStart), new(change.BeforeTime.UnixMilli()-1)
 		}
@@ -180,7 +182,7 @@ func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) 
 		}
 	}
 	r.findUnread(j)
-	r.Findings = r.findings(j)
+	r.Findings = facts.SortFindings(append(r.findings(j), p.notes...))
 	return r
 }
 

@@ -305,6 +305,16 @@ func TestFreeTakesTheOldestOfWhatMayGo(t *testing.T) {
 	}
 }
 
+func TestCutByTimeStopsAtAFutureTimestamp(t *testing.T) {
+	p, options := orders(), stated()
+	p.Segments[1].Batches[0].Timestamp = 2 * start
+	beforeTime(start + 8000)(&options)
+	r := mustPrune(t, write(t, p), false, options)
+	assert.Equal(t, segmentBytes, r.Bytes)
+	require.Len(t, r.Findings, 1)
+	assert.Contains(t, r.Findings[0].Message, "give an offset")
+}
+
 func TestPinRefusesMoreThanWasShown(t *testing.T) {
 	longer, other, stray := orders(), orders(), orders()
 	longer.Segments, other.Number, stray.State = logtest.Segments(6, 2, 5, start), 1, "stray"

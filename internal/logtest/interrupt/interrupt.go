@@ -1,5 +1,5 @@
-// Package repairtest ends a prune or a repair at a chosen file operation, as a kill would.
-package repairtest
+// Package interrupt ends a prune or a repair at a chosen file operation, as a kill would.
+package interrupt
 
 import (
 	"runtime"
@@ -14,9 +14,9 @@ import (
 // Never is the step of a run that is not interrupted.
 const Never = -1
 
-// Interrupt calls run with a session that applies, and ends it just before the given step, counted
+// At calls run with a session that applies, and ends it just before the given step, counted
 // from 0, with no error to react to. It returns that step, or "" if the run had fewer and finished.
-func Interrupt(tb testing.TB, path string, load inspect.LoadOptions, step int, run func(*repair.Session) error) (at string) {
+func At(tb testing.TB, path string, load inspect.LoadOptions, step int, run func(*repair.Session) error) (at string) {
 	tb.Helper()
 	s, err := repair.Open(tb.Context(), []string{path}, load, true)
 	require.NoError(tb, err)
