@@ -57,6 +57,8 @@ func forecastHeadline(d inspect.DiskForecast, now int64) string {
 		return "The disk is full " + inTime(full, now) + ". " + growth
 	case d.RisePerDay > 0 || len(d.Watermarks) > 0:
 		return "The disk is not full within a year. " + growth
+	case d.LevelBytes == nil:
+		return "The disk is not full within a century. " + growth
 	}
 	return "The disk never fills. " + growth
 }
