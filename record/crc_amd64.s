@@ -85,3 +85,66 @@ eight:
 	NOTL AX
 	MOVL AX, ret+24(FP)
 	RET
+
+// The factors that move a CRC past 256 and 512 bytes: x^(8n-33), modulo the polynomial.
+#define PAST_256 $0xb9e02b86
+#define PAST_512 $0xdd7e3b0c
+
+// STEP takes a word into the CRC of each third of a block.
+#define STEP(at) \
+	CRC32Q at(SI), AX;     \
+	CRC32Q (at+256)(SI), BX; \
+	CRC32Q (at+512)(SI), DX
+
+// func crcBlocks(b []byte) uint32
+TEXT ·crcBlocks(SB), NOSPLIT, $0-28
+	MOVQ b_base+0(FP), SI
+	MOVQ b_len+8(FP), CX
+	ADDQ SI, CX
+	LEAQ 3072(SI), DI
+	MOVL $-1, AX
+	MOVL PAST_512, BX
+	MOVQ BX, X2
+	MOVL PAST_256, BX
+	MOVQ BX, X3
+
+block:
+	XORL BX, BX
+	XORL DX, DX
+	LEAQ 256(SI), R8
+
+lines:
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	STEP(0)
+	STEP(8)
+	STEP(16)
+	STEP(24)
+	STEP(32)
+	STEP(40)
+	STEP(48)
+	STEP(56)
+	ADDQ       $192, DI
+	ADDQ       $64, SI
+	CMPQ       SI, R8
+	JB         lines
+
+	// Move the first two CRCs to the end of the block, and add the third.
+	MOVQ      AX, X0
+	MOVQ      BX, X1
+	PCLMULQDQ $0, X2, X0
+	PCLMULQDQ $0, X3, X1
+	PXOR      X1, X0
+	MOVQ      X0, BX
+	XORL      AX, AX
+	CRC32Q    BX, AX
+	XORL      DX, AX
+
+	ADDQ $512, SI
+	CMPQ SI, CX
+	JB   block
+
+	NOTL AX
+	MOVL AX, ret+24(FP)
+	RET

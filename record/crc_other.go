@@ -2,6 +2,7 @@
 
 package record
 
-const hasCRCShort = false
+const hasCRCShort, hasCRCBlocks = false, false
 
-func crcShort(b []byte) uint32 { return crc32c(b) }
+func crcShort(b []byte) uint32  { return crcInSteps(b) }
+func crcBlocks(b []byte) uint32 { return crcInSteps(b) }

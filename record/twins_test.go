@@ -18,6 +18,7 @@ func TestCRCsEqualTheLibrarys(t *testing.T) {
 		b := data[n%7:][:n]
 		want := crc32.Checksum(b, castagnoli)
 		require.Equal(t, want, crc32c(b), n)
+		require.Equal(t, want, crcInSteps(b), n)
 		if hasCRCShort {
 			require.Equal(t, want, crcShort(b), n)
 		}
