@@ -18,6 +18,8 @@ const (
 	minBuffer = 64 << 10
 	// keptBuffer is the largest buffer that outlives a payload that needed little of it.
 	keptBuffer = 16 << 20
+	// overshoot is how far the output may pass the limit before that is seen: the largest lz4 block.
+	overshoot = 4 << 20
 )
 
 // Decoder holds the buffer and the state of each codec. The zero value is ready. Its methods
@@ -30,18 +32,22 @@ type Decoder struct {
 }
 
 // reserve returns out, which starts the buffer, with room for n more bytes.
-func (d *Decoder) reserve(out []byte, n int) []byte {
+func (d *Decoder) reserve(out []byte, n, limit int) []byte {
 	if cap(out)-len(out) >= n {
 		return out
 	}
-	return d.grow(out, n)
+	return d.grow(out, n, limit)
 }
 
 // grow stays out of line, so that the loops that call reserve keep their state in registers.
 //
 //go:noinline
-func (d *Decoder) grow(out []byte, n int) []byte {
-	d.buf = make([]byte, 0, max(len(out)+n, 2*len(out), minBuffer))
+func (d *Decoder) grow(out []byte, n, limit int) []byte {
+	size := 2 * len(out)
+	if size > max(limit/2, keptBuffer) {
+		size = limit + overshoot // the last growth, where doubling could take twice the limit
+	}
+	d.buf = make([]byte, 0, max(len(out)+n, size, minBuffer))
 	return append(d.buf, out...)
 }
 

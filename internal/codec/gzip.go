@@ -35,7 +35,7 @@ func (d *Decoder) Gzip(src []byte, limit int) ([]byte, error) {
 func (d *Decoder) gzipMember(out []byte, limit int) ([]byte, error) {
 	d.gzip.Multistream(false)
 	for {
-		out = d.reserve(out, 1)
+		out = d.reserve(out, 1, limit)
 		n, err := d.gzip.Read(out[len(out):cap(out)])
 		out = out[:len(out)+n]
 		switch {

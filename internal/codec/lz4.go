@@ -68,8 +68,8 @@ func (d *Decoder) LZ4(src []byte, limit int, checkHeader bool) ([]byte, error) {
 			src = src[4:]
 		}
 		if word&lz4Stored != 0 {
-			out = append(d.reserve(out, n), block...)
-		} else if out, err = d.lz4Block(out, block, frame); err != nil {
+			out = append(d.reserve(out, n, limit), block...)
+		} else if out, err = d.lz4Block(out, block, frame, limit); err != nil {
 			return nil, err
 		}
 	}
@@ -101,10 +101,10 @@ func parseLZ4Header(src []byte, check bool) (frame lz4Frame, rest []byte, err er
 	return lz4Frame{flags: flags, maxBlock: 1 << (8 + 2*(descriptor>>4))}, src[end+1:], nil
 }
 
-func (d *Decoder) lz4Block(out, block []byte, frame lz4Frame) ([]byte, error) {
+func (d *Decoder) lz4Block(out, block []byte, frame lz4Frame, limit int) ([]byte, error) {
 	// The library reports a short buffer as damage, so offer all that the block could need.
 	room := min(frame.maxBlock, lz4MaxRatio*len(block))
-	out = d.reserve(out, room)
+	out = d.reserve(out, room, limit)
 	var history []byte
 	if frame.flags&lz4Independent == 0 {
 		history = out[max(0, len(out)-lz4Window):]

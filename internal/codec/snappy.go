@@ -55,7 +55,7 @@ func (d *Decoder) snappyBlock(out, block []byte, limit int) ([]byte, error) {
 		return nil, ErrLimit
 	}
 	n := int(claimed)
-	out = d.reserve(out, n)
+	out = d.reserve(out, n, limit)
 	if _, err := snappy.Decode(out[len(out):len(out)+n], block); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func (d *Decoder) Zstd(src []byte, limit int) ([]byte, error) {
 		}
 		d.zstd = dec
 	}
-	buf := d.reserve(d.buf, 2*zstdSlack)
+	buf := d.reserve(d.buf, 2*zstdSlack, limit)
 	for {
 		out, err := d.zstd.DecodeAll(src, buf)
 		full := errors.Is(err, zstd.ErrDecoderSizeExceeded) || cap(buf)-len(out) < zstdSlack
@@ -35,6 +35,6 @@ func (d *Decoder) Zstd(src []byte, limit int) ([]byte, error) {
 		case cap(buf)-zstdSlack >= limit:
 			return nil, ErrLimit
 		}
-		buf = d.reserve(buf, min(cap(buf), limit/4+1)*4+zstdSlack)
+		buf = d.reserve(buf, min(cap(buf), limit/4+1)*4+zstdSlack, limit)
 	}
 }
