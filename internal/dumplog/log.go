@@ -17,7 +17,7 @@ import (
 // A log is printed in parts, several at a time. Each part hands its output over in blocks and waits
 // when the writer falls behind, so memory does not depend on how far the batches inflate.
 const (
-	partBytes   = 1 << 20
+	partBytes   = 4 << 20
 	partRecords = 8192
 	blockBytes  = 256 << 10
 	partBlocks  = 16
@@ -67,6 +67,9 @@ type logDump struct {
 	file  *segment.File
 	limit int64
 	parts chan *part
+	// turns has an element for each part that is being printed. Parts take their turns in order, so
+	// one that waits for the writer never keeps out an earlier one.
+	turns chan struct{}
 	// end is where the whole batches end. It may be read once parts is closed.
 	end     int64
 	stopped error
@@ -83,7 +86,7 @@ func (d *dumper) dumpBatches(ctx context.Context, path string) (err error) {
 		return fmt.Errorf("--max-bytes is negative: %d", d.MaxBytes)
 	}
 	jobs := min(cmp.Or(max(d.Segment.Jobs, 0), runtime.GOMAXPROCS(0)), maxJobs)
-	l := logDump{dumper: d, file: file, limit: file.Size(), parts: make(chan *part, jobs-1)}
+	l := logDump{dumper: d, file: file, limit: file.Size(), parts: make(chan *part, jobs), turns: make(chan struct{}, jobs)}
 	if d.MaxBytes != unlimited {
 		l.limit = min(l.limit, int64(d.MaxBytes))
 	}
@@ -121,25 +124,29 @@ func (l *logDump) split(ctx context.Context, c *segment.Cursor) error {
 
 func (l *logDump) start(ctx context.Context, from int64) error {
 	p := &part{from: from, to: l.end, blocks: make(chan *line, partBlocks)}
-	select {
-	case l.parts <- p:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := send(ctx, l.turns, struct{}{}); err != nil {
+		return err
+	}
+	if err := send(ctx, l.parts, p); err != nil {
+		return err
 	}
 	l.running.Go(func() {
+		defer func() { <-l.turns }()
 		defer close(p.blocks)
-		printer := newPrinter(&l.Options, func(block *line) error {
-			select {
-			case p.blocks <- block:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		})
+		printer := newPrinter(&l.Options, func(block *line) error { return send(ctx, p.blocks, block) })
 		err := l.file.View(ctx, func(c *segment.Cursor) error { return printer.batches(c, p.from, p.to) })
 		p.order, p.err = printer.order, cmp.Or(err, printer.close())
 	})
 	return nil
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) error {
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (l *logDump) writeParts() error {
