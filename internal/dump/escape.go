@@ -67,7 +67,7 @@ func (room *escapeRoom) fill(block []byte) (read, written int) {
 		at &= 2*escapeBlock - 1 // changes nothing, and spares the bounds check
 		binary.LittleEndian.PutUint16(room[at:at+2], spellings[c])
 	}
-	for ; read+4 <= len(block); read += 4 {
+	for read, written = room.fillWords(block); read+4 <= len(block); read += 4 {
 		c := block[read : read+4]
 		w0, w1, w2, w3 := int(widths[c[0]]), int(widths[c[1]]), int(widths[c[2]]), int(widths[c[3]])
 		if (w0-1)|(w1-1)|(w2-1)|(w3-1) < 0 {
