@@ -68,7 +68,7 @@ func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	r, err := doctor.Diagnose(cmd.Context(), snap, doctor.Options{
-		Options: options, Deep: c.everything, Read: c.load.Read, Flags: repeatArguments(cmd, nil),
+		Options: options, Deep: c.everything, Read: c.load.Read, Flags: settlingFlags(cmd),
 	})
 	if err != nil {
 		return err
@@ -80,6 +80,17 @@ func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
 		pageErr = c.publish(c.html, outfile.Options{}, r, report.HTML)
 	}
 	return cmp.Or(pageErr, c.answer(cmd, r))
+}
+
+// settlingFlags repeats the flags that decide what a pasted kseg prune removes.
+func settlingFlags(cmd *cobra.Command) string {
+	var words []string
+	for _, name := range []string{"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now"} {
+		if cmd.Flags().Changed(name) {
+			words = append(words, flagWords(cmd.Flags().Lookup(name))...)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // answer writes the metrics, the text or the JSON, and returns the exit status.

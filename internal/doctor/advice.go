@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kseg/kseg/internal/audit"
 	"github.com/kseg/kseg/internal/capacity"
@@ -13,7 +12,6 @@ import (
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/whatif"
-	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -106,27 +104,4 @@ func (e *exam) adviseFilling(c *Cause) {
 		named = append(named, fmt.Sprintf("%s (%s, %s written a day)", t.Topic, text.Bytes(t.Bytes), text.Bytes(t.BytesPerDay)))
 	}
 	c.Message += ". Largest: " + text.List(named, 3)
-}
-
-// command returns a kseg command on the log directories of a replica's broker.
-func (e *exam) command(name string, r *judge.Replica, words ...string) string {
-	var dirs []*facts.Dir
-	for d := range r.Broker.Dirs {
-		dirs = append(dirs, &r.Broker.Dirs[d])
-	}
-	return e.commandOn(name, e.prunePaths(r.Broker, dirs), words...)
-}
-
-func (e *exam) commandOn(name string, paths []string, words ...string) string {
-	all := []string{"kseg", name}
-	for _, path := range paths {
-		for _, scan := range e.judge.Snapshot.Paths {
-			path = strings.TrimPrefix(path, scan+":") // as the broker's own machine knows it
-		}
-		all = append(all, text.Path(path))
-	}
-	if e.options.Flags != "" {
-		all = append(all, e.options.Flags)
-	}
-	return strings.Join(append(all, words...), " ")
 }

@@ -99,6 +99,14 @@ func TestFullDiskGetsTheGentlestPrune(t *testing.T) {
 	}
 }
 
+func TestPruneLineHasTheMetadataLogOfAnotherDisk(t *testing.T) {
+	s := scene{dir: holding(aged("t", 0, hour)), others: []logtest.Dir{holding(inState("stray", aged("gone", 0, hour)))}, adjust: func(s *facts.Snapshot) {
+		s.Brokers[0].Dirs[1].FileSystem = &facts.FileSystem{Device: 1 << 60, TotalBytes: 4000, UsedBytes: 4000}
+	}}
+	plan := s.diagnose(t).Causes[0].Plans[0]
+	assert.Regexp(t, `^kseg prune \S+data1'? \S+__cluster_metadata-0'? --stray$`, plan.Steps[0].Command)
+}
+
 func TestRunningBrokerGetsNoPrune(t *testing.T) {
 	s := scene{dir: holding(blocked), percentFull: 100, adjust: func(s *facts.Snapshot) { s.Brokers[0].Dirs[0].Locked = true }}
 	assert.NotContains(t, s.diagnose(t).Causes[0].Remedy, "kseg prune")

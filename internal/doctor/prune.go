@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +47,7 @@ func (e *exam) offlinePlan() (Plan, bool) {
 				"but skips what rests on an assumption, so add " + strings.Join(assumed, "; and ") + ":"
 		}
 	}
-	first.Command = e.commandOn("prune", e.prunePaths(disk.Broker, disk.Dirs), append(best.selection(disk), best.words...)...)
+	first.Command = e.commandOn("prune", disk.Broker, disk.Dirs, append(best.selection(disk), best.words...)...)
 	plan.Steps, plan.FreesBytes, plan.Loses = []Step{first}, best.Bytes, best.loses
 	if best.Bytes < need {
 		plan.Steps = append(plan.Steps, Step{Text: "That falls short of the " + text.Bytes(need) + " that a start should have: grow the disk, or move other files off it."})
@@ -177,18 +176,6 @@ func withoutAssumptions(j *judge.Judge) *judge.Judge {
 		r.Assumes = nil
 	}
 	return settled
-}
-
-// prunePaths returns the directories, and the metadata log if it lies elsewhere, since prune needs
-// the settings in it.
-func (e *exam) prunePaths(b *facts.Broker, dirs []*facts.Dir) (paths []string) {
-	for _, dir := range dirs {
-		paths = append(paths, dir.Path)
-	}
-	if m := e.judge.Resolver.Metadata(b); m != nil && !slices.Contains(paths, filepath.Dir(m.Path)) && (m == b.Metadata || !e.judge.Snapshot.Saved) {
-		paths = append(paths, m.Path)
-	}
-	return paths
 }
 
 // removable returns what kseg prune --stray removes of each topic that has directories to remove.

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// command returns a kseg command on the log directories of a replica's broker.
+func (e *exam) command(name string, r *judge.Replica, words ...string) string {
+	var dirs []*facts.Dir
+	for d := range r.Broker.Dirs {
+		dirs = append(dirs, &r.Broker.Dirs[d])
+	}
+	return e.commandOn(name, r.Broker, dirs, words...)
+}
+
+// commandOn returns a kseg command on some of a broker's directories, with the settings that the
+// diagnosis had: the metadata log if that lies elsewhere, and the files that a scan has taken in.
+func (e *exam) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, words ...string) string {
+	snap, all := e.judge.Snapshot, []string{"kseg", name}
+	for _, dir := range dirs {
+		all = append(all, e.localPath(dir.Path))
+	}
+	if m := e.judge.Resolver.Metadata(b); m != nil && (m == b.Metadata || !snap.Saved) && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
+		all = append(all, e.localPath(m.Path))
+	}
+	for _, file := range snap.Configs {
+		ofAnother := slices.ContainsFunc(file.Sections, func(s facts.ConfigSection) bool { return s.Broker != nil && b.ID != nil && *s.Broker != *b.ID })
+		path := e.localPath(file.Path)
+		if snap.Saved && !ofAnother && !strings.HasPrefix(path, "/dev/") && !strings.Contains(e.options.Flags, path) && !slices.Contains(all, path) {
+			all = append(all, "--config", path)
+		}
+	}
+	if e.options.Flags != "" {
+		all = append(all, e.options.Flags)
+	}
+	return strings.Join(append(all, words...), " ")
+}
+
+// localPath returns a path as a word of a command on the broker's own machine, where it lacks the
+// name of the scan that it came from.
+func (e *exam) localPath(path string) string {
+	for _, scan := range e.judge.Snapshot.Paths {
+		path = strings.TrimPrefix(path, scan+":")
+	}
+	return text.Path(path)
+}
