@@ -76,9 +76,9 @@ func scanFully(ctx context.Context, p *facts.Partition, s *facts.Segment, option
 }
 
 // hasNewTimeIndex reports whether a time index that disagrees with the batches has been replaced
-// since it was read. Compaction can leave a segment with its old size.
+// or put back since it was read. Compaction can leave a segment with its old size.
 func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
-	if s.TimeIndex != facts.Present || s.IndexTimestamp == s.Scan.MaxTimestamp {
+	if s.TimeIndex == facts.Unreadable || s.Scan.MaxTimestamp < 0 || s.IndexTimestamp == s.Scan.MaxTimestamp {
 		return false
 	}
 	dir, err := openFolder(p.Path)
@@ -88,8 +88,8 @@ func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
 	defer dir.close()
 	slot := make([]byte, index.TimeEntrySize)
 	_, whole, err := dir.readLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
+	if s.TimeIndex != facts.Present || err != nil {
+		return whole || s.TimeIndex == facts.Present && errors.Is(err, fs.ErrNotExist)
 	}
 	return !whole || index.NewTimes(slot, s.BaseOffset).Entry(0).Timestamp != s.IndexTimestamp
 }

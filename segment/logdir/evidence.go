@@ -43,6 +43,13 @@ func summarize(ctx context.Context, p *facts.Partition, s *facts.Segment, depth 
 	}
 	defer file.Close()
 	scan, err := file.Summarize(ctx, depth)
+	// A batch that a broker writes into a preallocated file just then looks like bytes behind zeros.
+	for try := 1; try < attempts && err == nil && scan.Tail == facts.TailCorrupt && !p.Marker.Clean(); try++ {
+		reached := scan.ValidBytes
+		if scan, err = file.Summarize(ctx, depth); scan.ValidBytes == reached {
+			break
+		}
+	}
 	if err == nil {
 		s.Scan, s.Bytes, s.Unreadable = &scan, file.Size(), false // a live broker may have written since the stat
 	}

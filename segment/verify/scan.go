@@ -44,8 +44,6 @@ type scan struct {
 	times   timeCheck
 	txns    txnCheck
 	loaded  loadable
-	// following is the path of the segment at limit, if a running broker may remove it.
-	following string
 }
 
 // setting is what is known of a segment before it is read.
@@ -61,6 +59,8 @@ type setting struct {
 	trusted bool
 	// live is set for an open segment whose broker is running.
 	live bool
+	// following is the path of the segment at limit, if a running broker may remove it.
+	following string
 }
 
 func newScan(f files) *scan { return &scan{setting: setting{files: f, limit: math.MaxInt64}} }
