@@ -24,6 +24,7 @@ func FuzzAgainstFranz(f *testing.F) {
 		if data = bytes.Clone(data); len(data) < record.HeaderSize || data[16] != 2 {
 			return
 		}
+		data[22] &^= 0x80 // Kafka ignores this attribute bit, and franz-go takes it for a kind of timestamp
 		logtest.Seal(data)
 		batch, err := record.ParseBatch(data)
 		require.NoError(t, err)

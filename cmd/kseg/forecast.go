@@ -32,7 +32,8 @@ share of each partition) or refuse (refuse writes). With /1d, it runs at most on
 			if err != nil {
 				return err
 			}
-			r, err := inspect.Forecast(snap, options, ask)
+			ask.Options = options
+			r, err := inspect.Forecast(snap, ask)
 			if err != nil {
 				return err
 			}

@@ -168,7 +168,7 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 	var errs [3]error
 	e.Retention, errs[0] = inspect.Retention(snap, options.Options)
 	e.Usage, errs[1] = inspect.Usage(snap, options.Options)
-	e.Forecast, errs[2] = inspect.Forecast(snap, options.Options, inspect.ForecastOptions{})
+	e.Forecast, errs[2] = inspect.Forecast(snap, inspect.ForecastOptions{Options: options.Options})
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}

@@ -101,8 +101,8 @@ func (e *exam) noteUnchecked() {
 	if slices.ContainsFunc(e.Disks, func(d Disk) bool { return d.UsedBytes == nil }) {
 		e.NotChecked = append(e.NotChecked, "how full the broker's disk is (--capacity)")
 	}
-	if seen := e.Retention.GroupsSeen; !seen.Complete {
-		e.NotChecked = append(e.NotChecked, "some groups ("+seen.Message+")")
+	if seen := e.Retention.Coverage; !seen.Complete() {
+		e.NotChecked = append(e.NotChecked, "some groups ("+seen.String()+")")
 	}
 	e.NotChecked = append(e.NotChecked, "other brokers")
 }

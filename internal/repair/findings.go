@@ -25,7 +25,8 @@ const (
 )
 
 func (r *PruneReport) findings(j *judge.Judge) []facts.Finding {
-	findings := skipFindings(r.Skipped)
+	// What reading found names the file and the cause behind a skip.
+	findings := slices.Concat(skipFindings(r.Skipped), j.Snapshot.Findings, j.Resolver.Findings())
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
 			Code: whatif.CodeGoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
@@ -93,7 +94,7 @@ func stillAssigned(j *judge.Judge, r *judge.Replica) bool {
 func (r *PruneReport) findUnread(j *judge.Judge) {
 	view := groups.NewView(j.Snapshot, j.Resolver)
 	coverage := view.Coverage(nil)
-	r.GroupsSeen, r.Unread = inspect.GroupsSeen{Complete: coverage.Complete(), Message: coverage.String()}, []inspect.Unread{}
+	r.Coverage, r.Unread = inspect.OffsetsCoverage(coverage), []inspect.Unread{}
 	byTopic, seen := map[string][]groups.Loss{}, map[string]bool{}
 	for _, removal := range r.Partitions { // of several replicas, the first loses most
 		if c := removal.from; c.count > 0 && !seen[c.Name()] && c.tiering() == nil {

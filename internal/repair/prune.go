@@ -37,9 +37,9 @@ type PruneReport struct {
 	*Plan
 	MoveTo string `json:"moveTo,omitempty"`
 	// MetadataLastWrite is the last write to the stalest metadata log that settings come from.
-	MetadataLastWrite *int64             `json:"metadataLastWrite"`
-	Unread            []inspect.Unread   `json:"unread"`
-	GroupsSeen        inspect.GroupsSeen `json:"groupsSeen"`
+	MetadataLastWrite *int64                  `json:"metadataLastWrite"`
+	Unread            []inspect.Unread        `json:"unread"`
+	Coverage          inspect.OffsetsCoverage `json:"coverage"`
 	// Running are the directories that a broker is using.
 	Running []string `json:"running"`
 	// PlanID is the value of --plan that applies no more than this report shows.

@@ -174,7 +174,7 @@ func (p *Printer) findingsBesideSkips(findings []facts.Finding) {
 
 func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 	if slices.ContainsFunc(r.Partitions, func(x repair.Removal) bool { return len(x.Segments) > 0 }) {
-		p.Labelled("Loses   ", describeUnread(r.Unread, r.GroupsSeen))
+		p.Labelled("Loses   ", describeUnread(r.Unread, r.Coverage))
 	}
 	if r.GoesBeyond() {
 		p.Labelled("Scope   ", "A pruned replica that becomes leader spreads its start offset, so the other replicas may lose these records too.")

@@ -40,7 +40,7 @@ func (p *Printer) Retention(r *inspect.RetentionReport) {
 	}
 	if r.WhatIf == nil && r.ReclaimableBytes > 0 && len(r.Unread) == 0 {
 		p.Blank()
-		p.Labelled("", "No group seen here loses unread records ("+r.GroupsSeen.Message+").")
+		p.Labelled("", "No group seen here loses unread records ("+r.Coverage.String()+").")
 	}
 	p.Assumptions(r.Assumptions)
 	p.Findings(r.Findings)

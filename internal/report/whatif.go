@@ -35,7 +35,7 @@ func (p *Printer) whatIf(r *inspect.RetentionReport) {
 	}
 	p.Table(table)
 	p.Blank()
-	p.Labelled("Loses   ", describeUnread(r.Unread, r.GroupsSeen))
+	p.Labelled("Loses   ", describeUnread(r.Unread, r.Coverage))
 	if hidden > 0 {
 		p.Labelled("Hides   ", text.Count(hidden, "record")+" from consumers, in segments that keep all their bytes: a cut is no erasure.")
 	}
@@ -96,15 +96,15 @@ func describeHistory(h inspect.History, now int64) string {
 	return text.Duration(now - h.Since)
 }
 
-func describeUnread(unread []inspect.Unread, seen inspect.GroupsSeen) string {
+func describeUnread(unread []inspect.Unread, seen inspect.OffsetsCoverage) string {
 	var losses []string
 	for _, u := range unread {
 		losses = append(losses, fmt.Sprintf("%s of %s that group %q has not read", text.Count(u.Records, "record"), u.Topic, u.Group))
 	}
 	if len(losses) == 0 {
-		return "No record that a group seen here has yet to read (" + seen.Message + ")."
+		return "No record that a group seen here has yet to read (" + seen.String() + ")."
 	}
-	return text.List(losses, 5) + " (" + seen.Message + ")."
+	return text.List(losses, 5) + " (" + seen.String() + ")."
 }
 
 func describeScope(o *inspect.Outcome) string {
@@ -146,7 +146,7 @@ func (p *Printer) topicDeletion(r *inspect.RetentionReport) {
 	if len(affected) == 0 {
 		affected = []string{"None seen here"}
 	}
-	p.Labelled("Groups  ", text.List(affected, 10)+"; "+r.GroupsSeen.Message+".")
+	p.Labelled("Groups  ", text.List(affected, 10)+"; "+r.Coverage.String()+".")
 	scope := "The whole topic, with every replica, its settings and the groups' offsets in it. It cannot be undone."
 	if d.UnseenPartitions == nil {
 		scope += " It may have partitions that were not seen."

@@ -14,6 +14,7 @@ import (
 
 // ForecastOptions are the questions that [Forecast] answers beside how the disks fill.
 type ForecastOptions struct {
+	Options
 	// Reserve is the bytes of each disk that the recommended limits leave to other uses.
 	Reserve int64
 	// Headroom is the percentage that the recommendations keep free. Nil means 20.
@@ -117,8 +118,8 @@ type WatermarkEffect struct {
 
 // Forecast says how fast each topic grows, where retention levels it off and when the disks are
 // full. It needs a snapshot of [facts.DetailSurvey].
-func Forecast(snap *facts.Snapshot, options Options, ask ForecastOptions) (*ForecastReport, error) {
-	j, err := options.judge(snap, facts.DetailSurvey)
+func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error) {
+	j, err := ask.judge(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ func forecast(t *testing.T, options inspect.Options, ask inspect.ForecastOptions
 	t.Helper()
 	snap, err := inspect.Load(t.Context(), paths, inspect.LoadOptions{Detail: facts.DetailSurvey})
 	require.NoError(t, err)
-	report, err := inspect.Forecast(snap, options, ask)
+	ask.Options = options
+	report, err := inspect.Forecast(snap, ask)
 	require.NoError(t, err)
 	return report
 }

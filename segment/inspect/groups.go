@@ -54,6 +54,9 @@ type OffsetsCoverage struct {
 // String returns a clause such as "17 of 50 offsets partitions seen".
 func (c OffsetsCoverage) String() string { return groups.Coverage(c).String() }
 
+// Complete reports whether every group that keeps its offsets in Kafka was seen.
+func (c OffsetsCoverage) Complete() bool { return groups.Coverage(c).Complete() }
+
 // GroupOffset is where one group stands in one partition. Records are counted as offsets.
 type GroupOffset struct {
 	ClusterID      string `json:"clusterId,omitempty"`

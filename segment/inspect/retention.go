@@ -19,8 +19,9 @@ type RetentionReport struct {
 	// WhatIf is nil unless settings or a change were given.
 	WhatIf *Outcome `json:"whatIf,omitempty"`
 	// Unread is ordered by the records lost.
-	Unread     []Unread             `json:"unread"`
-	GroupsSeen GroupsSeen           `json:"groupsSeen"`
+	Unread []Unread `json:"unread"`
+	// Coverage says which groups could be seen. Others may lose records too.
+	Coverage   OffsetsCoverage      `json:"coverage"`
 	Disks      []Disk               `json:"disks"`
 	Partitions []PartitionRetention `json:"partitions,omitzero"`
 }

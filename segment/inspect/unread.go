@@ -24,20 +24,12 @@ type Unread struct {
 	Doubtful bool `json:"doubtful,omitempty"`
 }
 
-// GroupsSeen says how much of the committed offsets was read. Other groups may lose records too.
-type GroupsSeen struct {
-	// Complete is set if every group that keeps its offsets in Kafka was seen.
-	Complete bool `json:"complete"`
-	// Message is a clause such as "17 of 50 offsets partitions seen".
-	Message string `json:"message"`
-}
-
 // findUnread names the groups that lose records as the partitions' starts move from where the
 // unchanged replicas have them.
 func (r *RetentionReport) findUnread(j *judge.Judge) []facts.Finding {
 	view := groups.NewView(j.Snapshot, j.Resolver)
 	coverage := view.Coverage(nil)
-	r.GroupsSeen, r.Unread = GroupsSeen{Complete: coverage.Complete(), Message: coverage.String()}, []Unread{}
+	r.Coverage, r.Unread = OffsetsCoverage(coverage), []Unread{}
 
 	type reader struct{ cluster, group, topic string }
 	losses := map[reader]map[int32]groups.Loss{} // by partition, for the replica that loses most

@@ -126,5 +126,5 @@ func TestGroupsThatLoseRecordsAreNamed(t *testing.T) {
 	report := whatIf(t, snap, inspect.Options{Now: time.UnixMilli(answers.Now)}, inspect.Change{BeforeOffset: new(int64(-1))})
 	p := report.Partitions[0]
 	assert.Contains(t, report.Unread, inspect.Unread{Group: commit.Group, Topic: commit.Topic, Records: *p.HighWatermark - commit.Offset})
-	assert.True(t, report.GroupsSeen.Complete)
+	assert.True(t, report.Coverage.Complete())
 }

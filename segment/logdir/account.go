@@ -2,6 +2,7 @@ package logdir
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/statefile"
@@ -18,8 +19,8 @@ func (j *partitionJob) accountFor(dir *folder, files *listing) {
 		}
 	}
 	counts = counts && p.Only == nil
-	if stat, err := dir.stat(".", false); counts && err == nil {
-		j.tally.add(stat, &p.Usage.Bookkeeping)
+	if counts {
+		j.tally.addPath(p.Path+string(filepath.Separator)+".", &p.Usage.Bookkeeping) // the directory, also behind a link
 	}
 	slices.SortFunc(files.others, func(a, b listedFile) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.name, b.name))
