@@ -24,7 +24,8 @@ func Explain(code string) string {
 	return map[string]string{
 		BrokerSettings: "Kafka's defaults stand in for broker settings that were not seen. Settle it with --config " +
 			"(server.properties beside a metadata log, or the output of kafka-configs --describe --all) or --set.",
-		TopicOverrides: "No metadata log or describe output shows the topic's overrides, so it is taken to have none. Settle it with " +
+		TopicOverrides: "No metadata log or describe output shows the topic's overrides, so it is taken to have none; or a restart " +
+			"would change them (overrides-revived). Settle it with " +
 			"--config (the output of kafka-configs --describe), or --set of cleanup.policy, retention.ms and retention.bytes.",
 		HighWatermark: "There is no replication-offset-checkpoint, so all records are taken as replicated. " +
 			"Settle it with --high-watermark checkpoint or --high-watermark end.",

@@ -104,7 +104,9 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 // examinePatient adds a partition's part to the report, and returns nil if nothing is done to it.
 func (s *Session) examinePatient(ctx context.Context, r *judge.Replica, read segment.Options, report *Report) (*patient, error) {
 	settings := verify.Settings{Compacted: r.Policy.Compact, IndexInterval: new(indexInterval(r))}
-	result, err := verify.Partition(ctx, r.Partition, verify.Options{Read: read, Settings: func(*facts.Partition) verify.Settings { return settings }})
+	result, err := verify.Partition(ctx, r.Partition, verify.Options{
+		Read: read, Running: r.Dir.Locked, Settings: func(*facts.Partition) verify.Settings { return settings },
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ type partition struct {
 }
 
 func (c *checker) newPartition(r *Result) *partition {
-	p := &partition{checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition)}
+	p := &partition{checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition), running: c.options.Running}
 	p.log = newLog(r.Partition, p.settings)
 	return p
 }

@@ -32,6 +32,9 @@ type Options struct {
 	// OwnDisks says that the directories are the broker's own and no copy, so that a full disk
 	// stops it.
 	OwnDisks bool
+	// Running tells [Partition] that a broker is using the directory, so that a file which vanishes
+	// is no damage. [Broker] sees that for itself.
+	Running bool
 	// CleanerOff is set if log.cleaner.enable is false, so that the cleaner's checkpoint is not read.
 	CleanerOff bool
 	// MaxMapCount is vm.max_map_count on the broker's machine. Zero means 65,530.
