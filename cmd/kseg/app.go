@@ -67,10 +67,15 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 // The facts of a fleet stay in memory to the end, so the heap must not double before it is collected.
 const fleetSize, fleetGCPercent = 16, 20
 
+// Listing directories leaves much garbage beside few facts.
+const listingGCPercent = 300
+
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
 	if len(paths) > fleetSize {
 		debug.SetGCPercent(fleetGCPercent)
+	} else if !a.deep {
+		defer debug.SetGCPercent(debug.SetGCPercent(listingGCPercent))
 	}
 	load := a.load
 	if load.Detail = detail; a.deep {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/segment/facts"
@@ -76,7 +77,7 @@ func (j *partitionJob) accountForFile(dir *folder, file listedFile, leftover, co
 	case err != nil: // it has vanished, as leftovers do
 		return
 	case leftover:
-		p.Leftovers = append(p.Leftovers, facts.Leftover{Name: file.name, Bytes: stat.bytes, ModTime: stat.modTime})
+		p.Leftovers = append(p.Leftovers, facts.Leftover{Name: strings.Clone(file.name), Bytes: stat.bytes, ModTime: stat.modTime})
 	case raftSnapshot:
 		p.Snapshots = append(p.Snapshots, facts.RaftSnapshot{EndOffset: file.Offset, Epoch: file.Epoch, Bytes: stat.bytes, ModTime: stat.modTime})
 	}

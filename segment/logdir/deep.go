@@ -87,7 +87,7 @@ func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
 	}
 	defer dir.close()
 	slot := make([]byte, index.TimeEntrySize)
-	_, whole, err := dir.readLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot)
+	_, whole, err := dir.readLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot, false)
 	if s.TimeIndex != facts.Present || err != nil {
 		return whole || s.TimeIndex == facts.Present && errors.Is(err, fs.ErrNotExist)
 	}

@@ -22,9 +22,6 @@ func openFolder(path string) (*folder, error) {
 
 func (f *folder) close() { _ = f.file.Close() }
 
-// entries returns the directory's entries in no order.
-func (f *folder) entries() ([]fs.DirEntry, error) { return f.file.ReadDir(-1) }
-
 // lastSlotAt returns where the last whole slot of an index starts, or a negative number.
 func lastSlotAt(fileBytes int64, slot []byte) int64 {
 	size := int64(len(slot))

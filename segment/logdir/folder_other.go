@@ -29,7 +29,7 @@ func (f *folder) stat(name string, followLink bool) (fileStat, error) {
 }
 
 // readLastSlot fills slot from the end of an index, and reports whether there is a whole one.
-func (f *folder) readLastSlot(name string, slot []byte) (stat fileStat, whole bool, err error) {
+func (f *folder) readLastSlot(name string, slot []byte, _ bool) (stat fileStat, whole bool, err error) {
 	file, info, err := infile.Open(filepath.Join(f.file.Name(), name))
 	if stat, err = statOf(info, err); err != nil {
 		return stat, false, err

@@ -4,6 +4,7 @@ package logdir
 
 import (
 	"errors"
+	"io"
 
 	"golang.org/x/sys/unix"
 
@@ -49,7 +50,8 @@ func (f *folder) stat(name string, followLink bool) (fileStat, error) {
 }
 
 // readLastSlot fills slot from the end of an index, and reports whether there is a whole one.
-func (f *folder) readLastSlot(name string, slot []byte) (stat fileStat, whole bool, err error) {
+// For a plain file, lengthOnly spares the rest of the stat.
+func (f *folder) readLastSlot(name string, slot []byte, lengthOnly bool) (stat fileStat, whole bool, err error) {
 	var fd, n int
 	if err := uninterrupted(func() (err error) {
 		fd, err = unix.Openat(f.fd, name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
@@ -60,12 +62,10 @@ func (f *folder) readLastSlot(name string, slot []byte) (stat fileStat, whole bo
 	}
 	defer unix.Close(fd)
 	for n < len(slot) { // a read comes short if the broker has just trimmed the file
-		var raw unix.Stat_t
-		if err := uninterrupted(func() error { return unix.Fstat(fd, &raw) }); err != nil {
-			return stat, false, err
-		}
 		before := stat
-		switch stat = statOf(&raw); {
+		switch stat, err = statOpen(fd, lengthOnly); {
+		case err != nil:
+			return stat, false, err
 		case !stat.regular:
 			return stat, false, infile.ErrNotRegular
 		case lastSlotAt(stat.bytes, slot) < 0:
@@ -81,6 +81,16 @@ func (f *folder) readLastSlot(name string, slot []byte) (stat fileStat, whole bo
 		}
 	}
 	return stat, true, nil
+}
+
+func statOpen(fd int, lengthOnly bool) (fileStat, error) {
+	if lengthOnly {
+		length, err := unix.Seek(fd, 0, io.SeekEnd)
+		return fileStat{bytes: length, regular: true}, err
+	}
+	var raw unix.Stat_t
+	err := uninterrupted(func() error { return unix.Fstat(fd, &raw) })
+	return statOf(&raw), err
 }
 
 // isLocked asks who holds a broker's fcntl lock, without taking it.

@@ -28,6 +28,7 @@ type segmentFiles struct {
 	base                     int64
 	log, timeIndex, txnIndex string
 	linked                   bool // the .log or the .timeindex is a symbolic link
+	irregular                bool // one of them is no plain file
 	hasIndex                 bool
 
 	logStat, timeStat       fileStat
@@ -35,16 +36,14 @@ type segmentFiles struct {
 }
 
 func (j *partitionJob) listFiles(dir *folder) (*listing, error) {
-	entries, err := dir.entries()
+	all, err := dir.entries()
 	if err != nil {
 		return nil, err
 	}
 	files := &listing{}
-	all := make([]listedFile, len(entries))
-	var bases []int64
-	for i, entry := range entries {
-		all[i] = listedFile{name: entry.Name(), mode: entry.Type()}
-		if !entry.IsDir() {
+	bases := make([]int64, 0, len(all)/3)
+	for i := range all {
+		if !all[i].mode.IsDir() {
 			all[i].FileName = statefile.ParseFileName(all[i].name)
 		}
 		if all[i].current() && all[i].Kind == statefile.Log {
@@ -86,7 +85,7 @@ func (s *segmentFiles) take(file listedFile) bool {
 		s.hasIndex = s.hasIndex || file.Kind == statefile.Index
 		return false
 	}
-	s.linked = s.linked || file.mode&fs.ModeSymlink != 0
+	s.linked, s.irregular = s.linked || file.mode&fs.ModeSymlink != 0, s.irregular || file.mode != 0
 	return true
 }
 
@@ -134,7 +133,7 @@ func (j *partitionJob) statSegment(dir *folder, files *segmentFiles, slot []byte
 	}
 	if files.timeIndex != "" {
 		var whole bool
-		files.timeStat, whole, files.timeErr = dir.readLastSlot(files.timeIndex, slot)
+		files.timeStat, whole, files.timeErr = dir.readLastSlot(files.timeIndex, slot, j.detail < facts.DetailSurvey && !files.irregular)
 		switch {
 		case files.timeErr != nil:
 			s.TimeIndex = facts.Unreadable
