@@ -101,7 +101,8 @@ func demoValue(t *testing.T, f *pflag.Flag, given string) string {
 	case ok:
 		return standIn
 	case f.Name == "set" && strings.Contains(given, ":"):
-		return "orders" + given[strings.Index(given, ":"):]
+		_, setting, _ := strings.Cut(given, ":")
+		return "orders:" + setting
 	case f.Name == "before" && strings.Trim(given, "0123456789") == "":
 		return "100"
 	case given != "-" && (strings.Contains(kind, "FILE") || strings.Contains(kind, "DIR") || path.IsAbs(given)):

@@ -38,10 +38,10 @@ func capped(t *testing.T, dir string, args ...string) *exec.Cmd {
 // prepare makes input in a copy of the demo.
 type prepare func(t *testing.T, dir string)
 
-func sparse(name string, size int64) prepare {
+func sparse(name string) prepare {
 	return func(t *testing.T, dir string) {
 		holding(name, "")(t, dir)
-		require.NoError(t, os.Truncate(filepath.Join(dir, name), size))
+		require.NoError(t, os.Truncate(filepath.Join(dir, name), huge))
 	}
 }
 
@@ -115,18 +115,18 @@ func TestLimitsRefuseWithinTheMemoryCap(t *testing.T) {
 		line    string
 		says    string
 	}{
-		{"ConfigBytes", false, sparse("big", huge), "du data --config big", "limit of 256 MiB"},
+		{"ConfigBytes", false, sparse("big"), "du data --config big", "limit of 256 MiB"},
 		{"ConfigBytes, endless", true, nil, "du data --config /dev/zero", "limit of 256 MiB"},
 		{"ConfigYAMLBytes", true, longYAML, "du data --config big.yaml", "32 MiB, the limit"},
 		{"ConfigValueBytes", false, holding("big", "log.cleanup.policy="+strings.Repeat("delete,", limits.ConfigValueBytes/7+1)), "config data --config big", "1 MiB, the limit"},
-		{"CheckpointBytes", false, sparse("data/"+logtest.HighWatermarkFile, huge), "du data", "limit of 64 MiB"},
-		{"CheckpointBytes, epochs", false, sparse("data/orders-0/"+logtest.EpochsFile, huge), "verify data", "limit of 64 MiB"},
-		{"CheckpointBytes, identity", false, sparse("data/"+logtest.MetaFile, huge), "du data", "limit of 64 MiB"},
-		{"CheckpointBytes, cuts", false, sparse("big", huge), "retention data --delete-records big", "limit of 64 MiB"},
-		{"ProducerSnapshotBytes", false, sparse(snapshot, huge), "verify data", "limit of 256 MiB"},
-		{"ProducerSnapshotBytes, dump-log", false, sparse(snapshot, huge), "dump-log --files " + snapshot, "limit of 256 MiB"},
+		{"CheckpointBytes", false, sparse("data/"+logtest.HighWatermarkFile), "du data", "limit of 64 MiB"},
+		{"CheckpointBytes, epochs", false, sparse("data/orders-0/"+logtest.EpochsFile), "verify data", "limit of 64 MiB"},
+		{"CheckpointBytes, identity", false, sparse("data/"+logtest.MetaFile), "du data", "limit of 64 MiB"},
+		{"CheckpointBytes, cuts", false, sparse("big"), "retention data --delete-records big", "limit of 64 MiB"},
+		{"ProducerSnapshotBytes", false, sparse(snapshot), "verify data", "limit of 256 MiB"},
+		{"ProducerSnapshotBytes, dump-log", false, sparse(snapshot), "dump-log --files " + snapshot, "limit of 256 MiB"},
 		{"DirectoryDepth", false, holding(strings.Repeat("d/", limits.DirectoryDepth+1)+"f", ""), "du . --fail-on warning", "limit of 64 directories"},
-		{"GroupsFileBytes", false, sparse("big", huge), "groups data --groups big", "limit of 64 MiB"},
+		{"GroupsFileBytes", false, sparse("big"), "groups data --groups big", "limit of 64 MiB"},
 		{"GroupsLineBytes", false, holding("big", strings.Repeat("g", limits.GroupsLineBytes+1)), "groups data --groups big", "256 KiB, the limit"},
 		{"ReplicaCopies", false, manyCopies, "replicas brokers", "the limit is 32"},
 		{"BusiestKeys", false, nil, "compaction data --simulate --keys 1001", "from 0 to 1000"},

@@ -47,10 +47,8 @@ above --fail-on; 130 interrupted.`,
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
 		for _, cmd := range group.commands {
-			if cmd != nil {
-				cmd.GroupID = group.id
-				root.AddCommand(a.markingStart(cmd))
-			}
+			cmd.GroupID = group.id
+			root.AddCommand(a.markingStart(cmd))
 		}
 	}
 	return root
