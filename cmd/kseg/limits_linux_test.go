@@ -39,6 +39,7 @@ func capped(t *testing.T, dir string, args ...string) *exec.Cmd {
 type prepare func(t *testing.T, dir string)
 
 func sparse(name string) prepare {
+	const huge = 8 << 30
 	return func(t *testing.T, dir string) {
 		holding(name, "")(t, dir)
 		require.NoError(t, os.Truncate(filepath.Join(dir, name), huge))
@@ -106,7 +107,6 @@ func longYAML(t *testing.T, dir string) {
 }
 
 func TestLimitsRefuseWithinTheMemoryCap(t *testing.T) {
-	const huge = 8 << 30
 	snapshot := "data/orders-0/" + logtest.Name(1, ".snapshot")
 	for _, c := range []struct {
 		name    string
