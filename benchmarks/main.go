@@ -3,7 +3,7 @@
 //	go run -C benchmarks . [-suite a,b] [-row TEXT] [-write]   the tables of docs/performance.md
 //	go run -C benchmarks . -gate                               fail if kseg has become slower
 //
-// To add a suite, put a file suite_NAME.go here that calls register, and give docs/performance.md
+// To add a suite, write its rows in suite_NAME.go, list them in suites, and give docs/performance.md
 // a section with the lines <!-- NAME --> and <!-- /NAME -->.
 package main
 
@@ -24,16 +24,22 @@ import (
 )
 
 // suites has the rows of each table, by name.
-var suites = map[string]func(*env) []measure.Row{}
+var suites = map[string]func(*env) []measure.Row{
+	"compaction": compactionRows,
+	"deep":       deepRows,
+	"doctor":     doctorRows,
+	"dump":       dumpRows,
+	"dump-log":   dumpLogRows,
+	"read":       readRows,
+	"retention":  retentionRows,
+	"scan":       scanRows,
+	"start":      startRows,
+	"threads":    threadRows,
+	"verify":     verifyRows,
+}
 
 // longSuites run last, so that a run which is cut short leaves the most tables.
 var longSuites = []string{"scan", "compaction"}
-
-// register adds a suite. Call it as: var _ = register("name", rows).
-func register(name string, rows func(*env) []measure.Row) struct{} {
-	suites[name] = rows
-	return struct{}{}
-}
 
 func main() {
 	log.SetFlags(0)

@@ -36,7 +36,7 @@ func readHeaders(c *segment.Cursor) (digest uint64, err error) {
 	for c.Next() {
 		digest += uint64(c.Batch().LastOffset() + c.Batch().MaxTimestamp())
 	}
-	return digest, nil
+	return digest, c.Err()
 }
 
 func readCRCs(c *segment.Cursor) (digest uint64, err error) {

@@ -13,12 +13,6 @@ import (
 	"github.com/kseg/kseg/internal/fixture"
 )
 
-var (
-	_ = register("retention", retentionRows)
-	_ = register("start", startRows)
-	_ = register("deep", deepRows)
-)
-
 // halfExpired is the time at which the default retention has passed half the segments of a tree.
 var halfExpired = strconv.FormatInt(workload.Epoch+(7*24+50)*workload.Hour, 10)
 

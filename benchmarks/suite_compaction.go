@@ -21,8 +21,6 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-var _ = register("compaction", compactionRows)
-
 // compactionRows compares the whole command, with the start of its process, with one pass of Kafka's
 // cleaner in a JVM that is warm. Both must keep the same number of records.
 func compactionRows(e *env) []measure.Row {
@@ -149,7 +147,7 @@ func (k *cleanerPeer) clean(dir string, end int64) measure.Sample {
 		k.jvm = cleaner.Start(k, kafka)
 	}
 	scratch := k.TempDir()
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	k.check(os.CopyFS(scratch, os.DirFS(dir)))
 	harness.Run(k, harness.Command(k.Context(), "sync", "-f", scratch)).OK(k) // or the pass would pay for the copy
 	answer := k.jvm.Clean(k, cleaner.Request{

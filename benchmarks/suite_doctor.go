@@ -2,8 +2,6 @@ package main
 
 import "github.com/kseg/kseg/benchmarks/internal/measure"
 
-var _ = register("doctor", doctorRows)
-
 // doctorRows diagnoses a large broker, which may take twice as long as judging its retention.
 func doctorRows(e *env) []measure.Row {
 	if e.gate {

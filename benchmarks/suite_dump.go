@@ -15,8 +15,6 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-var _ = register("dump", dumpRows)
-
 // dumpRows measures the export, the search by key and the seek.
 func dumpRows(e *env) (rows []measure.Row) {
 	for _, shape := range []workload.Shape{workload.Small, workload.Medium} {

@@ -8,8 +8,6 @@ import (
 	"github.com/kseg/kseg/internal/logtest"
 )
 
-var _ = register("dump-log", dumpLogRows)
-
 // dumpLogRows runs kseg dump-log and kafka-dump-log with the same flags on 200 MB of records.
 func dumpLogRows(e *env) (rows []measure.Row) {
 	if e.gate {

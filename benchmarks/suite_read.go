@@ -9,8 +9,6 @@ import (
 	"github.com/kseg/kseg/internal/logtest"
 )
 
-var _ = register("read", readRows)
-
 var (
 	shapes = []workload.Shape{workload.Small, workload.Medium, workload.Large}
 	codecs = []logtest.Codec{logtest.None, logtest.Gzip, logtest.Snappy, logtest.LZ4, logtest.Zstd}

@@ -12,8 +12,6 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-var _ = register("scan", scanRows)
-
 // scanRows saves the facts of a large broker, and judges a fleet of such brokers.
 func scanRows(e *env) []measure.Row {
 	if e.gate {

@@ -10,8 +10,6 @@ import (
 	"github.com/kseg/kseg/record"
 )
 
-var _ = register("threads", threadRows)
-
 // threadRows reads every record of one segment on two threads.
 func threadRows(e *env) []measure.Row {
 	rows := []measure.Row{e.threadRow("100 MB, 200 B, none", readWorkload(workload.Small, logtest.None))}

@@ -14,8 +14,6 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-var _ = register("verify", verifyRows)
-
 // verifyRows checks a log directory with one 200 MB segment on all cores: as a library call beside
 // the bare CRC loop, and as a command beside kafka-dump-log.
 func verifyRows(e *env) (rows []measure.Row) {
