@@ -72,6 +72,11 @@ func (b *Builder) addTime() error {
 	return nil
 }
 
+// Len returns how many entries the offset index and the time index have so far.
+func (b *Builder) Len() (offsets, times int) {
+	return len(b.offsets) / OffsetEntrySize, len(b.times) / TimeEntrySize
+}
+
 // Finish ends the time index with the segment's largest timestamp, and returns the content of the
 // .index and the .timeindex.
 func (b *Builder) Finish() (offsets, times []byte, err error) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
@@ -84,10 +85,15 @@ func verifySettings(j *judge.Judge) func(*facts.Partition) verify.Settings {
 	for _, r := range j.Replicas() {
 		ms, _ := r.Policy.Limits()
 		_, limited := ms.Value()
-		byPath[r.Path] = verify.Settings{
+		settings := verify.Settings{
 			Compacted: r.Policy.Compact, NeverExpires: !r.Policy.Delete || !limited,
 			IndexInterval: new(int(r.Settings.Int("index.interval.bytes"))), Disowned: r.Disowned,
 		}
+		// A default that only stands in for the broker's value would raise false alarms.
+		if room := r.Settings.Get("segment.index.bytes"); r.Managed() && (room.Source != config.SourceDefault || !room.Assumed) {
+			settings.IndexBytes = r.Settings.Int("segment.index.bytes")
+		}
+		byPath[r.Path] = settings
 	}
 	return func(p *facts.Partition) verify.Settings { return byPath[p.Path] }
 }

@@ -16,20 +16,22 @@ import (
 // scan: it follows lengths blindly, takes any magic above 2 for 2, and believes every offset.
 
 // imitateBroker fills s.loaded.
-func (s *scan) imitateBroker(ctx context.Context, f *segment.File, interval int) error {
+func (s *scan) imitateBroker(ctx context.Context, f *segment.File, settings Settings) error {
 	sound := ending{bytes: s.bytes, next: s.next}
 	s.loaded = loadable{
 		path: s.log, base: s.base, bytes: s.bytes, end: s.end(), recovered: sound, trusted: sound,
 		rebuilt: s.index == "" && !s.swap || s.txns.badBase,
 		undated: s.times.padded && s.bytes > 0,
-		harms:   s.harms(),
+		harms:   s.harms(), oversized: s.oversized(settings),
 	}
-	if len(s.damage) == 0 && !s.overflows() && s.offsets.problem == "" {
+	roomy := s.surelyFits(settings)
+	if roomy && len(s.damage) == 0 && !s.overflows() && s.offsets.problem == "" {
 		return nil
 	}
 	if !s.damaged() && len(s.damage) == 1 && !s.trusted {
-		s.loaded.recovered.bytes, s.loaded.unfinished = s.damage[0].Position, true
-		return nil
+		if s.loaded.recovered.bytes, s.loaded.unfinished = s.damage[0].Position, true; roomy {
+			return nil
+		}
 	}
 	return f.View(ctx, func(c *segment.Cursor) (err error) {
 		defer c.SeekPosition(0) // damage is no error here
@@ -41,7 +43,7 @@ func (s *scan) imitateBroker(ctx context.Context, f *segment.File, interval int)
 		if s.loaded.trusted, err = s.trustedEnd(c); err != nil {
 			return err
 		}
-		s.loaded.recovered, err = s.recover(c, interval, whole.next-1-s.base > math.MaxInt32)
+		s.loaded.recovered, err = s.recover(c, settings, whole.next-1-s.base > math.MaxInt32)
 		return err
 	})
 }
@@ -88,8 +90,8 @@ func (s *scan) nextHeader(c *segment.Cursor, position int64) (h record.BatchHead
 
 // recover cuts the segment at the first batch that is incomplete or fails its CRC, and indexes the
 // rest. If the last offset overflows the segment, the broker splits it instead of failing.
-func (s *scan) recover(c *segment.Cursor, interval int, splits bool) (ending, error) {
-	builder := index.NewBuilder(s.base, interval)
+func (s *scan) recover(c *segment.Cursor, settings Settings, splits bool) (ending, error) {
+	builder := index.NewBuilder(s.base, settings.interval())
 	var refused error
 	e, err := s.follow(c, 0, func(h record.BatchHeader, raw *header) (ok bool, err error) {
 		if raw == nil {
@@ -100,16 +102,18 @@ func (s *scan) recover(c *segment.Cursor, interval int, splits bool) (ending, er
 		if !ok {
 			return false, err
 		}
-		if refused = builder.Add(h.LastOffset(), h.MaxTimestamp(), h.Size()); splits && errors.Is(refused, index.ErrRange) {
-			builder, refused = index.NewBuilder(h.BaseOffset(), interval), nil
+		if refused = addIfRoom(builder, h, settings); splits && errors.Is(refused, index.ErrRange) {
+			builder, refused = index.NewBuilder(h.BaseOffset(), settings.interval()), nil
 		}
 		return refused == nil, err
 	})
 	if e.failure = nil; refused == nil {
 		_, _, refused = builder.Finish()
 	}
-	if refused != nil {
-		e.failure = &failure{e.bytes, fmt.Sprintf("it cannot be indexed (%v)", refused), errors.Is(refused, index.ErrOrder)}
+	if errors.Is(refused, errIndexFull) {
+		e.failure = noRoom(e.bytes, settings)
+	} else if refused != nil {
+		e.failure = &failure{position: e.bytes, cause: fmt.Sprintf("it cannot be indexed (%v)", refused), disorder: errors.Is(refused, index.ErrOrder)}
 	}
 	return e, err
 }

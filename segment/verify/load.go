@@ -32,7 +32,9 @@ type loadable struct {
 	recovered, trusted ending
 	// unreplayable is set if reading all the batches raises an error.
 	unreplayable *failure
-	harms        []harm
+	// oversized is set if the indexes on disk are too long for an active segment.
+	oversized *failure
+	harms     []harm
 	// rebuilt is set if an index is missing or visibly wrong, so that every start recovers it.
 	rebuilt bool
 	// undated is set if the time index ends with zeros.
@@ -51,6 +53,8 @@ type ending struct {
 type failure struct {
 	position int64
 	cause    string
+	// remedy is empty if the segment must be salvaged.
+	remedy string
 	// disorder is set for offsets out of order, which recovery after a crash survives.
 	disorder bool
 }
@@ -208,7 +212,7 @@ func (ld *loader) recover(i int, why string) bool {
 	if !ld.recovered[i] {
 		ld.rescanBytes += s.bytes
 	}
-	ld.recovered[i], s.trusted, s.undated, s.unreplayable = true, s.recovered, false, nil
+	ld.recovered[i], s.trusted, s.undated, s.unreplayable, s.oversized = true, s.recovered, false, nil, nil
 	if s.recovered.bytes == s.bytes {
 		return false
 	}
@@ -252,6 +256,9 @@ func (ld *loader) findEnd() bool {
 		ld.kept = nil
 		return true
 	}
+	if active.oversized != nil {
+		return ld.fail(active, active.oversized, "it is the active segment, and ")
+	}
 	ld.logEnd = active.trusted.next
 	if active.trusted.bytes != active.bytes || !ld.recovered[len(ld.kept)-1] && ld.logEnd < active.recovered.next {
 		ld.stuck = active
@@ -291,7 +298,7 @@ func (ld *loader) expireUndated() {
 }
 
 func (ld *loader) fail(s *loadable, f *failure, context string) bool {
-	ld.failed, ld.failure = s.path, &failure{position: f.position, cause: context + f.cause}
+	ld.failed, ld.failure = s.path, &failure{position: f.position, cause: context + f.cause, remedy: f.remedy}
 	return false
 }
 

@@ -110,7 +110,7 @@ func (s *scan) read(ctx context.Context, options segment.Options, how reading, s
 	s.offsets.finish(s)
 	s.times.finish(s)
 	s.txns.finish(s)
-	return s.imitateBroker(ctx, f, settings.interval())
+	return s.imitateBroker(ctx, f, settings)
 }
 
 // dropHealed forgets damage that is gone at a second look. A running broker writes into

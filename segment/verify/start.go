@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -165,7 +166,8 @@ func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *log) {
 		s.start.RescanBytes += o.rescanBytes
 	}
 	if o.failure != nil {
-		s.refuse(facts.Finding{Path: o.failed, Position: new(o.failure.position), Message: o.failure.cause, Remedy: salvageRemedy(p)}.In(p))
+		remedy := cmp.Or(o.failure.remedy, salvageRemedy(p))
+		s.refuse(facts.Finding{Path: o.failed, Position: new(o.failure.position), Message: o.failure.cause, Remedy: remedy}.In(p))
 		return
 	}
 	ps := PartitionStart{

@@ -69,6 +69,26 @@ func TestStartAgreesWithKafka(t *testing.T) {
 	}
 }
 
+func TestIndexesMustFitTheirSetting(t *testing.T) {
+	for _, room := range mishap.Rooms() {
+		log := logtest.Segment{IndexInterval: 1}
+		for i := range int64(mishap.RoomBatches) {
+			log.Batches = append(log.Batches, logtest.Batch{Timestamp: now + i*room.Step, Records: logtest.Records(1, 10)})
+		}
+		dir := filepath.Dir(write(t, logtest.Partition{Segments: []logtest.Segment{log}}))
+		for size := int64(12); size <= 300; size++ {
+			settings := verify.Settings{IndexBytes: size, IndexInterval: new(0)}
+			result := check(t, dir, verify.Options{Settings: func(*facts.Partition) verify.Settings { return settings }})
+			for column, start := range []*verify.Start{mishap.Clean: &result.Start, mishap.NoMarker: result.SecondStart} {
+				require.Equal(t, new(size >= room.Least[column]), start.Starts, "%s, %s, %d bytes", room.Name, mishap.Column(column), size)
+				for _, obstacle := range start.Obstacles {
+					assert.Contains(t, obstacle.Remedy, "Raise segment.index.bytes")
+				}
+			}
+		}
+	}
+}
+
 func TestSecondStartHasNoMarker(t *testing.T) {
 	for _, row := range mishap.Rows() {
 		if row.Want[mishap.Clean] != row.Want[mishap.NoMarker] {

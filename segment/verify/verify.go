@@ -49,6 +49,8 @@ type Settings struct {
 	NeverExpires bool
 	// IndexInterval is index.interval.bytes, or nil for the default.
 	IndexInterval *int
+	// IndexBytes is segment.index.bytes. If it is zero, any index is taken to fit.
+	IndexBytes int64
 	// Disowned, unless empty, is a clause that says why the cluster's metadata does not place this
 	// replica on this broker.
 	Disowned string
