@@ -19,18 +19,14 @@ type effect struct {
 // effectOf judges a topic's replicas as they are and as change makes them.
 func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *judge.Replica) effect {
 	var result effect
-	var losses []groups.Loss
-	counted := map[int32]bool{}
+	var moves []groups.Move
 	for _, r := range replicas {
 		before, after := e.Retention.Partitions[e.byPath[r.Path]], change(r).Plan()
 		result.frees += max(0, after.ReclaimableBytes-before.ReclaimableBytes)
-		if !counted[r.Number] && after.LogStart > before.LogStartOffsetAfter {
-			counted[r.Number] = true
-			losses = append(losses, e.groups.Losses(r.Broker, r.Partition, before.LogStartOffsetAfter, after.LogStart)...)
-		}
+		moves = append(moves, groups.Move{Broker: r.Broker, Partition: r.Partition, From: before.LogStartOffsetAfter, To: after.LogStart})
 	}
 	var named []string
-	for _, loss := range groups.Sum(losses) {
+	for _, loss := range e.groups.Losses(moves) {
 		named = append(named, fmt.Sprintf("%s by group %q", text.Count(loss.Records, "record"), loss.Group))
 	}
 	if result.unread = "No group seen here loses unread records by it."; len(named) > 0 {

@@ -2,58 +2,53 @@ package groups
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// Loss is what a deletion takes from one group before the group has read it.
+// Move is a replica's log start going from one offset to another.
+type Move struct {
+	Broker    *facts.Broker
+	Partition *facts.Partition
+	From, To  int64
+}
+
+// Loss is what a deletion takes from one group, in one topic, before the group has read it.
 type Loss struct {
-	Group string `json:"group"`
+	Group, Topic string
 	// Records counts offsets, so it includes transaction markers and the gaps of compaction.
-	Records int64 `json:"records"`
+	Records int64
 	// Doubtful is set if the group may be further on: its commit comes from a replica that is out
 	// of sync, or lies before damage.
-	Doubtful bool `json:"doubtful,omitempty"`
+	Doubtful bool
 }
 
-// Losses returns the groups that lose unread records if the log start of p, a partition of b,
-// moves from before to after. The largest loss comes first. [View.Coverage] says which groups
-// could have been seen.
-func (v *View) Losses(b *facts.Broker, p *facts.Partition, before, after int64) []Loss {
-	c := v.clusterOf(b)
-	if c == nil || p.State != facts.Live {
-		return nil
+// Losses returns the groups that lose unread records by the moves, the largest loss first. Of a
+// partition's replicas, the one that takes most counts. [View.Coverage] says which groups could
+// have been seen.
+func (v *View) Losses(moves []Move) []Loss {
+	type reading struct {
+		cluster      *cluster
+		group, topic string
 	}
-	var losses []Loss
-	for _, reader := range c.readers[place{p.Topic, p.Number}] {
-		if from := max(reader.Offset, before); from < after && reader.isFor(p) {
-			losses = append(losses, Loss{reader.name, after - from, reader.doubtful()})
+	sums, counted := map[reading]Loss{}, map[*position]int64{}
+	for _, move := range moves {
+		c, p := v.clusterOf(move.Broker), move.Partition
+		if c == nil || p.State != facts.Live {
+			continue
+		}
+		for _, reader := range c.readers[place{p.Topic, p.Number}] {
+			from := max(reader.Offset, move.From)
+			if more := move.To - from - counted[reader]; from < move.To && more > 0 && reader.isFor(p) {
+				key := reading{c, reader.name, p.Topic}
+				sums[key] = Loss{reader.name, p.Topic, sums[key].Records + more, sums[key].Doubtful || reader.doubtful()}
+				counted[reader] += more
+			}
 		}
 	}
-	return sortLosses(losses)
-}
-
-// Sum adds up the losses of several partitions by group, the largest first. Give it only one
-// replica of each partition.
-func Sum(losses []Loss) []Loss {
-	var sums []Loss
-	index := map[string]int{}
-	for _, loss := range losses {
-		if i, seen := index[loss.Group]; seen {
-			sums[i].Records += loss.Records
-			sums[i].Doubtful = sums[i].Doubtful || loss.Doubtful
-		} else {
-			index[loss.Group] = len(sums)
-			sums = append(sums, loss)
-		}
-	}
-	return sortLosses(sums)
-}
-
-func sortLosses(losses []Loss) []Loss {
-	slices.SortFunc(losses, func(a, b Loss) int {
-		return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Group, b.Group))
+	return slices.SortedFunc(maps.Values(sums), func(a, b Loss) int {
+		return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic))
 	})
-	return losses
 }

@@ -61,14 +61,16 @@ func TestLosses(t *testing.T) {
 	snap := load(t, write(t, broker(plain(commit("behind", 50, t0), commit("inside", 150, t0), commit("at", 200, t0), commit("ahead", 400, t0)))), 0)
 	b, v := &snap.Brokers[0], viewOf(snap)
 	orders := b.Dirs[0].Partitions[1]
-	losses := v.Losses(b, &orders, 100, 200)
-	assert.Equal(t, []groups.Loss{{Group: "behind", Records: 100}, {Group: "inside", Records: 50}}, losses)
-	assert.Empty(t, v.Losses(b, &orders, 200, 200))
-	assert.Equal(t, []groups.Loss{{Group: "inside", Records: 150}, {Group: "behind", Records: 100}},
-		groups.Sum(append(losses, groups.Loss{Group: "inside", Records: 100})))
-	assert.Empty(t, v.Losses(&facts.Broker{ClusterID: "another"}, &orders, 100, 200))
+	move := func(from, to int64) groups.Move {
+		return groups.Move{Broker: b, Partition: &orders, From: from, To: to}
+	}
+	want := []groups.Loss{{Group: "behind", Topic: orders.Topic, Records: 100}, {Group: "inside", Topic: orders.Topic, Records: 50}}
+	assert.Equal(t, want, v.Losses([]groups.Move{move(100, 200)}))
+	assert.Equal(t, want, v.Losses([]groups.Move{move(100, 160), move(100, 200), move(170, 200)}), "of three replicas, the one that takes most")
+	assert.Empty(t, v.Losses([]groups.Move{move(200, 200)}))
+	assert.Empty(t, v.Losses([]groups.Move{{Broker: &facts.Broker{ClusterID: "another"}, Partition: &orders, From: 100, To: 200}}))
 	orders.State = facts.Stray
-	assert.Empty(t, v.Losses(b, &orders, 100, 200))
+	assert.Empty(t, v.Losses([]groups.Move{move(100, 200)}))
 }
 
 func TestCoverage(t *testing.T) {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/kseg/kseg/segment/facts"
@@ -33,6 +34,23 @@ func Explain(code string) string {
 		ModTime: "The broker would go by a file's mtime, and this copy looks as if it reset them. " +
 			"Copy again with tar or cp -a, or settle it with --trust-mtime.",
 	}[code]
+}
+
+// Assumed yields the code of each assumption that some of the replicas rest on, and how many do.
+func Assumed(replicas []*Replica) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		counts := map[string]int{}
+		for _, r := range replicas {
+			for _, code := range r.Assumes {
+				counts[code]++
+			}
+		}
+		for _, code := range Assumptions {
+			if counts[code] > 0 && !yield(code, counts[code]) {
+				return
+			}
+		}
+	}
 }
 
 func (j *Judge) assumptionsOf(r *Replica) []string {

@@ -111,6 +111,14 @@ func (j *Judge) At(now int64) *Judge {
 // Replicas returns the snapshot's partitions in their order. The result is shared: do not change it.
 func (j *Judge) Replicas() []*Replica { return j.replicas() }
 
+// Baseline returns the same replicas under the settings that were read, without the overrides.
+func (j *Judge) Baseline() []*Replica {
+	if j.Overrides.Empty() {
+		return j.Replicas()
+	}
+	return j.With(config.Overrides{}).Replicas()
+}
+
 func (j *Judge) judgeAll() []*Replica {
 	var replicas []*Replica
 	for b := range j.Snapshot.Brokers {

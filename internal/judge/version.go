@@ -28,6 +28,16 @@ func (r *versionRange) until(v retention.Version) {
 // Version returns the release whose rules apply to b: the one given, or else the likeliest.
 func (j *Judge) Version(b *facts.Broker) retention.Version { return j.versions[b].likely }
 
+// Versions names the releases whose rules apply to any broker, each once.
+func (j *Judge) Versions() (names []string) {
+	for b := range j.Snapshot.Brokers {
+		if name := j.Version(&j.Snapshot.Brokers[b]).String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (j *Judge) inferVersion(b *facts.Broker) versionRange {
 	if v := j.Options.KafkaVersion; v != (retention.Version{}) {
 		return versionRange{v, v, v}

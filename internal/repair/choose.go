@@ -51,10 +51,7 @@ type view struct {
 
 func newPlanner(j *judge.Judge, request Request) *planner {
 	p := &planner{Request: request, reach: noReach}
-	own := j.Replicas()
-	if !j.Overrides.Empty() {
-		own = j.With(config.Overrides{}).Replicas()
-	}
+	own := j.Baseline()
 	for i, r := range j.Replicas() {
 		if r.IsMetadataLog() || request.Select != nil && !request.Select(r) {
 			continue

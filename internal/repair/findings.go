@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,21 +92,14 @@ func stillAssigned(j *judge.Judge, r *judge.Replica) bool {
 // topic stay in remote storage.
 func (r *PruneReport) findUnread(j *judge.Judge) {
 	view := groups.NewView(j.Snapshot, j.Resolver)
-	coverage := view.Coverage(nil)
-	r.Coverage, r.Unread = inspect.OffsetsCoverage(coverage), []inspect.Unread{}
-	byTopic, seen := map[string][]groups.Loss{}, map[string]bool{}
-	for _, removal := range r.Partitions { // of several replicas, the first loses most
-		if c := removal.from; c.count > 0 && !seen[c.Name()] && c.tiering() == nil {
-			seen[c.Name()] = true
-			byTopic[c.Topic] = append(byTopic[c.Topic], view.Losses(c.Broker, c.Partition, c.Offsets.LogStart, removal.KeptFrom)...)
+	r.Coverage, r.Unread = inspect.OffsetsCoverage(view.Coverage(nil)), []inspect.Unread{}
+	var moves []groups.Move
+	for _, removal := range r.Partitions {
+		if c := removal.from; c.count > 0 && c.tiering() == nil {
+			moves = append(moves, groups.Move{Broker: c.Broker, Partition: c.Partition, From: c.Offsets.LogStart, To: removal.KeptFrom})
 		}
 	}
-	for topic, losses := range byTopic {
-		for _, loss := range groups.Sum(losses) {
-			r.Unread = append(r.Unread, inspect.Unread{Group: loss.Group, Topic: topic, Records: loss.Records, Doubtful: loss.Doubtful})
-		}
+	for _, loss := range view.Losses(moves) {
+		r.Unread = append(r.Unread, inspect.Unread(loss))
 	}
-	slices.SortFunc(r.Unread, func(a, b inspect.Unread) int {
-		return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic))
-	})
 }

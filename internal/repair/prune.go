@@ -175,7 +175,7 @@ func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) 
 	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
 		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
 	}
-	r.Basis = basisOf(j, p)
+	r.Basis = p.basis(j)
 	for _, removal := range r.Partitions {
 		if m := j.Resolver.Metadata(removal.from.Broker); m != nil && (r.MetadataLastWrite == nil || m.LastWrite < *r.MetadataLastWrite) {
 			r.MetadataLastWrite = new(m.LastWrite)
@@ -186,26 +186,20 @@ func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) 
 	return r
 }
 
-func basisOf(j *judge.Judge, p *planner) inspect.Basis {
-	basis := inspect.Basis{Now: j.Now, Assumptions: []inspect.Assumption{}}
+// basis counts an assumption only for the partitions that are skipped for it.
+func (p *planner) basis(j *judge.Judge) inspect.Basis {
+	basis := inspect.Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []inspect.Assumption{}}
 	if last := judge.LastWrite(j.Snapshot); last > 0 {
 		basis.LastWrite = &last
 	}
-	for b := range j.Snapshot.Brokers {
-		if v := j.Version(&j.Snapshot.Brokers[b]).String(); !slices.Contains(basis.KafkaVersions, v) {
-			basis.KafkaVersions = append(basis.KafkaVersions, v)
+	var skipped []*judge.Replica
+	for _, c := range p.candidates {
+		if c.skip != nil && c.skip.Reason == skipAssumption && c.worthNaming() {
+			skipped = append(skipped, c.Replica)
 		}
 	}
-	for _, code := range judge.Assumptions {
-		assumption := inspect.Assumption{Code: code, Message: judge.Explain(code)}
-		for _, c := range p.candidates {
-			if c.skip != nil && c.skip.Reason == skipAssumption && c.worthNaming() && slices.Contains(c.Assumes, code) {
-				assumption.Partitions++
-			}
-		}
-		if assumption.Partitions > 0 {
-			basis.Assumptions = append(basis.Assumptions, assumption)
-		}
+	for code, n := range judge.Assumed(skipped) {
+		basis.Assumptions = append(basis.Assumptions, inspect.Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
 	}
 	return basis
 }

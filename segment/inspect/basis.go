@@ -1,8 +1,6 @@
 package inspect
 
 import (
-	"slices"
-
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -31,25 +29,12 @@ type Assumption struct {
 
 // basisOf returns the basis of an answer about the given replicas.
 func basisOf(j *judge.Judge, replicas []*judge.Replica, findings []facts.Finding) Basis {
-	basis := Basis{Now: j.Now, Assumptions: []Assumption{}, Findings: facts.SortFindings(findings)}
+	basis := Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []Assumption{}, Findings: facts.SortFindings(findings)}
 	if last := judge.LastWrite(j.Snapshot); last > 0 {
 		basis.LastWrite = &last
 	}
-	for b := range j.Snapshot.Brokers {
-		if v := j.Version(&j.Snapshot.Brokers[b]).String(); !slices.Contains(basis.KafkaVersions, v) {
-			basis.KafkaVersions = append(basis.KafkaVersions, v)
-		}
-	}
-	for _, code := range judge.Assumptions {
-		n := 0
-		for _, r := range replicas {
-			if slices.Contains(r.Assumes, code) {
-				n++
-			}
-		}
-		if n > 0 {
-			basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
-		}
+	for code, n := range judge.Assumed(replicas) {
+		basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
 	}
 	return basis
 }

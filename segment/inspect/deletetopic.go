@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -74,6 +75,6 @@ func topicDeletionOf(j *judge.Judge, topic string) (*TopicDeletion, error) {
 			group.Doubtful = group.Doubtful || offset.Doubtful
 		}
 	}
-	slices.SortStableFunc(d.Groups, compareUnread)
+	slices.SortStableFunc(d.Groups, func(a, b Unread) int { return cmp.Compare(b.Records, a.Records) })
 	return d, nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
@@ -50,7 +49,7 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 		return nil, err
 	}
 	if !j.Overrides.Empty() {
-		return new(Outcome).report(whatif.Cut(j, nil), j.With(config.Overrides{}).Replicas()), nil
+		return new(Outcome).report(whatif.Cut(j, nil), j.Baseline()), nil
 	}
 	var baseline []*judge.Replica
 	if !options.Now.IsZero() {

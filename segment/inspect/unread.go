@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/kseg/kseg/internal/groups"
 	"github.com/kseg/kseg/internal/judge"
@@ -31,34 +29,15 @@ func (r *RetentionReport) findUnread(j *judge.Judge) []facts.Finding {
 	coverage := view.Coverage(nil)
 	r.Coverage, r.Unread = OffsetsCoverage(coverage), []Unread{}
 
-	type reader struct{ cluster, group, topic string }
-	losses := map[reader]map[int32]groups.Loss{} // by partition, for the replica that loses most
+	var moves []groups.Move
 	for i, replica := range j.Replicas() {
-		after := r.Partitions[i].LogStartOffsetAfter
-		if replica.State != facts.Live || after <= replica.Offsets.LogStart {
-			continue
-		}
-		for _, loss := range view.Losses(replica.Broker, replica.Partition, replica.Offsets.LogStart, after) {
-			who := reader{replica.Broker.ClusterID, loss.Group, replica.Topic}
-			if losses[who] == nil {
-				losses[who] = map[int32]groups.Loss{}
-			}
-			if loss.Records > losses[who][replica.Number].Records {
-				losses[who][replica.Number] = loss
-			}
-		}
+		moves = append(moves, groups.Move{
+			Broker: replica.Broker, Partition: replica.Partition, From: replica.Offsets.LogStart, To: r.Partitions[i].LogStartOffsetAfter,
+		})
 	}
-	for who, partitions := range losses {
-		unread := Unread{Group: who.group, Topic: who.topic}
-		for _, loss := range partitions {
-			unread.Records, unread.Doubtful = unread.Records+loss.Records, unread.Doubtful || loss.Doubtful
-		}
-		r.Unread = append(r.Unread, unread)
-	}
-	slices.SortFunc(r.Unread, compareUnread)
-
 	var findings []facts.Finding
-	for _, u := range r.Unread {
+	for _, u := range view.Losses(moves) {
+		r.Unread = append(r.Unread, Unread(u))
 		findings = append(findings, facts.Finding{
 			Code: codeUnreadLoss, Severity: facts.Warning, Topic: u.Topic,
 			Message: fmt.Sprintf("group %q would lose %s that it has not read (%s)", u.Group, text.Count(u.Records, "record"), coverage),
@@ -66,8 +45,4 @@ func (r *RetentionReport) findUnread(j *judge.Judge) []facts.Finding {
 		})
 	}
 	return findings
-}
-
-func compareUnread(a, b Unread) int {
-	return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic))
 }

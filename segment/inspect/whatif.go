@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/limits"
@@ -59,7 +58,7 @@ func WhatIf(ctx context.Context, snap *facts.Snapshot, options Options, change C
 	if err != nil {
 		return nil, err
 	}
-	return outcome.report(proposal, j.With(config.Overrides{}).Replicas()), nil
+	return outcome.report(proposal, j.Baseline()), nil
 }
 
 func (c Change) propose(ctx context.Context, j *judge.Judge, outcome *Outcome) (*whatif.Proposal, error) {
