@@ -80,7 +80,7 @@ func (p *Partition) diverged(both *pair) facts.Finding {
 		f.Message += fmt.Sprintf(": %s lacks records that %s has, and the topic is not compacted.", at.Label(), both.holder.Label())
 	case ByKey:
 		at = both.holder
-		f.Message += fmt.Sprintf(": %s still has a record whose key was deleted, or whose transaction aborted, on the other. "+
+		f.Message += fmt.Sprintf(": %s still has a record whose key was deleted, or whose transaction ended, on the other. "+
 			"The tombstone or marker was cleaned away before it was fetched.", at.Label())
 	}
 	return f.In(at.facts)

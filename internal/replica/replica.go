@@ -49,7 +49,7 @@ const (
 	ByEpochs  Evidence = "epochs"  // different leaders wrote the offset
 	ByRecords Evidence = "records" // the records at the offset differ
 	ByGap     Evidence = "gap"     // one copy lacks the offset, and the topic is not compacted
-	ByKey     Evidence = "key"     // a key or an aborted record is gone from one compacted copy only
+	ByKey     Evidence = "key"     // one compacted copy has missed a tombstone or a marker
 )
 
 // Partition is the copies of one partition side by side.

@@ -150,6 +150,7 @@ func TestCompaction(t *testing.T) {
 	log := []logtest.Batch{
 		one(logtest.KV("first", "1")), one(logtest.KV("a", "1")), one(logtest.KV("b", "1")), logtest.Txn(7, t0, logtest.KV("c", "1")),
 		one(logtest.Tombstone("b")), logtest.Abort(7, t0), one(logtest.KV("a", "2")), one(logtest.KV("last", "1")),
+		logtest.Txn(8, t0, logtest.KV("d", "1")), logtest.Commit(8, t0), one(logtest.KV("d", "2")),
 	}
 	keeping := func(offsets ...int64) logtest.Partition {
 		var batches []logtest.Batch
@@ -168,6 +169,11 @@ func TestCompaction(t *testing.T) {
 	assertDiverged(t, compare(t, keeping(0, 1, 2, 6, 7), clean), replica.ByKey, 2) // it missed the tombstone
 	assertDiverged(t, compare(t, clean, keeping(0, 1, 2)), replica.ByKey, 2)       // it is about to
 	assertDiverged(t, compare(t, clean, keeping(0, 3, 6, 7)), replica.ByKey, 3)    // it missed the abort
+
+	superseded := keeping(0, 6, 7, 10)
+	assert.Equal(t, replica.InStep, compare(t, superseded, keeping(0, 6, 7, 8, 9, 10)).Verdict)
+	assert.Equal(t, replica.Behind, compare(t, keeping(0, 6, 7, 9, 10), keeping(0, 6, 7, 8)).Verdict)
+	assertDiverged(t, compare(t, superseded, keeping(0, 6, 7, 8, 10)), replica.ByKey, 8) // it missed the commit
 }
 
 func TestDamageIsNoDivergence(t *testing.T) {
