@@ -54,7 +54,7 @@ func (p *Printer) Retention(r *inspect.RetentionReport) {
 func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 	headline := "The broker would delete nothing."
 	if r.ReclaimableBytes > 0 {
-		headline = "The broker would delete " + text.Bytes(r.ReclaimableBytes) + "."
+		headline = "The broker would delete " + text.Bytes(r.ReclaimableBytes) + proviso(r) + "."
 	}
 	if r.BlockedBytes > 0 {
 		headline += " Another " + text.Bytes(r.BlockedBytes) + " has expired but is blocked."
@@ -66,6 +66,16 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 		headline += " When the disk was read, " + text.Bytes(b.ReclaimableBytes) + " was due."
 	}
 	p.Line("%s", headline)
+}
+
+// proviso qualifies what goes, if any of it rests on an assumption.
+func proviso(r *inspect.RetentionReport) string {
+	for i := range r.Partitions {
+		if p := &r.Partitions[i]; p.ReclaimableBytes > 0 && len(p.Assumes) > 0 {
+			return ", if what is assumed below holds"
+		}
+	}
+	return ""
 }
 
 // group is the partitions of a topic that share their story, for one row of the table.

@@ -62,7 +62,7 @@ func whatIfHeadline(r *inspect.RetentionReport) string {
 	case goal != nil && !goal.Reached:
 		return fmt.Sprintf("%s cannot be reached: at most %s can be freed.", text.Bytes(goal.Bytes), text.Bytes(goal.MostBytes))
 	case goal != nil && len(r.WhatIf.Topics) == 0:
-		return fmt.Sprintf("No change is needed: the broker would delete %s anyway.", text.Bytes(r.ReclaimableBytes))
+		return fmt.Sprintf("No change is needed: the broker would delete %s anyway%s.", text.Bytes(r.ReclaimableBytes), proviso(r))
 	}
 	headline := fmt.Sprintf("This frees %s here instead of %s", text.Bytes(r.ReclaimableBytes), text.Bytes(r.Baseline.ReclaimableBytes))
 	if len(r.Disks) == 1 && r.Disks[0].UsedBytes != nil {
