@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -67,15 +68,23 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 // The facts of a fleet stay in memory to the end, so the heap must not double before it is collected.
 const fleetSize, fleetGCPercent = 16, 20
 
-// Listing directories leaves much garbage beside few facts.
-const listingGCPercent = 300
+// tuneForListing suits the runtime to listing directories, until restore is called. That work leaves
+// much garbage beside few facts. It also spends its time in system calls, from which the scheduler
+// keeps taking the processors away unless it has more of them than there are cores.
+func tuneForListing() (restore func()) {
+	gcPercent, processors := debug.SetGCPercent(300), runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0))
+	return func() {
+		debug.SetGCPercent(gcPercent)
+		runtime.GOMAXPROCS(processors)
+	}
+}
 
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
 	if len(paths) > fleetSize {
 		debug.SetGCPercent(fleetGCPercent)
 	} else if !a.deep {
-		defer debug.SetGCPercent(debug.SetGCPercent(listingGCPercent))
+		defer tuneForListing()()
 	}
 	load := a.load
 	if load.Detail = detail; a.deep {

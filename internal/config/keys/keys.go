@@ -84,6 +84,6 @@ func Find(name string) *Key {
 }
 
 // LegalTopic reports whether Kafka allows name for a topic.
-func LegalTopic(name string) bool { return topicName.MatchString(name) }
+func LegalTopic(name string) bool { return len(name) <= 249 && topicName.MatchString(name) }
 
-var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
