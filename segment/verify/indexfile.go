@@ -44,7 +44,7 @@ func (x *indexFile) read(path string, slotSize int, logBytes int64) {
 }
 
 func (x *indexFile) readSlots(f io.Reader, slots int64) error {
-	for step := int64(256); slots > 0; step *= 2 {
+	for step := int64(256); slots > 0; step *= 16 {
 		start, n := len(x.data), int(min(step, slots))*x.slotSize
 		slots -= step
 		x.data = slices.Grow(x.data, n)[:start+n]
