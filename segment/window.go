@@ -15,7 +15,7 @@ const (
 	// shortSkip is the longest gap that still counts as going straight on.
 	shortSkip = 4 << 10
 	// heldBytes is how much of a mapping stays in the process behind a window.
-	heldBytes = 8 << 20
+	heldBytes = 32 << 20
 )
 
 // window is the part of a log that is in reach: a slice of the mapping, or a buffer that pread
