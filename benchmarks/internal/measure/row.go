@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -32,11 +33,13 @@ type Peer struct {
 	Floor float64
 }
 
-// A contender runs up to maxRounds times. Once it has had its share of time it runs no more.
+// Once a contender has had its share of time it runs no more. After usualRounds that ends the row,
+// so that only rows in which all are quick get more, and there all get the same.
 const (
-	maxRounds = 12
-	share     = time.Second
-	slow      = 2 * time.Second
+	usualRounds = 12
+	maxRounds   = 100
+	share       = time.Second
+	slow        = 2 * time.Second
 )
 
 // Result is a row with the best wall time of each contender.
@@ -57,9 +60,10 @@ func (r Row) Measure() (Result, error) {
 	}
 	best, spent := Times{}, Times{}
 	var digests crossCheck
-	for round := range maxRounds {
+	spentShare := func(c Contender) bool { return spent[c.Name] > share }
+	for round := 0; round < usualRounds || round < maxRounds && !slices.ContainsFunc(contenders, spentShare); round++ {
 		for _, c := range contenders {
-			if best[c.Name] > slow || round >= 3 && spent[c.Name] > share {
+			if best[c.Name] > slow || round >= 3 && spentShare(c) {
 				continue
 			}
 			s, err := digests.run(c)
