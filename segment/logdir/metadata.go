@@ -28,7 +28,10 @@ const metadataAttempts = 3
 // readMetadata replays a metadata log: its newest usable snapshot, and the records after it.
 func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options) (*facts.Metadata, []facts.Finding) {
 	for attempt := 1; ; attempt++ {
-		m := metadataReader{history: history{p: p, open: open}}
+		m := metadataReader{history: history{p: p, open: open}, witnesses: witnessesIn(p.Path)}
+		if attempt > 1 {
+			m.p = listMetadataAgain(*p)
+		}
 		m.run(ctx)
 		if ctx.Err() != nil {
 			return nil, nil
@@ -36,7 +39,6 @@ func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options)
 		if !m.changed || attempt == metadataAttempts {
 			return m.result()
 		}
-		p = listMetadataAgain(*p)
 	}
 }
 
@@ -45,6 +47,26 @@ type metadataReader struct {
 	replay *kraft.Replay
 	// unusable says why the newest snapshot was passed over.
 	unusable *facts.Finding
+	witnesses
+}
+
+// witnesses are the names of files that show how far a log has come, should a copy have lost its end.
+type witnesses struct {
+	// producers is the offset of the newest producer snapshot, which a roll or a stop writes at the
+	// log's end. indexed is the newest base offset of an index.
+	producers, indexed int64
+}
+
+func witnessesIn(path string) (w witnesses) {
+	for _, name := range currentFiles(path) {
+		switch name.Kind {
+		case statefile.ProducerSnapshot:
+			w.producers = name.Offset
+		case statefile.Index, statefile.TimeIndex:
+			w.indexed = name.Offset
+		}
+	}
+	return w
 }
 
 func (m *metadataReader) run(ctx context.Context) {
@@ -63,6 +85,12 @@ func (m *metadataReader) run(ctx context.Context) {
 		lost.Message = fmt.Sprintf("offsets %d to %d are missing", m.next, m.p.Snapshots[n-1].EndOffset-1)
 	case m.next == 0:
 		lost.Message = "it holds no records"
+	case m.next < m.producers:
+		m.changed = true // a running broker may have rolled since the segments were listed
+		lost.Message = fmt.Sprintf("its end, offsets %d to %d, is missing", m.next, m.producers-1)
+	case m.p.Segments[len(m.p.Segments)-1].BaseOffset < m.indexed:
+		m.changed = true
+		lost.Message = fmt.Sprintf("its newest segment, %d, has an index and no .log file", m.indexed)
 	default:
 		return
 	}
@@ -150,19 +178,33 @@ func (m *metadataReader) result() (*facts.Metadata, []facts.Finding) {
 // listMetadataAgain returns p with the names of the files that are there now. A live broker deletes
 // old segments and snapshots once it has written a new snapshot.
 func listMetadataAgain(p facts.Partition) *facts.Partition {
-	entries, err := os.ReadDir(p.Path) // by name, which is by offset
-	if err != nil {
+	names := currentFiles(p.Path)
+	if len(names) == 0 {
 		return &p
 	}
 	p.Segments, p.Snapshots = nil, nil
-	for _, entry := range entries {
-		switch name := statefile.ParseFileName(entry.Name()); {
-		case !name.Canonical || name.Suffix != statefile.NoSuffix:
-		case name.Kind == statefile.Log:
+	for _, name := range names {
+		switch name.Kind {
+		case statefile.Log:
 			p.Segments = append(p.Segments, facts.Segment{BaseOffset: name.Offset})
-		case name.Kind == statefile.RaftSnapshot:
+		case statefile.RaftSnapshot:
 			p.Snapshots = append(p.Snapshots, facts.RaftSnapshot{EndOffset: name.Offset, Epoch: name.Epoch})
 		}
 	}
 	return &p
+}
+
+// currentFiles returns the files that a broker uses in a partition, by offset, or none if it cannot
+// be listed.
+func currentFiles(path string) (names []statefile.FileName) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil
+	}
+	for _, entry := range entries {
+		if name := statefile.ParseFileName(entry.Name()); name.Canonical && name.Suffix == statefile.NoSuffix {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
@@ -60,5 +61,22 @@ func TestReplayedMetadataIsWhatTheBrokerDescribes(t *testing.T) {
 		assert.ElementsMatch(t, answerLines(t, name, "configs-brokers.txt", setting),
 			settingLines(append(slices.Collect(maps.Values(m.BrokerSettings)), m.ClusterDefaults)...), name)
 		assert.NotContains(t, fmt.Sprint(*m), fixture.Secret)
+	}
+}
+
+// A copy that broke off may have lost the record that raised a topic's retention.
+func TestAStoppedBrokersMetadataIsIncompleteWhereverItIsCut(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture.Path("metadata", "data", "__cluster_metadata-0"))))
+	p := listMetadataAgain(facts.Partition{Path: dir}) // without the marker, which cp may leave out too
+	logs, err := filepath.Glob(filepath.Join(dir, "*.log"))
+	require.NoError(t, err)
+	newest := slices.Max(logs)
+	info, err := os.Stat(newest)
+	require.NoError(t, err)
+	for size := info.Size(); size >= 0; size-- {
+		require.NoError(t, os.Truncate(newest, size))
+		m, _ := readMetadata(t.Context(), p, segment.Options{})
+		require.Equal(t, size < info.Size(), m.Incomplete, "%d of %d bytes", size, info.Size())
 	}
 }

@@ -73,7 +73,7 @@ func (h *history) endsInWrite() bool {
 	if !ok || damage.Path != h.p.File(h.p.Segments[len(h.p.Segments)-1].BaseOffset, ".log") {
 		return false
 	}
-	return damage.Tail == facts.TailZeros || damage.Tail == facts.TailTorn && !h.p.Marker.Clean()
+	return (damage.Tail == facts.TailZeros || damage.Tail == facts.TailTorn) && !h.p.Marker.Clean()
 }
 
 func (h *history) readSegment(c *segment.Cursor, path string) error {

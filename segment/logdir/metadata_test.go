@@ -38,6 +38,8 @@ func raftSnapshot(values ...[]byte) string {
 const (
 	raftLog0, raftLog3, raftLog6 = "00000000000000000000.log", "00000000000000000003.log", "00000000000000000006.log"
 	raftOlder, raftNewer         = "00000000000000000002-0000000001.checkpoint", "00000000000000000005-0000000001.checkpoint"
+	// raftClosing is the producer snapshot that only a clean stop writes.
+	raftClosing = "00000000000000000009.snapshot"
 )
 
 // metadataLog writes nine records in three segments. Retention is set to its offset at 1, 4 and 7.
@@ -78,11 +80,15 @@ func TestMetadataSurvivesWhatLosesNothingAndReportsTheRest(t *testing.T) {
 		"no snapshots":            {remove: []string{raftOlder, raftNewer}, retention: "7", end: 9},
 		"start of log gone":       {remove: []string{raftLog0, raftOlder}, retention: "7", end: 9},
 		"damage below a snapshot": {edit: edits{raftLog0: flip(30), raftLog3: flip(8)}, retention: "7", end: 9},
-		"torn write":              {edit: edits{raftLog6: chop(5)}, retention: "7", end: 8},
+		"torn write":              {remove: []string{raftClosing}, edit: edits{raftLog6: chop(5)}, retention: "7", end: 8},
 		"zero tail":               {edit: edits{raftLog6: func(b []byte) []byte { return append(b, make([]byte, 99)...) }}, retention: "7", end: 9},
 		"torn after clean stop": {
 			edit: edits{raftLog6: chop(5)}, marker: facts.MarkerJSON, retention: "7", end: 8,
 			findings: []string{"error", "metadata-incomplete", "truncated batch"},
+		},
+		"cut within an offset after clean stop": {
+			edit: edits{raftLog6: chop(noOpBytes - 4)}, marker: facts.MarkerJSON, retention: "7", end: 8,
+			findings: []string{"error", "metadata-incomplete", "zero"},
 		},
 		"size that only looks torn": {
 			edit: edits{raftLog6: flip(9)}, retention: "7", end: 9,
@@ -99,6 +105,14 @@ func TestMetadataSurvivesWhatLosesNothingAndReportsTheRest(t *testing.T) {
 		"segment gone": {
 			remove: []string{raftLog3}, retention: "7", end: 9,
 			findings: []string{"warning", "metadata-incomplete", "offsets 5 to 5 are missing"},
+		},
+		"cut between two batches": {
+			edit: edits{raftLog6: chop(noOpBytes)}, retention: "7", end: 8,
+			findings: []string{"warning", "metadata-incomplete", "offsets 8 to 8, is missing"},
+		},
+		"newest segment gone": {
+			remove: []string{raftLog6, raftClosing}, retention: "4", end: 6,
+			findings: []string{"warning", "metadata-incomplete", "segment, 6, has an index and no .log"},
 		},
 		"only a snapshot": {
 			remove: []string{raftLog0, raftLog3, raftLog6}, retention: "4", end: 5,
