@@ -84,7 +84,7 @@ func (a *app) settingsFlags(cmd *cobra.Command) {
 	a.configFlag(cmd)
 	listFlag(cmd, &a.options.Set, "set", "a topic setting that outranks all others, as `[TOPIC:]KEY=VALUE`; repeatable", func(given string) error {
 		_, err := config.ParseOverrides([]string{given})
-		return err
+		return errors.Unwrap(err) // the flag's own message quotes the argument
 	})
 	parsedFlag(cmd, &a.options.KafkaVersion, "kafka-version", "apply the rules of Kafka `V` (default: inferred from the disk)", retention.ParseVersion)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -63,7 +64,8 @@ func run(ctx context.Context, args []string, a *app) int {
 	case err == nil, isClosedPipe(err):
 		return int(status)
 	}
-	fmt.Fprintln(a.stderr, "kseg:", text.SafeLines(err.Error()))
+	message := strings.ReplaceAll(strings.TrimRight(err.Error(), "\n"), "\n\t", "\n  ") // cobra indents with tabs
+	fmt.Fprintln(a.stderr, "kseg:", text.SafeLines(message))
 	if misused || !a.started {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage

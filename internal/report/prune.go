@@ -47,7 +47,13 @@ func pruneHeadline(r *repair.PruneReport) string {
 		}
 	}
 	parts := countsOf([]int{segments, leftovers, directories}, "segment", "leftover file", "whole partition")
-	if len(parts) == 0 {
+	var skipped int64
+	for _, skip := range r.Skipped {
+		skipped += skip.Bytes
+	}
+	if len(parts) == 0 && skipped > 0 {
+		return "All that could go, " + text.Bytes(skipped) + ", is skipped. Nothing was changed."
+	} else if len(parts) == 0 {
 		return "There is nothing to prune. Nothing was changed."
 	}
 	what := fmt.Sprintf("%s (%s)", text.Bytes(r.Bytes), text.List(parts, len(parts)))
