@@ -55,7 +55,7 @@ func (r *configsReader) take(number int, line string) (bool, error) {
 	case r.block == nil:
 		return true, errors.New(`this is output of kafka-configs without the line that says whose it is, such as "All configs for topic orders are:"; save the whole output`)
 	case !full && !r.trimmed:
-		return true, fmt.Errorf("the line of %s is cut short; save the output of kafka-configs to a file, with >", key)
+		return true, fmt.Errorf("the line of %s is cut short; %s", key, saveConfigs)
 	case r.block.shown[key]:
 		return true, fmt.Errorf(`%s comes twice under line %d, so a line such as "All configs for topic orders are:" is missing`, key, r.block.line)
 	}
@@ -63,6 +63,23 @@ func (r *configsReader) take(number int, line string) (bool, error) {
 	r.pendingLine = number
 	r.flushIfWhole()
 	return true, nil
+}
+
+const saveConfigs = "save the output of kafka-configs to a file, with >"
+
+// entryStart matches the start of an entry, and entryEnd the ends that a whole one can have.
+var (
+	entryStart = regexp.MustCompile(`^\s+[a-z][a-z0-9.-]*(=|$)`)
+	entryEnd   = regexp.MustCompile(`(\}|sensitive=(true|false))\s*$`)
+)
+
+// cutOff reports whether what follows the last line end is a part of an entry of the open block.
+func (r *configsReader) cutOff(unended string) bool {
+	start := entryStart.FindString(unended)
+	if r.block == nil || start == "" {
+		return false
+	}
+	return !strings.HasSuffix(start, "=") || !r.trimmed && !entryEnd.MatchString(unended)
 }
 
 // wrappedSynonyms reports whether line can be the rest of a list of synonyms.

@@ -147,6 +147,20 @@ func TestListingCutOffInANumber(t *testing.T) {
 	assert.Contains(t, read(header), "retention.ms=864")
 }
 
+// The entry that is lost could be the one that keeps the topic's data.
+func TestDescribeOutputCutOffInALine(t *testing.T) {
+	const start = "Dynamic configs for topic a are:\n  segment.ms=5 sensitive=false synonyms={DYNAMIC_TOPIC_CONFIG:segment.ms=5}\n"
+	const bare = "  retention.ms=-1 sensitive=false"
+	const entry = bare + " synonyms={DYNAMIC_TOPIC_CONFIG:retention.ms=-1}"
+	for end := len("  r"); end <= len(entry); end++ {
+		if got := read(start + entry[:end]); strings.TrimRight(entry[:end], " ") == bare || end == len(entry) {
+			assert.Contains(t, got, "retention.ms=-1")
+		} else {
+			assert.Contains(t, got, "save the output of kafka-configs to a file", entry[:end])
+		}
+	}
+}
+
 func TestProcessEnvironment(t *testing.T) {
 	assert.Equal(t, "environment static: log.retention.ms=5", read("PATH=/bin\x00KAFKA_LOG_RETENTION_MS=5\x00HOME=/\x00"))
 }

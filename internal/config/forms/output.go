@@ -61,8 +61,12 @@ func (f *file) readOutput(text string) error {
 			written.addBeside(number, line)
 		}
 	}
+	unended := text[strings.LastIndexAny(text, "\r\n")+1:]
+	if configs.cutOff(unended) {
+		return fmt.Errorf("the text ends within a line, so further settings may be missing; %s", saveConfigs)
+	}
 	configs.close()
-	if topics.cutOff(text) {
+	if topics.cutOff(unended) {
 		return fmt.Errorf("the text ends within a topic's first line; %s", saveTopics)
 	}
 	topics.finish()

@@ -157,11 +157,10 @@ func parseIDs(list string) (ids []int32, ok bool) {
 	return ids, true
 }
 
-// cutOff reports whether text stops within a topic's first line, where a number may have lost
-// digits. A listing of first lines alone may just lack its last line end.
-func (r *topicsReader) cutOff(text string) bool {
-	last := text[strings.LastIndexAny(text, "\r\n")+1:]
-	row := parseRow(last)
+// cutOff reports whether what follows the last line end is a topic's first line, where a number may
+// have lost digits. A listing of first lines alone may just lack its last line end.
+func (r *topicsReader) cutOff(unended string) bool {
+	row := parseRow(unended)
 	return row.count != "" && row.marked == "" && slices.ContainsFunc(r.Topics, func(t facts.ListedTopic) bool { return t.Partitions != nil })
 }
 
