@@ -2,12 +2,12 @@
 package infile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 )
 
@@ -57,12 +57,26 @@ func ReadGiven(path string, limit int64) ([]byte, error) {
 	return readAll(f, info.Size(), limit)
 }
 
+// pieceBytes is how much is read at a time beyond a file's stated size, which for a pipe is zero.
+const pieceBytes = 1 << 20
+
+// readAll joins its pieces only at the end, so that refusing endless input takes no more memory
+// than the limit.
 func readAll(f *os.File, size, limit int64) ([]byte, error) {
-	if size <= limit {
-		content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		n, err := content.ReadFrom(io.LimitReader(f, limit+1))
-		if n <= limit {
-			return content.Bytes(), err
+	var pieces [][]byte
+	for room, total := size+1, int64(0); size <= limit; room = pieceBytes {
+		piece := make([]byte, room)
+		n, err := io.ReadFull(f, piece)
+		pieces, total = append(pieces, piece[:n]), total+int64(n)
+		switch ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
+		case total > limit:
+			size = total
+		case ended && len(pieces) == 1:
+			return pieces[0], nil
+		case ended:
+			return slices.Concat(pieces...), nil
+		case err != nil:
+			return nil, err
 		}
 	}
 	return nil, &fs.PathError{Op: "read", Path: f.Name(), Err: fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20)}
