@@ -38,6 +38,10 @@ func (p *partition) reportDamage(s *scan) {
 			return
 		}
 		f := p.damageFinding(s, d)
+		// A copy of a preallocated file keeps the zeros that it read before the broker wrote there.
+		if s.open && !s.unfinished(d) && !d.sealed() {
+			f.Message = p.orTheCopy(f.Message)
+		}
 		if rest := s.damage[i+1:]; i == mostPerFile-1 && len(rest) > 0 {
 			for _, d := range rest {
 				if f.Bytes += d.Bytes; d.Offsets != nil {

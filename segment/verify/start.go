@@ -197,9 +197,10 @@ func (s *starter) reportCut(p *facts.Partition, c cut) {
 	}
 	if c.path == "" {
 		f.Code, f.Remedy = CodePastEnd, "If the entry is wrong, correct it before the next start. If segments are missing, restore them."
-		if !p.Marker.Clean() {
-			f.Message += copyNote
-		}
+	}
+	inActive := len(p.Segments) > 0 && c.path == p.File(p.Segments[len(p.Segments)-1].BaseOffset, ".log")
+	if !p.Marker.Clean() && (c.path == "" || inActive) {
+		f.Message += copyNote
 	}
 	if p.IsMetadataLog() {
 		s.unsure, f.Remedy = true, metadataRemedy // it depends on what the records said, and on the quorum

@@ -3,6 +3,7 @@ package verify_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,6 +86,24 @@ func TestIndexesMustFitTheirSetting(t *testing.T) {
 					assert.Contains(t, obstacle.Remedy, "Raise segment.index.bytes")
 				}
 			}
+		}
+	}
+}
+
+// cp leaves this when a broker writes into a preallocated segment between two of its reads.
+func TestAHoleInTheActiveSegmentMayBeTheCopys(t *testing.T) {
+	for _, omit := range [][]string{nil, {logtest.MarkerFile}} {
+		segments := logtest.Segments(2, 10, 10, now)
+		size := len(segments[1].Batches[0].Bytes())
+		dir := write(t, logtest.Partition{Segments: segments}, omit...)
+		require.NoError(t, logtest.Edit(file(dir, 100, ".log"), func(log []byte) []byte {
+			clear(log[2*size : 3*size+100])
+			return log
+		}))
+		found := findings(check(t, filepath.Dir(dir), verify.Options{}), facts.Warning)
+		assert.Contains(t, codes(found), verify.CodeGarbage)
+		for _, f := range found {
+			assert.Equal(t, omit != nil, strings.Contains(f.Message, "the copy may be at fault"), f.Message)
 		}
 	}
 }
