@@ -63,14 +63,17 @@ const pieceBytes = 1 << 20
 // readAll joins its pieces only at the end, so that refusing endless input takes no more memory
 // than the limit.
 func readAll(f *os.File, size, limit int64) ([]byte, error) {
+	if size > limit {
+		return nil, tooLarge(f, limit)
+	}
 	var pieces [][]byte
-	for room, total := size+1, int64(0); size <= limit; room = pieceBytes {
+	for room, total := size+1, int64(0); ; room = pieceBytes {
 		piece := make([]byte, room)
 		n, err := io.ReadFull(f, piece)
 		pieces, total = append(pieces, piece[:n]), total+int64(n)
 		switch ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
 		case total > limit:
-			size = total
+			return nil, tooLarge(f, limit)
 		case ended && len(pieces) == 1:
 			return pieces[0], nil
 		case ended:
@@ -79,7 +82,10 @@ func readAll(f *os.File, size, limit int64) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return nil, &fs.PathError{Op: "read", Path: f.Name(), Err: fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20)}
+}
+
+func tooLarge(f *os.File, limit int64) error {
+	return &fs.PathError{Op: "read", Path: f.Name(), Err: fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20)}
 }
 
 // Cause returns err without the path that an [fs.PathError] repeats.
