@@ -10,7 +10,7 @@ import (
 	"github.com/kseg/kseg/benchmarks/internal/peer"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
 	"github.com/kseg/kseg/fixtures/kafka/harness"
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 )
 
 // halfExpired is the time at which the default retention has passed half the segments of a tree.

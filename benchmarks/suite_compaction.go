@@ -16,7 +16,7 @@ import (
 	"github.com/kseg/kseg/benchmarks/internal/workload"
 	"github.com/kseg/kseg/fixtures/kafka/compaction/cleaner"
 	"github.com/kseg/kseg/fixtures/kafka/harness"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/peer"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/inspect"
 )
 

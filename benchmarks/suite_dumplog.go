@@ -5,7 +5,7 @@ import (
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 )
 
 // dumpLogRows runs kseg dump-log and kafka-dump-log with the same flags on 200 MB of records.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/kseg/kseg/internal/codec"
+	"github.com/kseg/kseg/internal/format/codec"
 	"github.com/kseg/kseg/internal/limits"
 )
 

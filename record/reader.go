@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/kseg/kseg/internal/codec"
+	"github.com/kseg/kseg/internal/format/codec"
 )
 
 // Reader yields the records of a batch. Reuse one for many batches: it keeps its decoders and its

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/record"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 )
 
 func TestCRCsEqualTheLibrarys(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kseg/kseg/internal/report"
-	"github.com/kseg/kseg/internal/stamp"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -131,7 +131,7 @@ func parseNow(given string, clock text.Clock) (int64, error) {
 		given = "@" + strings.TrimSpace(given)
 	}
 	ms, err := text.ParseTime(given, clock)
-	if err == nil && strings.HasPrefix(given, "@") && stamp.Of(ms, 0, ms) == stamp.Seconds {
+	if err == nil && strings.HasPrefix(given, "@") && timestamp.Of(ms, 0, ms) == timestamp.Seconds {
 		return 0, fmt.Errorf("%d looks like epoch seconds, and times are in milliseconds: add 000", ms)
 	}
 	return ms, err

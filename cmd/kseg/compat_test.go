@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/compat"
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/compat"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 )
 
 const modulePath = "github.com/kseg/kseg"

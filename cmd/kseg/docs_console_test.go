@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 )
 
 // consolePrograms are the only ones that a console block may run.

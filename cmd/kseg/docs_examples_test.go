@@ -20,7 +20,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 )
 
 // TestDocsExamplesRun covers the commands that name an operator's own paths: those in the help, and

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated docs, the outputs that the docs show, and the records of what is promised")

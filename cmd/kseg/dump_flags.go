@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kseg/kseg/internal/dump"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/logdir"
@@ -123,7 +123,7 @@ func (d *dumpCommand) check(cmd *cobra.Command) error {
 		return errors.New("--locate lists every copy on disk, so it does not go with --view, --tail, --limit, --batches or --format raw")
 	}
 	d.dump.View, d.dump.Format = dumpViews[d.view], dumpFormats[d.format]
-	d.dump.AtLogEnd, d.dump.EscapeRaw = d.options.HighWatermark == judge.AtLogEnd, d.stdoutIsTerminal
+	d.dump.AtLogEnd, d.dump.EscapeRaw = d.options.HighWatermark == model.AtLogEnd, d.stdoutIsTerminal
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kseg/kseg/internal/dumplog"
+	"github.com/kseg/kseg/internal/analysis/dumplog"
 )
 
 func newDumpLogCmd(a *app) *cobra.Command {

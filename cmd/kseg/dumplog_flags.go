@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/kseg/kseg/internal/dumplog"
+	"github.com/kseg/kseg/internal/analysis/dumplog"
 )
 
 // stringDecoder is the only Java class that dump-log can stand in for, and Kafka's default.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -90,10 +90,10 @@ func (a *app) settingsFlags(cmd *cobra.Command) {
 }
 
 func (a *app) evidenceFlags(cmd *cobra.Command) {
-	choiceFlag(cmd, &a.options.HighWatermark, "high-watermark", "`WHERE` the high watermark is", judge.FromCheckpoint, judge.AtLogEnd)
+	choiceFlag(cmd, &a.options.HighWatermark, "high-watermark", "`WHERE` the high watermark is", model.FromCheckpoint, model.AtLogEnd)
 	cmd.Flags().BoolVar(&a.options.TrustModTime, "trust-mtime", false, "take the files' mtimes as the broker's, even if they look reset")
 	listFlag(cmd, &a.options.Uploaded, "uploaded", "a tiered partition's highest uploaded offset, as `TOPIC-N=OFFSET`; repeatable", func(given string) error {
-		_, _, err := judge.ParseUploaded(given)
+		_, _, err := model.ParseUploaded(given)
 		return err
 	})
 }

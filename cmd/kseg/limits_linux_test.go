@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/fixture"
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/fixture"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 )
 
 func onlyInFull(t *testing.T) {

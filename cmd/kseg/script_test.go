@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/kseg/kseg/internal/fixture"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/fixture"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 )
 
 func TestMain(m *testing.M) {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/fixture"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/capacity"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -20,18 +20,18 @@ func (e *exam) advise(c *Cause) {
 	switch c.Code {
 	case audit.CodeFutureTimestamp:
 		e.adviseCut(c)
-	case capacity.CodeLimitCannotFit:
+	case forecast.CodeLimitCannotFit:
 		e.adviseLimit(c)
 	case audit.CodeStray, audit.CodePendingDelete:
 		e.adviseRemoval(c)
-	case capacity.CodeDiskFilling:
+	case forecast.CodeDiskFilling:
 		e.adviseFilling(c)
 	}
 }
 
 // replicasOf returns the replicas in which a cause's findings lie.
-func (e *exam) replicasOf(c *Cause) []*judge.Replica {
-	var replicas []*judge.Replica
+func (e *exam) replicasOf(c *Cause) []*model.Replica {
+	var replicas []*model.Replica
 	for _, f := range c.all() {
 		i, ok := e.byPath[f.Path]
 		if !ok {
@@ -64,7 +64,7 @@ func (e *exam) adviseCut(c *Cause) {
 		return
 	}
 	replicas := e.topics[c.Topic]
-	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica {
+	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica {
 		if i := slices.IndexFunc(cuts, func(cut kafkacmd.Cut) bool { return cut.Partition == r.Number }); i >= 0 {
 			if after, err := r.Cut(min(cuts[i].Offset, r.Offsets.HighWatermark)); err == nil {
 				return after

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
-	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -118,11 +118,11 @@ func (c *cleaned) unbounded() []facts.Finding {
 	if i < 0 {
 		return nil
 	}
-	written := judge.RecordTime(&r.Segments[i])
+	written := model.RecordTime(&r.Segments[i])
 	if scan := r.Segments[i].Scan; scan != nil && scan.First != nil {
 		written = scan.First.MaxTimestamp
 	}
-	if stamp.Of(written, 0, r.Now) != stamp.Plausible || r.Now-written < week {
+	if timestamp.Of(written, 0, r.Now) != timestamp.Plausible || r.Now-written < week {
 		return nil
 	}
 	return []facts.Finding{facts.Finding{

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // command returns a kseg command on the log directories of a replica's broker.
-func (e *exam) command(name string, r *judge.Replica, words ...string) string {
+func (e *exam) command(name string, r *model.Replica, words ...string) string {
 	var dirs []*facts.Dir
 	for d := range r.Broker.Dirs {
 		dirs = append(dirs, &r.Broker.Dirs[d])

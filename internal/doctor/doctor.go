@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -120,11 +120,11 @@ func (r *Report) Findings() []facts.Finding {
 type exam struct {
 	*Report
 	options Options
-	judge   *judge.Judge
+	judge   *model.Model
 	groups  *groups.View
 	read    segment.Options
 	// topics are the replicas that topic settings apply to, and byPath all of them.
-	topics map[string][]*judge.Replica
+	topics map[string][]*model.Replica
 	byPath map[string]int
 	// heldBytes is LogBytes without the metadata log, which no remedy for a topic shrinks.
 	heldBytes int64
@@ -156,13 +156,13 @@ func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Repo
 
 func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 	options.Brief = true
-	j, err := judge.New(snap, judge.Options(options.Options))
+	j, err := model.New(snap, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
 	e := &exam{
 		Report: &Report{}, options: options, judge: j, groups: groups.NewView(snap, j.Resolver), read: options.Read.SegmentOptions(),
-		topics: map[string][]*judge.Replica{}, byPath: map[string]int{},
+		topics: map[string][]*model.Replica{}, byPath: map[string]int{},
 	}
 	e.removals = sync.OnceValue(e.removable)
 	var errs [3]error
@@ -191,7 +191,7 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 	return e, nil
 }
 
-func stateOf(disk judge.Disk) State {
+func stateOf(disk model.Disk) State {
 	state := Unseen
 	for _, dir := range disk.Dirs {
 		switch {

@@ -3,10 +3,10 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/whatif"
 )
 
 // effect is what a change does beyond what retention does anyway.
@@ -17,7 +17,7 @@ type effect struct {
 }
 
 // effectOf judges a topic's replicas as they are and as change makes them.
-func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *judge.Replica) effect {
+func (e *exam) effectOf(replicas []*model.Replica, change func(*model.Replica) *model.Replica) effect {
 	var result effect
 	var moves []groups.Move
 	for _, r := range replicas {
@@ -36,7 +36,7 @@ func (e *exam) effectOf(replicas []*judge.Replica, change func(*judge.Replica) *
 }
 
 // retentionDelay says how long the space takes to come back after a change or a cut.
-func retentionDelay(r *judge.Replica) string {
+func retentionDelay(r *model.Replica) string {
 	const longest = 100 * text.Year
 	wait := min(r.Settings.Int("log.retention.check.interval.ms"), longest) + min(r.Settings.Int("file.delete.delay.ms"), longest)
 	if wait > text.Day {
@@ -45,7 +45,7 @@ func retentionDelay(r *judge.Replica) string {
 	return "The space is back within " + text.Duration(wait) + ". Do not cut deeper while waiting."
 }
 
-func undoOf(r *judge.Replica, key string) string {
+func undoOf(r *model.Replica, key string) string {
 	undo, _ := whatif.Undo(r.Topic, key, r.Settings)
 	return undo
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/replica"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"

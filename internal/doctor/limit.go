@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/capacity"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 )
 
@@ -32,7 +32,7 @@ func (e *exam) adviseLimit(c *Cause) {
 	if len(plan.Steps) == 0 {
 		return
 	}
-	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, "retention.bytes", limit) })
+	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, "retention.bytes", limit) })
 	if plan.FreesBytes = change.frees; change.frees > 0 {
 		plan.Takes, plan.Loses = retentionDelay(first), "The oldest records beyond "+text.Bytes(limit)+" in every partition. "+change.unread
 	}
@@ -49,7 +49,7 @@ func (e *exam) shareOf(topic string) int64 {
 			if t.Topic != topic || disk.UsedBytes == nil || disk.Recommendation == nil {
 				continue
 			}
-			left := capacity.Budget(*disk.CapacityBytes, 0, headroom) - (*disk.UsedBytes - t.Bytes)
+			left := forecast.Budget(*disk.CapacityBytes, 0, headroom) - (*disk.UsedBytes - t.Bytes)
 			// Another topic's excess is not this one's to make up for.
 			if one := max(left/int64(t.Partitions), disk.Recommendation.RetentionBytes); share == 0 || one < share {
 				share = one

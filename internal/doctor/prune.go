@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -61,8 +61,8 @@ func (e *exam) offlinePlan() (Plan, bool) {
 }
 
 // gentlest returns the first pruning that frees need, by rising loss, or else the one that frees most.
-func gentlest(j *judge.Judge, disk judge.Disk, need int64) pruning {
-	here := func(r *judge.Replica) bool { return slices.Contains(disk.Dirs, r.Dir) }
+func gentlest(j *model.Model, disk model.Disk, need int64) pruning {
+	here := func(r *model.Replica) bool { return slices.Contains(disk.Dirs, r.Dir) }
 	due := pruning{repair.PlanPrune(j, repair.Request{Select: here}), nil, "Only what the broker would delete itself."}
 	if due.GoesBeyond() {
 		due.loses = "What --set lets expire, which the broker would keep."
@@ -99,8 +99,8 @@ const losesStrays = "The stray directories go, which no broker serves: make sure
 
 // unblocking returns a cut past a future timestamp that frees need, in the partition where most is
 // blocked. Its Plan is nil if there is none.
-func unblocking(j *judge.Judge, here func(*judge.Replica) bool, need int64) pruning {
-	var blocked *judge.Replica
+func unblocking(j *model.Model, here func(*model.Replica) bool, need int64) pruning {
+	var blocked *model.Replica
 	var offset, most int64
 	for _, r := range j.Replicas() {
 		if !here(r) || !r.Managed() {
@@ -126,7 +126,7 @@ func unblocking(j *judge.Judge, here func(*judge.Replica) bool, need int64) prun
 			freed, offset = freed+blocked.Segments[i].Bytes, max(offset, blocked.End(i))
 		}
 	}
-	same := func(r *judge.Replica) bool { return here(r) && r.Topic == blocked.Topic && r.Number == blocked.Number }
+	same := func(r *model.Replica) bool { return here(r) && r.Topic == blocked.Topic && r.Number == blocked.Number }
 	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: &offset, Select: same})
 	if plan.Bytes < need {
 		return pruning{}
@@ -136,7 +136,7 @@ func unblocking(j *judge.Judge, here func(*judge.Replica) bool, need int64) prun
 }
 
 // selection keeps prune to the topics of the plan, if others on the disk were not examined.
-func (p pruning) selection(disk judge.Disk) (words []string) {
+func (p pruning) selection(disk model.Disk) (words []string) {
 	if !disk.Partial || slices.Contains(p.words, "--before") {
 		return nil
 	}
@@ -149,17 +149,17 @@ func (p pruning) selection(disk judge.Disk) (words []string) {
 
 // settledBy has the flag that settles each assumption.
 var settledBy = map[string]string{
-	judge.BrokerSettings: "--config with the broker's server.properties",
-	judge.TopicOverrides: "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
-	judge.HighWatermark:  "--high-watermark end, if all records were replicated",
-	judge.KafkaVersion:   "--kafka-version with the broker's release",
-	judge.ModTime:        "--trust-mtime, if the files have the broker's own mtimes",
+	model.BrokerSettings: "--config with the broker's server.properties",
+	model.TopicOverrides: "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
+	model.HighWatermark:  "--high-watermark end, if all records were replicated",
+	model.KafkaVersion:   "--kafka-version with the broker's release",
+	model.ModTime:        "--trust-mtime, if the files have the broker's own mtimes",
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.
-func (e *exam) assumedOn(disk judge.Disk) (flags []string) {
-	for _, code := range judge.Assumptions {
-		assumes := func(r *judge.Replica) bool {
+func (e *exam) assumedOn(disk model.Disk) (flags []string) {
+	for _, code := range model.Assumptions {
+		assumes := func(r *model.Replica) bool {
 			return len(r.Segments) > 1 && slices.Contains(r.Assumes, code) && slices.Contains(disk.Dirs, r.Dir)
 		}
 		if slices.ContainsFunc(e.judge.Replicas(), assumes) {
@@ -170,7 +170,7 @@ func (e *exam) assumedOn(disk judge.Disk) (flags []string) {
 }
 
 // withoutAssumptions returns a judge for which all that was assumed has turned out true.
-func withoutAssumptions(j *judge.Judge) *judge.Judge {
+func withoutAssumptions(j *model.Model) *model.Model {
 	settled := j.At(j.Now) // with replicas of its own
 	for _, r := range settled.Replicas() {
 		r.Assumes = nil
@@ -186,7 +186,7 @@ func (e *exam) removable() map[string][]repair.Removal {
 			byTopic[r.Topic] = []repair.Removal{}
 		}
 	}
-	selected := func(r *judge.Replica) bool { return byTopic[r.Topic] != nil }
+	selected := func(r *model.Replica) bool { return byTopic[r.Topic] != nil }
 	for _, removal := range repair.PlanPrune(e.judge, repair.Request{Stray: true, Select: selected}).Partitions {
 		byTopic[removal.Topic] = append(byTopic[removal.Topic], removal)
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/capacity"
-	"github.com/kseg/kseg/internal/compaction"
-	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -39,7 +39,7 @@ func (c *Cause) all() []facts.Finding { return append([]facts.Finding{c.Finding}
 // spaceCodes are the causes that are harmless on a roomy disk, and to blame on a full one.
 var spaceCodes = []facts.Code{
 	codeTopicOverride, codeSlowRoll, codeNoLimit, codeOverdue, codeHeldByWatermark, codeUploadPending, codeMetadataLarge,
-	codeNotListed, codeMarkedForDeletion, codeForeignBytes, codeUnaccounted, capacity.CodeLimitCannotFit,
+	codeNotListed, codeMarkedForDeletion, codeForeignBytes, codeUnaccounted, forecast.CodeLimitCannotFit,
 	audit.CodeStray, audit.CodePendingDelete, audit.CodeLeftovers, audit.CodeFutureTimestamp,
 	compaction.CodeCleanerOff, compaction.CodeCleanerPending, compaction.CodeOpenTransaction, groups.CodeBusy,
 }
@@ -62,7 +62,7 @@ func (e *exam) rank() {
 		e.Causes = []Cause{}
 	} else if plan, needed := e.offlinePlan(); needed {
 		first := &e.Causes[0]
-		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != capacity.CodeDiskFilling {
+		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != forecast.CodeDiskFilling {
 			plan.Steps = append(plan.Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
 		}
 		first.Plans = slices.Insert(first.Plans, 0, plan)
@@ -107,7 +107,7 @@ func compareCauses(a, b Cause) int {
 func (e *exam) pressure() facts.Severity {
 	pressure := facts.Info
 	for _, f := range e.Forecast.Findings {
-		if f.Code == capacity.CodeDiskFilling && f.Severity.AtLeast(pressure) {
+		if f.Code == forecast.CodeDiskFilling && f.Severity.AtLeast(pressure) {
 			pressure = f.Severity
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
-	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -16,14 +16,14 @@ const codeSlowRoll facts.Code = "slow-roll"
 
 // straddle is a partition's oldest kept segment, which has expired records beside fresh ones.
 type straddle struct {
-	*judge.Replica
+	*model.Replica
 	index          int
 	oldest, goesAt int64
 	expiredBytes   int64 // if its records are spread evenly over its time
 }
 
 // slowRoll finds a topic whose segments span so long that its records outlive retention by half.
-func (e *exam) slowRoll(replicas []*judge.Replica) Cause {
+func (e *exam) slowRoll(replicas []*model.Replica) Cause {
 	var found []straddle
 	var expired, whole, last int64
 	for _, r := range replicas {
@@ -74,7 +74,7 @@ func (e *exam) slowRoll(replicas []*judge.Replica) Cause {
 	return cause
 }
 
-func (e *exam) straddleOf(r *judge.Replica) (straddle, bool) {
+func (e *exam) straddleOf(r *model.Replica) (straddle, bool) {
 	limit, limited := timeLimit(r)
 	shares := e.Retention.Partitions[e.byPath[r.Path]].Shares
 	s := straddle{Replica: r}
@@ -92,7 +92,7 @@ func (e *exam) straddleOf(r *judge.Replica) (straddle, bool) {
 		s.oldest = r.Oldest.MaxTimestamp
 	}
 	newest, _ := r.Timestamp(s.index)
-	if s.oldest <= 0 || stamp.Of(s.oldest, 0, e.Now) != stamp.Plausible || newest <= s.oldest || e.Now-s.oldest-limit <= limit/2 {
+	if s.oldest <= 0 || timestamp.Of(s.oldest, 0, e.Now) != timestamp.Plausible || newest <= s.oldest || e.Now-s.oldest-limit <= limit/2 {
 		return s, false
 	}
 	s.goesAt = shares[0].NextAt
@@ -100,7 +100,7 @@ func (e *exam) straddleOf(r *judge.Replica) (straddle, bool) {
 	return s, true
 }
 
-func timeLimit(r *judge.Replica) (int64, bool) {
+func timeLimit(r *model.Replica) (int64, bool) {
 	ms, _ := r.Policy.Limits()
 	return ms.Value()
 }

@@ -12,10 +12,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/wiretest"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/wire"
-	"github.com/kseg/kseg/internal/wiretest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )

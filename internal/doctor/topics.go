@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -39,11 +39,11 @@ func (e *exam) topicCauses() []Cause {
 			}
 		}
 	}
-	return append(causes, fold(slices.Concat(judge.Map(e.judge.Replicas(), e.waiting)...))...)
+	return append(causes, fold(slices.Concat(model.Map(e.judge.Replicas(), e.waiting)...))...)
 }
 
 // override finds a topic that keeps more than the broker's own limit would.
-func (e *exam) override(replicas []*judge.Replica) Cause {
+func (e *exam) override(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	if !first.Policy.Delete || first.Policy.Tiering != nil || config.IsInternal(first.Topic) {
 		return Cause{}
@@ -55,9 +55,9 @@ func (e *exam) override(replicas []*judge.Replica) Cause {
 	return byTime
 }
 
-func (e *exam) overrideOf(replicas []*judge.Replica, key string) Cause {
+func (e *exam) overrideOf(replicas []*model.Replica, key string) Cause {
 	first := replicas[0]
-	broker := func(r *judge.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
+	broker := func(r *model.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
 	own := first.Settings.Get(key)
 	if own.Source != config.SourceTopic && own.Source != config.SourceListed {
 		return Cause{}
@@ -66,7 +66,7 @@ func (e *exam) overrideOf(replicas []*judge.Replica, key string) Cause {
 		return Cause{}
 	}
 	inherited := broker(first).Get(key)
-	change := e.effectOf(replicas, func(r *judge.Replica) *judge.Replica { return withLimit(r, key, broker(r).Int(key)) })
+	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, key, broker(r).Int(key)) })
 	cause := Cause{Finding: facts.Finding{
 		Code: codeTopicOverride, Severity: facts.Info, Bytes: change.frees,
 		Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
@@ -90,7 +90,7 @@ func (e *exam) overrideOf(replicas []*judge.Replica, key string) Cause {
 }
 
 // withLimit returns the replica under another retention.ms or retention.bytes.
-func withLimit(r *judge.Replica, key string, value int64) *judge.Replica {
+func withLimit(r *model.Replica, key string, value int64) *model.Replica {
 	changed := *r
 	if key == "retention.ms" {
 		changed.Policy.Ms = retention.At(value)
@@ -101,7 +101,7 @@ func withLimit(r *judge.Replica, key string, value int64) *judge.Replica {
 }
 
 // noLimit finds a topic that nothing bounds. It counts only on a disk that fills.
-func (e *exam) noLimit(replicas []*judge.Replica) Cause {
+func (e *exam) noLimit(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved || ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
 		return Cause{}
@@ -115,7 +115,7 @@ func (e *exam) noLimit(replicas []*judge.Replica) Cause {
 // stateTopics are the ends of the names under which well-known tools keep their state.
 var stateTopics = []string{"_schemas", "kafkasql-journal", "connect-configs", "connect-offsets", "connect-status", "connect-statuses", "-changelog"}
 
-func stateExpires(replicas []*judge.Replica) Cause {
+func stateExpires(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	ms, bytes := first.Policy.Limits()
 	holdsState := slices.ContainsFunc(stateTopics, func(end string) bool { return strings.HasSuffix(first.Topic, end) })
@@ -131,7 +131,7 @@ func stateExpires(replicas []*judge.Replica) Cause {
 }
 
 // halfDeleted compares a topic's directories with what kafka-topics --describe lists.
-func (e *exam) halfDeleted(replicas []*judge.Replica) Cause {
+func (e *exam) halfDeleted(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	listing := e.judge.Resolver.Listing(first.Broker)
 	f := facts.Finding{Severity: facts.Warning, Bytes: bytesOf(replicas), Path: first.Path}
@@ -152,7 +152,7 @@ func (e *exam) halfDeleted(replicas []*judge.Replica) Cause {
 	return Cause{}
 }
 
-func bytesOf(replicas []*judge.Replica) (bytes int64) {
+func bytesOf(replicas []*model.Replica) (bytes int64) {
 	for _, r := range replicas {
 		bytes += r.Bytes()
 	}

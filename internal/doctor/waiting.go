@@ -3,8 +3,8 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -23,7 +23,7 @@ const (
 const normalBacklog = 3
 
 // waiting returns what one replica's due segments wait for.
-func (e *exam) waiting(r *judge.Replica) []facts.Finding {
+func (e *exam) waiting(r *model.Replica) []facts.Finding {
 	if r.IsMetadataLog() {
 		return e.metadataLog(r)
 	}
@@ -63,7 +63,7 @@ func (e *exam) waiting(r *judge.Replica) []facts.Finding {
 
 // checkpointMayLag reports whether the records above the high watermark are so new that a running
 // broker may just not have written its checkpoint yet.
-func (e *exam) checkpointMayLag(r *judge.Replica) bool {
+func (e *exam) checkpointMayLag(r *model.Replica) bool {
 	if r.Marker.Clean() || e.judge.ModTimesReset(r.Dir) {
 		return false
 	}
@@ -77,7 +77,7 @@ func (e *exam) checkpointMayLag(r *judge.Replica) bool {
 
 // overdue reports expired segments that outlasted several checks of a running broker, or that had
 // expired before they were written.
-func (e *exam) overdue(r *judge.Replica) facts.Finding {
+func (e *exam) overdue(r *model.Replica) facts.Finding {
 	if e.judge.ModTimesReset(r.Dir) && !e.options.TrustModTime {
 		return facts.Finding{}
 	}
@@ -121,7 +121,7 @@ func (e *exam) overdue(r *judge.Replica) facts.Finding {
 }
 
 // metadataLog reports a metadata log beyond its size limit, which only old snapshots can make room in.
-func (e *exam) metadataLog(r *judge.Replica) []facts.Finding {
+func (e *exam) metadataLog(r *model.Replica) []facts.Finding {
 	const usualBytes = 100 << 20
 	var snapshots int64
 	for _, s := range r.Snapshots {

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/logtest"
 	"github.com/kseg/kseg/internal/outfile"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 )
 
 func contents(t *testing.T, dir string) map[string]string {

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
@@ -27,7 +27,7 @@ var remedies = map[string]string{
 }
 
 // advice returns the findings about files that repair leaves alone, with what to do about each.
-func advice(j *judge.Judge) (findings []facts.Finding) {
+func advice(j *model.Model) (findings []facts.Finding) {
 	for _, f := range j.Snapshot.Findings {
 		remedy := remedies[filepath.Base(f.Path)]
 		if remedy != "" {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"
@@ -27,7 +27,7 @@ type planner struct {
 
 // candidate is one partition directory on its way through the plan.
 type candidate struct {
-	*judge.Replica
+	*model.Replica
 	index int // among the judge's replicas
 	// asked is retention under --set, and own is the broker's own.
 	asked, own view
@@ -49,7 +49,7 @@ type view struct {
 	retention.Result
 }
 
-func newPlanner(j *judge.Judge, request Request) *planner {
+func newPlanner(j *model.Model, request Request) *planner {
 	p := &planner{Request: request, reach: noReach}
 	own := j.Baseline()
 	for i, r := range j.Replicas() {
@@ -74,7 +74,7 @@ func newPlanner(j *judge.Judge, request Request) *planner {
 
 // ownPolicy returns the policy that the broker goes by. If --set gives all three deciding settings,
 // it states those that were not seen, and lowers only those that were.
-func ownPolicy(asked, own *judge.Replica) retention.Policy {
+func ownPolicy(asked, own *model.Replica) retention.Policy {
 	policy := own.Policy
 	for _, key := range []string{"cleanup.policy", "retention.ms", "retention.bytes"} {
 		if asked.Settings.Get(key).Source != config.SourceSet {

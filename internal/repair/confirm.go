@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -23,7 +23,7 @@ const (
 	CodeMarkerLost    facts.Code = "salvage-may-lose-marker"
 )
 
-func (r *PruneReport) findings(j *judge.Judge) []facts.Finding {
+func (r *PruneReport) findings(j *model.Model) []facts.Finding {
 	// What reading found names the file and the cause behind a skip.
 	findings := slices.Concat(skipFindings(r.Skipped), j.Snapshot.Findings, j.Resolver.Findings())
 	if r.Goal != nil && !r.Goal.Reached {
@@ -77,7 +77,7 @@ func skipFindings(skipped []Skip) (findings []facts.Finding) {
 }
 
 // stillAssigned reports whether a stray may be one only for want of its partition.metadata.
-func stillAssigned(j *judge.Judge, r *judge.Replica) bool {
+func stillAssigned(j *model.Model, r *model.Replica) bool {
 	metadata := j.Resolver.Metadata(r.Broker)
 	if metadata == nil || r.Broker.ID == nil {
 		return false
@@ -90,7 +90,7 @@ func stillAssigned(j *judge.Judge, r *judge.Replica) bool {
 
 // findUnread names the groups that lose records which they have not read. Those of a tiered
 // topic stay in remote storage.
-func (r *PruneReport) findUnread(j *judge.Judge) {
+func (r *PruneReport) findUnread(j *model.Model) {
 	view := groups.NewView(j.Snapshot, j.Resolver)
 	r.Coverage, r.Unread = inspect.OffsetsCoverage(view.Coverage(nil)), []inspect.Unread{}
 	var moves []groups.Move

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"

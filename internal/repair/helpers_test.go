@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/logtest"
 	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/logdir"
 	"github.com/kseg/kseg/segment/verify"

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/statefile"
 )
 
 // ErrRunning means that another process holds a log directory's lock.

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/outfile"
-	"github.com/kseg/kseg/internal/statefile"
 )
 
 func noRoom(err error) bool {

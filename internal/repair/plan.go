@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -19,7 +19,7 @@ type Request struct {
 	// Stray adds the directories that are named -stray.
 	Stray bool
 	// Select, if set, chooses among the snapshot's partitions.
-	Select func(*judge.Replica) bool
+	Select func(*model.Replica) bool
 }
 
 // Plan is what a prune removes. Its sizes are lengths of .log files; their companions go too.
@@ -74,7 +74,7 @@ const (
 
 // PlanPrune plans from the facts alone, and touches no file. [Session.Prune] then reads the
 // batches, and may skip further partitions.
-func PlanPrune(j *judge.Judge, request Request) *Plan {
+func PlanPrune(j *model.Model, request Request) *Plan {
 	p := newPlanner(j, request)
 	p.choose()
 	return p.plan()
@@ -160,6 +160,6 @@ func (p *Plan) Flags() []string {
 	return flags
 }
 
-func identityOf(r *judge.Replica) inspect.Identity {
+func identityOf(r *model.Replica) inspect.Identity {
 	return inspect.Identity{Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: inspect.Number(r.Number), State: r.State}
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -52,7 +52,7 @@ type PruneReport struct {
 
 // Prune plans, checks the plan against the batches and, if the session is to apply, carries it out.
 func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport, error) {
-	j, err := judge.New(s.Snapshot, judge.Options(options.Options))
+	j, err := model.New(s.Snapshot, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport
 }
 
 // checkPrune refuses what it can before any batch is read.
-func (s *Session) checkPrune(j *judge.Judge, options PruneOptions) error {
+func (s *Session) checkPrune(j *model.Model, options PruneOptions) error {
 	for _, path := range s.Snapshot.Paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !s.Snapshot.Saved {
 			return fmt.Errorf("%s: prune takes a log directory or a partition, not one file; --before chooses segments", path)
@@ -93,7 +93,7 @@ func (s *Session) checkPrune(j *judge.Judge, options PruneOptions) error {
 	return s.checkDestination("--move-to", options.MoveTo)
 }
 
-func (s *Session) obstacle(j *judge.Judge) string {
+func (s *Session) obstacle(j *model.Model) string {
 	switch {
 	case s.Snapshot.Saved:
 		return "a scan file is no disk, and has no batches to confirm the plan; repeat this on the broker's machine"
@@ -103,7 +103,7 @@ func (s *Session) obstacle(j *judge.Judge) string {
 	return ""
 }
 
-func (s *Session) planPrune(ctx context.Context, j *judge.Judge, options PruneOptions) (*planner, error) {
+func (s *Session) planPrune(ctx context.Context, j *model.Model, options PruneOptions) (*planner, error) {
 	change, read := options.Change, s.read.SegmentOptions()
 	p := newPlanner(j, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
 	if options.Pin != nil {
@@ -170,7 +170,7 @@ func interrupted(path string, done, total int, err error) error {
 		path, err, done, text.Count(total, "partition"))
 }
 
-func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) *PruneReport {
+func (s *Session) pruneReport(j *model.Model, p *planner, options PruneOptions) *PruneReport {
 	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(j)}
 	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
 		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
@@ -187,19 +187,19 @@ func (s *Session) pruneReport(j *judge.Judge, p *planner, options PruneOptions) 
 }
 
 // basis counts an assumption only for the partitions that are skipped for it.
-func (p *planner) basis(j *judge.Judge) inspect.Basis {
+func (p *planner) basis(j *model.Model) inspect.Basis {
 	basis := inspect.Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []inspect.Assumption{}}
-	if last := judge.LastWrite(j.Snapshot); last > 0 {
+	if last := model.LastWrite(j.Snapshot); last > 0 {
 		basis.LastWrite = &last
 	}
-	var skipped []*judge.Replica
+	var skipped []*model.Replica
 	for _, c := range p.candidates {
 		if c.skip != nil && c.skip.Reason == skipAssumption && c.worthNaming() {
 			skipped = append(skipped, c.Replica)
 		}
 	}
-	for code, n := range judge.Assumed(skipped) {
-		basis.Assumptions = append(basis.Assumptions, inspect.Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
+	for code, n := range model.Assumed(skipped) {
+		basis.Assumptions = append(basis.Assumptions, inspect.Assumption{Code: code, Message: model.Explain(code), Partitions: n})
 	}
 	return basis
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/fixture"
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/testutil/fixture"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -350,9 +350,9 @@ func TestPlanPruneTouchesNoFile(t *testing.T) {
 	snap, err := inspect.Load(t.Context(), []string{dir}, inspect.LoadOptions{})
 	require.NoError(t, err)
 	require.NoError(t, os.RemoveAll(dir))
-	j, err := judge.New(snap, judge.Options(stated().Options))
+	j, err := model.New(snap, model.Options(stated().Options))
 	require.NoError(t, err)
-	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: new(int64(30)), Select: func(r *judge.Replica) bool { return r.Number == 1 }})
+	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: new(int64(30)), Select: func(r *model.Replica) bool { return r.Number == 1 }})
 	assert.Equal(t, [2]int64{3 * segmentBytes, segmentBytes}, [2]int64{plan.Bytes, plan.BeyondBytes})
 }
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/outfile"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/internal/txn"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"

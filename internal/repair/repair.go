@@ -9,9 +9,9 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -58,7 +58,7 @@ type Rebuild struct {
 
 // patient is a partition with something to repair.
 type patient struct {
-	*judge.Replica
+	*model.Replica
 	result   *verify.Result
 	rebuilds []Rebuild
 	salvages []Salvage
@@ -69,7 +69,7 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 	if s.Snapshot.Saved {
 		return nil, errors.New("a scan file holds no batches to repair from; give the log directory itself")
 	}
-	j, err := judge.New(s.Snapshot, judge.Options(options.Options))
+	j, err := model.New(s.Snapshot, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 }
 
 // examinePatient adds a partition's part to the report, and returns nil if nothing is done to it.
-func (s *Session) examinePatient(ctx context.Context, r *judge.Replica, read segment.Options, report *Report) (*patient, error) {
+func (s *Session) examinePatient(ctx context.Context, r *model.Replica, read segment.Options, report *Report) (*patient, error) {
 	settings := verify.Settings{Compacted: r.Policy.Compact, IndexInterval: new(indexInterval(r))}
 	result, err := verify.Partition(ctx, r.Partition, verify.Options{
 		Read: read, Running: r.Dir.Locked, Settings: func(*facts.Partition) verify.Settings { return settings },
@@ -135,7 +135,7 @@ func (s *Session) examinePatient(ctx context.Context, r *judge.Replica, read seg
 	return p, nil
 }
 
-func indexInterval(r *judge.Replica) int { return int(r.Settings.Int("index.interval.bytes")) }
+func indexInterval(r *model.Replica) int { return int(r.Settings.Int("index.interval.bytes")) }
 
 func (p *patient) guard() *Skip {
 	switch {

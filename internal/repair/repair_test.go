@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/fixture"
-	"github.com/kseg/kseg/internal/logtest"
-	"github.com/kseg/kseg/internal/logtest/mishap"
 	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/testutil/fixture"
+	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest/mishap"
 	"github.com/kseg/kseg/segment/facts"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/config/keys"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -58,7 +58,7 @@ func (p *Printer) Config(r *inspect.ConfigReport) {
 func (p *Printer) configHeadline(r *inspect.ConfigReport, own []*settingsBlock) {
 	all, overriding, unseen := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, t := range r.Topics {
-		if all[t.Topic] = true; slices.Contains(t.Assumes, judge.TopicOverrides) {
+		if all[t.Topic] = true; slices.Contains(t.Assumes, model.TopicOverrides) {
 			unseen[t.Topic] = true
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -177,16 +177,16 @@ func (p *Printer) watermarks(d inspect.DiskForecast, now int64) {
 
 func describeEffect(w inspect.WatermarkEffect, bytesPerDay int64) string {
 	amounts := fmt.Sprintf("%s at first, %s within a year", text.Bytes(w.FirstBytes), text.Bytes(w.Bytes))
-	switch action := capacity.Action(w.Action); {
+	switch action := forecast.Action(w.Action); {
 	case w.At == 0:
 		return "-"
-	case action == capacity.Refuse:
+	case action == forecast.Refuse:
 		return "all new writes, " + text.Bytes(bytesPerDay) + " a day"
 	case w.Bytes == 0:
 		return "nothing, and frees nothing"
-	case action == capacity.Expire:
+	case action == forecast.Expire:
 		return "only expired data: " + amounts
-	case action == capacity.Oldest:
+	case action == forecast.Oldest:
 		return "data that has not expired: " + amounts + "; history shrinks to " + text.Duration(w.HistoryMs)
 	}
 	return "data that has not expired: " + amounts

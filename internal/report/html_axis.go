@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
-	"github.com/kseg/kseg/internal/stamp"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -75,7 +75,7 @@ func boundsOf(segments []inspect.SegmentVerdict, oldest *facts.BatchHeader, now 
 	ends := make([]int64, len(segments))
 	var dated []int
 	for i, s := range segments {
-		if t := s.MaxTimestamp; t != nil && *t >= earliestDate && *t-stamp.Skew <= now {
+		if t := s.MaxTimestamp; t != nil && *t >= earliestDate && *t-timestamp.Skew <= now {
 			ends[i], dated = min(*t, now), append(dated, i)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"

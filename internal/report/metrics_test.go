@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/compaction"
+	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/replica"
+	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 )

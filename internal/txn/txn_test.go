@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/index"
-	"github.com/kseg/kseg/internal/logtest"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/internal/txn"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"

@@ -1,7 +1,7 @@
 package inspect
 
 import (
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -28,13 +28,13 @@ type Assumption struct {
 }
 
 // basisOf returns the basis of an answer about the given replicas.
-func basisOf(j *judge.Judge, replicas []*judge.Replica, findings []facts.Finding) Basis {
+func basisOf(j *model.Model, replicas []*model.Replica, findings []facts.Finding) Basis {
 	basis := Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []Assumption{}, Findings: facts.SortFindings(findings)}
-	if last := judge.LastWrite(j.Snapshot); last > 0 {
+	if last := model.LastWrite(j.Snapshot); last > 0 {
 		basis.LastWrite = &last
 	}
-	for code, n := range judge.Assumed(replicas) {
-		basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: judge.Explain(code), Partitions: n})
+	for code, n := range model.Assumed(replicas) {
+		basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: model.Explain(code), Partitions: n})
 	}
 	return basis
 }
@@ -55,7 +55,7 @@ type Disk struct {
 	UsedBytes *int64 `json:"usedBytes"`
 }
 
-func disksOf(j *judge.Judge) []Disk {
+func disksOf(j *model.Model) []Disk {
 	disks := []Disk{}
 	for _, d := range j.Disks() {
 		disks = append(disks, diskOf(d))
@@ -63,7 +63,7 @@ func disksOf(j *judge.Judge) []Disk {
 	return disks
 }
 
-func diskOf(d judge.Disk) Disk {
+func diskOf(d model.Disk) Disk {
 	disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, CapacitySource: d.Source}
 	for _, dir := range d.Dirs {
 		disk.Paths = append(disk.Paths, dir.Path)
@@ -71,7 +71,7 @@ func diskOf(d judge.Disk) Disk {
 	if d.Source != "" {
 		disk.CapacityBytes = new(d.Capacity)
 	}
-	if d.Source == judge.FromFileSystem || d.Source == judge.FromFlag && !d.Partial {
+	if d.Source == model.FromFileSystem || d.Source == model.FromFlag && !d.Partial {
 		disk.UsedBytes = new(d.UsedBytes)
 	}
 	return disk

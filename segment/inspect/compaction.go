@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/compaction"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -132,7 +132,7 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 	}
 	simulator := newSimulator(options, read)
 	report, findings := &CompactionReport{Partitions: []PartitionCompaction{}}, audit.Snapshot(j)
-	replicas := make([]*judge.Replica, len(entries))
+	replicas := make([]*model.Replica, len(entries))
 	for i := range entries {
 		e := &entries[i]
 		var simulated simulated
@@ -150,13 +150,13 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 }
 
 // withCleanerAssumptions returns the replica with the assumptions that bear on compaction.
-func withCleanerAssumptions(e *compaction.Entry) *judge.Replica {
+func withCleanerAssumptions(e *compaction.Entry) *model.Replica {
 	r := *e.Replica
-	r.Assumes = slices.DeleteFunc(slices.Clone(judge.Assumptions), func(code string) bool {
+	r.Assumes = slices.DeleteFunc(slices.Clone(model.Assumptions), func(code string) bool {
 		switch assumed := slices.Contains(e.Replica.Assumes, code); code {
-		case judge.BrokerSettings:
+		case model.BrokerSettings:
 			return !assumed && (!r.Policy.Compact || !e.Settings.EnableAssumed || e.Stop == compaction.NotManaged)
-		case judge.TopicOverrides, judge.HighWatermark:
+		case model.TopicOverrides, model.HighWatermark:
 			return !assumed
 		}
 		return true
@@ -164,7 +164,7 @@ func withCleanerAssumptions(e *compaction.Entry) *judge.Replica {
 	return &r
 }
 
-func partitionCompaction(e *compaction.Entry, r *judge.Replica, s simulated, detail facts.Detail) PartitionCompaction {
+func partitionCompaction(e *compaction.Entry, r *model.Replica, s simulated, detail facts.Detail) PartitionCompaction {
 	p := PartitionCompaction{
 		Log: logOf(r), Compacted: r.Policy.Compact, Reason: string(e.Stop), LooksDead: e.LooksDead,
 		FirstDirtyOffset: e.FirstDirty, FirstUncleanableOffset: e.FirstUncleanable, LastStableOffset: e.LastStable,

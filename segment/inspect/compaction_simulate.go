@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/kseg/kseg/internal/compaction"
-	"github.com/kseg/kseg/internal/coordinator"
+	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -94,13 +94,13 @@ func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
 	}
 	report.Basis = basisOf(j, j.Replicas(), slices.Concat(snap.Findings, config.Distinct(findings)))
 	report.Assumptions = slices.DeleteFunc(report.Assumptions, func(a Assumption) bool {
-		return a.Code != judge.BrokerSettings && a.Code != judge.TopicOverrides
+		return a.Code != model.BrokerSettings && a.Code != model.TopicOverrides
 	})
 	return report, nil
 }
 
 // heldTopics returns the bytes of each topic that a broker applies settings to.
-func heldTopics(j *judge.Judge) map[*facts.Broker]map[string]int64 {
+func heldTopics(j *model.Model) map[*facts.Broker]map[string]int64 {
 	held := map[*facts.Broker]map[string]int64{}
 	for _, r := range j.Replicas() {
 		if !r.Managed() {
@@ -115,7 +115,7 @@ func heldTopics(j *judge.Judge) map[*facts.Broker]map[string]int64 {
 }
 
 // knownTopics returns the selected topics that the metadata log or a file has, each with no bytes.
-func knownTopics(j *judge.Judge, b *facts.Broker) map[string]int64 {
+func knownTopics(j *model.Model, b *facts.Broker) map[string]int64 {
 	topics := map[string]int64{}
 	selects, _ := LoadOptions{Topics: j.Snapshot.Topics}.selection() // the patterns were checked on loading
 	for _, topic := range j.Resolver.Topics(b) {
@@ -129,10 +129,10 @@ func knownTopics(j *judge.Judge, b *facts.Broker) map[string]int64 {
 func settingsAssumed(s *config.Settings) []string {
 	assumes := []string{}
 	if s.AssumesBroker() {
-		assumes = append(assumes, judge.BrokerSettings)
+		assumes = append(assumes, model.BrokerSettings)
 	}
 	if s.AssumesOverrides() {
-		assumes = append(assumes, judge.TopicOverrides)
+		assumes = append(assumes, model.TopicOverrides)
 	}
 	return assumes
 }

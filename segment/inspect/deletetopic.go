@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -38,9 +38,9 @@ type BrokerShare struct {
 	Bytes      int64  `json:"bytes"`
 }
 
-func topicDeletionOf(j *judge.Judge, topic string) (*TopicDeletion, error) {
+func topicDeletionOf(j *model.Model, topic string) (*TopicDeletion, error) {
 	d := &TopicDeletion{Topic: topic, Allowed: true, Internal: config.IsInternal(topic), Groups: []Unread{}}
-	var last *judge.Replica
+	var last *model.Replica
 	numbers := map[int32]bool{}
 	for _, r := range j.Replicas() {
 		if r.Topic != topic || !r.Managed() {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kseg/kseg/internal/dump"
+	"github.com/kseg/kseg/internal/analysis/dump"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"

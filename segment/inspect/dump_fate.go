@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kseg/kseg/internal/compaction"
-	"github.com/kseg/kseg/internal/dump"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/analysis/dump"
 	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -17,14 +17,14 @@ import (
 
 // fate says what retention and the cleaner do to the copies in one replica.
 type fate struct {
-	*judge.Replica
+	*model.Replica
 	now  int64
 	plan retention.Result
 	// cleaner is nil unless the topic is compacted.
 	cleaner *compaction.Status
 }
 
-func (s *search) fateIn(ctx context.Context, r *judge.Replica) (*fate, error) {
+func (s *search) fateIn(ctx context.Context, r *model.Replica) (*fate, error) {
 	f := &fate{Replica: r, now: s.judge.Now, plan: r.Plan()}
 	if !r.Managed() || !r.Policy.Compact {
 		return f, nil

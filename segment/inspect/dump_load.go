@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kseg/kseg/internal/dump"
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )

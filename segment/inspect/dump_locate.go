@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/dump"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
@@ -114,11 +114,11 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 
 // search is the state of one call of Locate.
 type search struct {
-	judge    *judge.Judge
+	judge    *model.Model
 	segment  segment.Options
 	locator  dump.Locator
 	report   *LocateReport
-	holders  []*judge.Replica
+	holders  []*model.Replica
 	findings []facts.Finding
 }
 
@@ -132,7 +132,7 @@ func (s *search) note(f facts.Finding) {
 	s.findings = append(s.findings, f)
 }
 
-func (s *search) inReplica(ctx context.Context, r *judge.Replica) error {
+func (s *search) inReplica(ctx context.Context, r *model.Replica) error {
 	s.report.Searched++
 	s.locator.Read.AtLogEnd = r.Policy.AtLogEnd || !r.Managed()
 	copies, err := s.locator.Locate(ctx, dump.Source{Partition: r.Partition}, r.Policy.Compact)

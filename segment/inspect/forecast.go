@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/capacity"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -123,9 +123,9 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 	if err != nil {
 		return nil, err
 	}
-	var watermarks []capacity.Watermark
+	var watermarks []forecast.Watermark
 	for _, given := range ask.Watermarks {
-		w, err := capacity.ParseWatermark(given)
+		w, err := forecast.ParseWatermark(given)
 		if err != nil {
 			return nil, err
 		}
@@ -133,13 +133,13 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 	}
 	report := &ForecastReport{}
 	findings := audit.Snapshot(j)
-	byDir := map[*facts.Dir][]*judge.Replica{}
+	byDir := map[*facts.Dir][]*model.Replica{}
 	for _, r := range j.Replicas() {
 		byDir[r.Dir] = append(byDir[r.Dir], r)
 	}
 	need := newNeedSum(ask)
 	for _, disk := range j.Disks() {
-		var replicas []*judge.Replica
+		var replicas []*model.Replica
 		for _, dir := range disk.Dirs {
 			replicas = append(replicas, byDir[dir]...)
 		}
@@ -147,18 +147,18 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 			return nil, errors.New("watermarks need the disk's capacity, which a copy does not show: give --capacity")
 		}
 		models := modelsOf(j, disk.Broker, replicas)
-		forecast := diskForecastOf(j, disk, models, watermarks)
-		forecast.recommend(models, ask)
+		ahead := diskForecastOf(j, disk, models, watermarks)
+		ahead.recommend(models, ask)
 		need.add(j, models)
-		report.Disks, findings = append(report.Disks, forecast), append(findings, forecast.findings(j.Now)...)
+		report.Disks, findings = append(report.Disks, ahead), append(findings, ahead.findings(j.Now)...)
 	}
 	report.Need, report.Basis = need.result(), basisOf(j, j.Replicas(), findings)
 	return report, nil
 }
 
-func diskForecastOf(j *judge.Judge, disk judge.Disk, models []model, watermarks []capacity.Watermark) DiskForecast {
+func diskForecastOf(j *model.Model, disk model.Disk, models []projection, watermarks []forecast.Watermark) DiskForecast {
 	f := DiskForecast{Disk: diskOf(disk), Reaches: []Reach{}, Topics: []TopicForecast{}, Growth: Growth{LevelBytes: new(int64)}}
-	input := capacity.Disk{Capacity: disk.Capacity, Watermarks: watermarks}
+	input := forecast.Disk{Capacity: disk.Capacity, Watermarks: watermarks}
 	topics := map[string]int{}
 	for _, m := range models {
 		if _, seen := topics[m.Topic]; !seen {
@@ -176,7 +176,7 @@ func diskForecastOf(j *judge.Judge, disk judge.Disk, models []model, watermarks 
 	})
 	input.Other = max(0, max(disk.UsedBytes, disk.KafkaBytes)-f.Bytes)
 
-	simulated := capacity.Simulate(input, j.Now)
+	simulated := forecast.Simulate(input, j.Now)
 	for _, point := range simulated.Curve {
 		f.Curve = append(f.Curve, Point(point))
 	}
@@ -194,7 +194,7 @@ func diskForecastOf(j *judge.Judge, disk judge.Disk, models []model, watermarks 
 	return f
 }
 
-func (g *Growth) add(m model, now int64) {
+func (g *Growth) add(m projection, now int64) {
 	g.Bytes += m.Bytes()
 	g.BytesPerDay += int64(m.input.Traffic.PerDay)
 	g.RisePerDay += int64(m.input.Traffic.Rise)

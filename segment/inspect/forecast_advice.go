@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kseg/kseg/internal/capacity"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -50,14 +50,14 @@ func (o ForecastOptions) headroom() float64 {
 }
 
 // takesLimit reports whether retention.bytes is a safe way to bound the replica.
-func (m *model) takesLimit() bool { return !m.input.Protected && m.Policy.Delete }
+func (m projection) takesLimit() bool { return !m.input.Protected && m.Policy.Delete }
 
-func (f *DiskForecast) recommend(models []model, ask ForecastOptions) {
+func (f *DiskForecast) recommend(models []projection, ask ForecastOptions) {
 	if f.UsedBytes == nil {
 		return
 	}
 	r := &Recommendation{ReserveBytes: ask.Reserve, HeadroomPercent: ask.headroom(), ExtraBytes: *f.UsedBytes}
-	r.BudgetBytes = capacity.Budget(*f.CapacityBytes, ask.Reserve, r.HeadroomPercent)
+	r.BudgetBytes = forecast.Budget(*f.CapacityBytes, ask.Reserve, r.HeadroomPercent)
 	traffic, total := map[string]float64{}, 0.0
 	for _, m := range models {
 		if m.takesLimit() {
@@ -87,7 +87,7 @@ func newNeedSum(ask ForecastOptions) *needSum {
 	return &needSum{Need: Need{Days: ask.Days, HeadroomPercent: ask.headroom(), ReplicationFactors: []int{}}, given: ask.ReplicationFactor, seen: map[string]bool{}}
 }
 
-func (n *needSum) add(j *judge.Judge, models []model) {
+func (n *needSum) add(j *model.Model, models []projection) {
 	for _, m := range models {
 		key := m.Broker.ClusterID + "/" + m.Name()
 		if n.Days == 0 || m.input.Traffic.PerDay == 0 || n.seen[key] {
@@ -102,7 +102,7 @@ func (n *needSum) add(j *judge.Judge, models []model) {
 			replicas, n.Assumed = int(m.Settings.Int("default.replication.factor")), true
 		}
 		n.BytesPerDay += int64(m.input.Traffic.PerDay)
-		n.Bytes += capacity.Need(m.input, n.Days, replicas, n.HeadroomPercent)
+		n.Bytes += forecast.Need(m.input, n.Days, replicas, n.HeadroomPercent)
 		if i, found := slices.BinarySearch(n.ReplicationFactors, replicas); !found {
 			n.ReplicationFactors = slices.Insert(n.ReplicationFactors, i, replicas)
 		}
@@ -131,7 +131,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 	soon := func(at, ms int64) bool { return at == now || at != 0 && believed && at-now < ms }
 	if high != 0 {
 		filling := facts.Finding{
-			Code: capacity.CodeDiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
+			Code: forecast.CodeDiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
 			Remedy: "kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.",
 		}
 		if soon(full, 7*text.Day) {
@@ -146,7 +146,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 			continue
 		}
 		unfit := facts.Finding{
-			Code: capacity.CodeLimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
+			Code: forecast.CodeLimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
 			Message: fmt.Sprintf("retention.bytes is a limit for each partition: with a segment more in each, its %s may hold %s, on a disk of %s",
 				text.Count(t.Partitions, "partition"), text.Bytes(t.WorstCaseBytes), text.Bytes(*f.CapacityBytes)),
 			Remedy: "Set retention.bytes to the topic's budget divided by its partitions.",

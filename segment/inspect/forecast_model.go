@@ -3,50 +3,50 @@ package inspect
 import (
 	"slices"
 
-	"github.com/kseg/kseg/internal/capacity"
+	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
 
-// model is a replica as the forecast sees it.
-type model struct {
-	*judge.Replica
-	input *capacity.Partition
+// projection is a replica as the forecast sees it.
+type projection struct {
+	*model.Replica
+	input *forecast.Partition
 	// steady is set if the replica's size is taken to stay as it is.
 	steady       bool
 	earlierBytes int64
 }
 
 // modelsOf measures the traffic of the replicas on one disk.
-func modelsOf(j *judge.Judge, b *facts.Broker, replicas []*judge.Replica) []model {
+func modelsOf(j *model.Model, b *facts.Broker, replicas []*model.Replica) []projection {
 	earlier := map[string]*facts.Partition{}
 	if b.Earlier != nil {
 		for _, p := range b.Earlier.Partitions() {
 			earlier[p.Name()+string(p.State)] = p
 		}
 	}
-	models := judge.Map(replicas, modelOf)
+	models := model.Map(replicas, modelOf)
 	// A stopped broker takes no traffic, so history ends at its newest record and not now.
 	var end int64
 	for _, m := range models {
 		for _, s := range m.input.Segments {
-			if m.Managed() && s.Bytes > 0 && s.Timestamp-stamp.Skew <= j.Now && !m.datedByCopying(j) {
+			if m.Managed() && s.Bytes > 0 && s.Timestamp-timestamp.Skew <= j.Now && !m.datedByCopying(j) {
 				end = max(end, min(s.Timestamp, j.Now))
 			}
 		}
 	}
-	topics := map[string][]*capacity.Partition{}
+	topics := map[string][]*forecast.Partition{}
 	for _, m := range models {
 		if !m.steady && !m.datedByCopying(j) {
 			topics[m.Topic] = append(topics[m.Topic], m.input)
 		}
 	}
 	for _, partitions := range topics {
-		capacity.Measure(partitions, end)
+		forecast.Measure(partitions, end)
 	}
 	for i := range models {
 		m := &models[i]
@@ -58,10 +58,10 @@ func modelsOf(j *judge.Judge, b *facts.Broker, replicas []*judge.Replica) []mode
 	return models
 }
 
-func modelOf(r *judge.Replica) model {
-	m := model{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
-	m.input = &capacity.Partition{
-		Segments: make([]capacity.Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
+func modelOf(r *model.Replica) projection {
+	m := projection{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
+	m.input = &forecast.Partition{
+		Segments: make([]forecast.Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
 		SegmentBytes: r.Settings.Int("segment.bytes"), SegmentMs: r.Settings.Int("segment.ms"),
 	}
 	if r.Oldest != nil {
@@ -75,13 +75,13 @@ func modelOf(r *judge.Replica) model {
 		if source == "" {
 			timestamp = r.Now
 		}
-		m.input.Segments[i] = capacity.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
+		m.input.Segments[i] = forecast.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
 	}
 	return m
 }
 
 // datedByCopying reports whether the replica has only mtimes to go by, and those were reset.
-func (m *model) datedByCopying(j *judge.Judge) bool {
+func (m projection) datedByCopying(j *model.Model) bool {
 	if len(m.Segments) == 0 || j.Options.TrustModTime || !j.ModTimesReset(m.Dir) {
 		return false
 	}
@@ -91,7 +91,7 @@ func (m *model) datedByCopying(j *judge.Judge) bool {
 
 // measureSince takes the traffic from what was written since an earlier reading, if that is all
 // still on the disk, and covers a whole day or more time than the timestamps do.
-func (m *model) measureSince(before *facts.Partition, ms int64) {
+func (m projection) measureSince(before *facts.Partition, ms int64) {
 	if m.steady || len(before.Segments) == 0 || before.TopicID != m.TopicID || ms < min(text.Day, m.input.Traffic.SpanMs) {
 		return
 	}
@@ -104,5 +104,5 @@ func (m *model) measureSince(before *facts.Partition, ms int64) {
 	for _, s := range m.Segments[first:] {
 		written += s.Bytes
 	}
-	m.input.Traffic = capacity.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
+	m.input.Traffic = forecast.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
 }

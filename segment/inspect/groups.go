@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -165,7 +165,7 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 }
 
 // findingsBesideVerdicts returns the snapshot's findings for a report that goes by no mtime.
-func findingsBesideVerdicts(j *judge.Judge) []facts.Finding {
+func findingsBesideVerdicts(j *model.Model) []facts.Finding {
 	return slices.DeleteFunc(audit.Snapshot(j), func(f facts.Finding) bool { return f.Code == audit.CodeModTimeReset })
 }
 

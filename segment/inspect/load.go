@@ -14,11 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/groups"
+	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/scanfile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
 )

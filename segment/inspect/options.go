@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -35,17 +35,17 @@ type Options struct {
 }
 
 // judge returns the Judge for these options, if the snapshot has the detail that is needed.
-func (o Options) judge(snap *facts.Snapshot, needs facts.Detail) (*judge.Judge, error) {
+func (o Options) judge(snap *facts.Snapshot, needs facts.Detail) (*model.Model, error) {
 	if snap.Detail < needs {
 		return nil, fmt.Errorf("this report needs a snapshot of detail %d, and this one was loaded with %d", needs, snap.Detail)
 	}
-	return judge.New(snap, judge.Options(o))
+	return model.New(snap, model.Options(o))
 }
 
 // LastWrite returns the newest sign on the disk of a broker at work, which is never a producer's
 // timestamp. It is the time to judge an old copy at. It is zero if there is no such sign.
 func LastWrite(snap *facts.Snapshot) time.Time {
-	if ms := judge.LastWrite(snap); ms > 0 {
+	if ms := model.LastWrite(snap); ms > 0 {
 		return time.UnixMilli(ms)
 	}
 	return time.Time{}

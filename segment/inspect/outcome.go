@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
 	"github.com/kseg/kseg/internal/kafkacmd"
-	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -79,7 +79,7 @@ type History struct {
 }
 
 // report completes the outcome of a proposal, beside the same replicas without it.
-func (o *Outcome) report(proposal *whatif.Proposal, baseline []*judge.Replica) *RetentionReport {
+func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *RetentionReport {
 	j := proposal.Judge
 	byTopic := map[string][]int{}
 	for i, r := range baseline {
@@ -150,7 +150,7 @@ func (c *TopicChange) compareSettings(before, after *config.Settings) {
 	}
 }
 
-func (c *TopicChange) measure(j *judge.Judge, members []int, before, after []*judge.Replica) {
+func (c *TopicChange) measure(j *model.Model, members []int, before, after []*model.Replica) {
 	hidden := map[int32]int64{} // by partition, for the replica that keeps most
 	for _, i := range members {
 		c.Before.add(before[i])
@@ -164,7 +164,7 @@ func (c *TopicChange) measure(j *judge.Judge, members []int, before, after []*ju
 	c.UnseenPartitions = unseenPartitions(j, before[members[0]], len(hidden))
 }
 
-func unseenPartitions(j *judge.Judge, r *judge.Replica, seen int) *int {
+func unseenPartitions(j *model.Model, r *model.Replica, seen int) *int {
 	if layout := j.Resolver.Listing(r.Broker).Find(r.Topic); layout != nil && layout.PartitionCount > 0 {
 		return new(max(0, int(layout.PartitionCount)-seen))
 	}
@@ -172,7 +172,7 @@ func unseenPartitions(j *judge.Judge, r *judge.Replica, seen int) *int {
 }
 
 // add counts what retention leaves of r, and returns the first offset that stays on the disk.
-func (h *History) add(r *judge.Replica) (firstKept int64) {
+func (h *History) add(r *model.Replica) (firstKept int64) {
 	plan := r.Plan()
 	kept := r.Bytes() - plan.ReclaimableBytes
 	if h.Bytes += kept; kept == 0 {

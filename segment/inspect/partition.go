@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -37,7 +37,7 @@ func (id Identity) Name() string {
 	return (&facts.Partition{Topic: id.Topic, Number: int32(id.Partition)}).Name()
 }
 
-func identityOf(r *judge.Replica) Identity {
+func identityOf(r *model.Replica) Identity {
 	return Identity{Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: Number(r.Number), State: r.State}
 }
 
@@ -54,7 +54,7 @@ type Log struct {
 	Assumes []string `json:"assumes"`
 }
 
-func logOf(r *judge.Replica) Log {
+func logOf(r *model.Replica) Log {
 	log := Log{Identity: identityOf(r), Assumes: r.Assumes}
 	for i := range r.Segments {
 		if r.Asked(r.Segments[i].BaseOffset) {
@@ -69,7 +69,7 @@ func logOf(r *judge.Replica) Log {
 		log.LogEndOffset = new(r.Offsets.LogEnd)
 	}
 	checkpointed := r.HighWatermark.State == facts.Present || r.HighWatermark.State == facts.Empty
-	stated := !slices.Contains(r.Assumes, judge.HighWatermark) && (r.Policy.AtLogEnd && r.Offsets.EndKnown || r.HighWatermark.State == facts.Missing)
+	stated := !slices.Contains(r.Assumes, model.HighWatermark) && (r.Policy.AtLogEnd && r.Offsets.EndKnown || r.HighWatermark.State == facts.Missing)
 	if r.Managed() && (checkpointed || stated) {
 		log.HighWatermark = new(r.Offsets.HighWatermark)
 	}
@@ -102,7 +102,7 @@ type Counts struct {
 }
 
 // segmentOf returns the row of the i-th segment, with its counts if the snapshot is a deep one.
-func segmentOf(r *judge.Replica, i int, detail facts.Detail) Segment {
+func segmentOf(r *model.Replica, i int, detail facts.Detail) Segment {
 	s := &r.Segments[i]
 	row := Segment{BaseOffset: s.BaseOffset, Bytes: s.Bytes, Active: i == len(r.Segments)-1, ModTime: s.ModTime}
 	if timestamp, source := r.Timestamp(i); source != "" {
@@ -121,7 +121,7 @@ func segmentOf(r *judge.Replica, i int, detail facts.Detail) Segment {
 }
 
 // rowsOf returns a row for each of the replica's segments that was asked for.
-func rowsOf[Row any](r *judge.Replica, row func(i int) Row) []Row {
+func rowsOf[Row any](r *model.Replica, row func(i int) Row) []Row {
 	rows := make([]Row, 0, len(r.Segments))
 	for i := range r.Segments {
 		if r.Asked(r.Segments[i].BaseOffset) {

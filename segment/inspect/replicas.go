@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kseg/kseg/internal/replica"
+	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/segment/facts"
 )
 

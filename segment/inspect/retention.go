@@ -3,9 +3,9 @@ package inspect
 import (
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/judge"
-	"github.com/kseg/kseg/internal/whatif"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -51,7 +51,7 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 	if !j.Overrides.Empty() {
 		return new(Outcome).report(whatif.Cut(j, nil), j.Baseline()), nil
 	}
-	var baseline []*judge.Replica
+	var baseline []*model.Replica
 	if !options.Now.IsZero() {
 		baseline = j.At(snap.TakenAt).Replicas()
 	}
@@ -59,13 +59,13 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 }
 
 // retentionOf reports on the replicas, beside the same ones without the what-if, if there is one.
-func retentionOf(j *judge.Judge, replicas, baseline []*judge.Replica, findings []facts.Finding) *RetentionReport {
-	report := &RetentionReport{Disks: disksOf(j), Partitions: judge.Map(replicas, func(r *judge.Replica) PartitionRetention {
+func retentionOf(j *model.Model, replicas, baseline []*model.Replica, findings []facts.Finding) *RetentionReport {
+	report := &RetentionReport{Disks: disksOf(j), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
 		return partitionRetentionOf(r, j)
 	})}
 	if baseline != nil {
 		report.Baseline = &Baseline{}
-		for i, bytes := range judge.Map(baseline, func(r *judge.Replica) int64 { return totalsOf(r, r.Plan()).ReclaimableBytes }) {
+		for i, bytes := range model.Map(baseline, func(r *model.Replica) int64 { return totalsOf(r, r.Plan()).ReclaimableBytes }) {
 			report.Partitions[i].Baseline = &Baseline{bytes}
 			report.Baseline.ReclaimableBytes += bytes
 		}

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/scanfile"
 	"github.com/kseg/kseg/segment/facts"
 )
 

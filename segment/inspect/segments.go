@@ -3,8 +3,8 @@ package inspect
 import (
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -20,7 +20,7 @@ type PartitionSegments struct {
 	// Segments are ordered by base offset. They are nil under [Options.Brief].
 	Segments []Segment `json:"segments,omitzero"`
 
-	replica *judge.Replica
+	replica *model.Replica
 	detail  facts.Detail
 }
 
@@ -40,10 +40,10 @@ func Segments(snap *facts.Snapshot, options Options) (*SegmentsReport, error) {
 		return nil, err
 	}
 	replicas := j.Replicas()
-	findings := judge.Map(replicas, func(r *judge.Replica) []facts.Finding { return audit.Replica(r, r.Plan()) })
+	findings := model.Map(replicas, func(r *model.Replica) []facts.Finding { return audit.Replica(r, r.Plan()) })
 	return &SegmentsReport{
 		Basis: basisOf(j, replicas, append(audit.Snapshot(j), slices.Concat(findings...)...)),
-		Partitions: judge.Map(replicas, func(r *judge.Replica) PartitionSegments {
+		Partitions: model.Map(replicas, func(r *model.Replica) PartitionSegments {
 			p := PartitionSegments{Log: logOf(r), replica: r, detail: snap.Detail}
 			if options.Brief {
 				return p

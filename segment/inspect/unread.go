@@ -3,8 +3,8 @@ package inspect
 import (
 	"fmt"
 
-	"github.com/kseg/kseg/internal/groups"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -24,7 +24,7 @@ type Unread struct {
 
 // findUnread names the groups that lose records as the partitions' starts move from where the
 // unchanged replicas have them.
-func (r *RetentionReport) findUnread(j *judge.Judge) []facts.Finding {
+func (r *RetentionReport) findUnread(j *model.Model) []facts.Finding {
 	view := groups.NewView(j.Snapshot, j.Resolver)
 	coverage := view.Coverage(nil)
 	r.Coverage, r.Unread = OffsetsCoverage(coverage), []Unread{}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
+	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -114,7 +114,7 @@ func brokerShares(snap *facts.Snapshot) (shares []BrokerShare, skew float64) {
 }
 
 // usedOnFileSystems returns what df counts on the disks of a single broker, all of which was read.
-func usedOnFileSystems(j *judge.Judge) (used int64, known bool) {
+func usedOnFileSystems(j *model.Model) (used int64, known bool) {
 	devices := map[uint64]bool{}
 	for _, disk := range j.Disks() {
 		if disk.Copy || disk.Partial || len(j.Snapshot.Brokers) > 1 {
@@ -137,7 +137,7 @@ func (r *UsageReport) count(usage facts.Usage, linked bool) {
 	}
 }
 
-func (t *TopicUsage) add(r *judge.Replica) {
+func (t *TopicUsage) add(r *model.Replica) {
 	log := logOf(r)
 	p := PartitionUsage{Identity: log.Identity, LogBytes: log.Bytes, Size: r.Usage.Total(), Kinds: r.Usage, SegmentCount: log.SegmentCount}
 	t.Partitions = append(t.Partitions, p)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kseg/kseg/internal/audit"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -28,7 +28,7 @@ type PartitionRetention struct {
 	// Segments are ordered by base offset. They are nil under [Options.Brief].
 	Segments []SegmentVerdict `json:"segments,omitzero"`
 
-	replica  *judge.Replica
+	replica  *model.Replica
 	detail   facts.Detail
 	findings []facts.Finding
 }
@@ -90,7 +90,7 @@ func (p PartitionRetention) Expand() PartitionRetention {
 	return p
 }
 
-func verdictsOf(r *judge.Replica, plan retention.Result, detail facts.Detail) []SegmentVerdict {
+func verdictsOf(r *model.Replica, plan retention.Result, detail facts.Detail) []SegmentVerdict {
 	return rowsOf(r, func(i int) SegmentVerdict {
 		d := &plan.Segments[i]
 		row := SegmentVerdict{Segment: segmentOf(r, i, detail), Verdict: d.Verdict, Reason: d.Reason, DeletableAt: d.DeletableAt}
@@ -101,7 +101,7 @@ func verdictsOf(r *judge.Replica, plan retention.Result, detail facts.Detail) []
 	})
 }
 
-func partitionRetentionOf(r *judge.Replica, j *judge.Judge) PartitionRetention {
+func partitionRetentionOf(r *model.Replica, j *model.Model) PartitionRetention {
 	plan := r.Plan()
 	p := PartitionRetention{
 		Log: logOf(r), Totals: totalsOf(r, plan), LogStartOffsetAfter: plan.LogStart,
@@ -126,7 +126,7 @@ func partitionRetentionOf(r *judge.Replica, j *judge.Judge) PartitionRetention {
 	return p
 }
 
-func totalsOf(r *judge.Replica, plan retention.Result) Totals {
+func totalsOf(r *model.Replica, plan retention.Result) Totals {
 	var totals Totals
 	for i, d := range plan.Segments {
 		switch s := &r.Segments[i]; {
@@ -142,7 +142,7 @@ func totalsOf(r *judge.Replica, plan retention.Result) Totals {
 	return totals
 }
 
-func sharesOf(r *judge.Replica, plan retention.Result) []Share {
+func sharesOf(r *model.Replica, plan retention.Result) []Share {
 	shares := []Share{}
 	for i, d := range plan.Segments {
 		s := &r.Segments[i]
@@ -160,7 +160,7 @@ func sharesOf(r *judge.Replica, plan retention.Result) []Share {
 }
 
 // blockerOf returns the newest-dated of the kept segments before the last blocked one.
-func blockerOf(r *judge.Replica, plan retention.Result) *Blocker {
+func blockerOf(r *model.Replica, plan retention.Result) *Blocker {
 	var blocker, newest *Blocker
 	for i, d := range plan.Segments {
 		timestamp, _ := r.Timestamp(i)
@@ -175,7 +175,7 @@ func blockerOf(r *judge.Replica, plan retention.Result) *Blocker {
 	return blocker
 }
 
-func limitsOf(r *judge.Replica) *Limits {
+func limitsOf(r *model.Replica) *Limits {
 	ms, bytes := r.Policy.Limits()
 	limit := func(l retention.Limit, key string) *Limit {
 		value, set := l.Value()

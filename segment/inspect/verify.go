@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
@@ -65,7 +65,7 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 	disks := j.Disks()
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
-		checks.OwnDisks = !slices.ContainsFunc(disks, func(d judge.Disk) bool { return d.Broker == b && d.Copy })
+		checks.OwnDisks = !slices.ContainsFunc(disks, func(d model.Disk) bool { return d.Broker == b && d.Copy })
 		checks.CleanerOff = !j.Resolver.Broker(b, j.Version(b)).Bool("log.cleaner.enable")
 		if checks.MaxMapCount = options.MaxMapCount; checks.MaxMapCount == 0 && checks.OwnDisks {
 			checks.MaxMapCount = localMaxMapCount()
@@ -80,7 +80,7 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 	return report, nil
 }
 
-func verifySettings(j *judge.Judge) func(*facts.Partition) verify.Settings {
+func verifySettings(j *model.Model) func(*facts.Partition) verify.Settings {
 	byPath := map[string]verify.Settings{}
 	for _, r := range j.Replicas() {
 		ms, _ := r.Policy.Limits()

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kseg/kseg/internal/judge"
+	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/pasted"
-	"github.com/kseg/kseg/internal/whatif"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -61,7 +61,7 @@ func WhatIf(ctx context.Context, snap *facts.Snapshot, options Options, change C
 	return outcome.report(proposal, j.Baseline()), nil
 }
 
-func (c Change) propose(ctx context.Context, j *judge.Judge, outcome *Outcome) (*whatif.Proposal, error) {
+func (c Change) propose(ctx context.Context, j *model.Model, outcome *Outcome) (*whatif.Proposal, error) {
 	switch {
 	case c.Free != 0:
 		proposal, most := whatif.Free(j, c.Free)

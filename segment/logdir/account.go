@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 )
 

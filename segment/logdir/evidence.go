@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"

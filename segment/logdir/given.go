@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )

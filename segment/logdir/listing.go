@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/segment/facts"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/kraft"
-	"github.com/kseg/kseg/internal/statefile"
-	"github.com/kseg/kseg/internal/wire"
+	"github.com/kseg/kseg/internal/format/kraft"
+	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/format/wire"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/logtest"
-	"github.com/kseg/kseg/internal/wire"
-	"github.com/kseg/kseg/internal/wiretest"
+	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/wiretest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )

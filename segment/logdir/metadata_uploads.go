@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/kseg/kseg/internal/kraft"
+	"github.com/kseg/kseg/internal/format/kraft"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"

@@ -3,7 +3,7 @@ package logdir
 import (
 	"context"
 
-	"github.com/kseg/kseg/internal/stamp"
+	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -14,7 +14,7 @@ func (j *partitionJob) locateOddities(ctx context.Context) {
 	if j.p.IsMetadataLog() {
 		return
 	}
-	located := map[stamp.Kind]bool{stamp.Plausible: true}
+	located := map[timestamp.Kind]bool{timestamp.Plausible: true}
 	after := int64(0) // the newest plausible timestamp of the segments so far
 	for i := range j.p.Segments {
 		s := &j.p.Segments[i]
@@ -22,14 +22,14 @@ func (j *partitionJob) locateOddities(ctx context.Context) {
 		if !known {
 			continue
 		}
-		before := stamp.WrittenBefore(s.ModTime, j.takenAt)
-		for _, timestamp := range [...]int64{highest, lowest} {
-			if kind := stamp.Of(timestamp, after, before); !located[kind] {
+		before := timestamp.WrittenBefore(s.ModTime, j.takenAt)
+		for _, ms := range [...]int64{highest, lowest} {
+			if kind := timestamp.Of(ms, after, before); !located[kind] {
 				located[kind] = true
 				j.locate(ctx, s, kind, after, before)
 			}
 		}
-		if stamp.Of(highest, after, before) == stamp.Plausible {
+		if timestamp.Of(highest, after, before) == timestamp.Plausible {
 			after = max(after, highest)
 		}
 	}
@@ -50,15 +50,15 @@ func extremesOf(s *facts.Segment) (highest, lowest int64, known bool) {
 }
 
 // locate notes the first record of a segment that has a timestamp of the given kind.
-func (j *partitionJob) locate(ctx context.Context, s *facts.Segment, kind stamp.Kind, after, before int64) {
+func (j *partitionJob) locate(ctx context.Context, s *facts.Segment, kind timestamp.Kind, after, before int64) {
 	// A failure only leaves the record unnamed: the summary has reported any damage.
 	_ = j.view(ctx, s, func(c *segment.Cursor) error {
-		if kind.Ahead() && !c.SeekTime(before+stamp.Skew+1) {
+		if kind.Ahead() && !c.SeekTime(before+timestamp.Skew+1) {
 			return nil
 		}
 		for c.Next() {
 			batch := c.Batch()
-			if stamp.Of(batch.MaxTimestamp(), after, before) != kind {
+			if timestamp.Of(batch.MaxTimestamp(), after, before) != kind {
 				continue
 			}
 			odd := facts.Oddity{
@@ -66,7 +66,7 @@ func (j *partitionJob) locate(ctx context.Context, s *facts.Segment, kind stamp.
 				Offset: batch.BaseOffset(), Timestamp: batch.MaxTimestamp(),
 			}
 			for records := c.Records(); records.Next(); {
-				if r := records.Record(); stamp.Of(r.Timestamp, after, before) == kind {
+				if r := records.Record(); timestamp.Of(r.Timestamp, after, before) == kind {
 					odd.Offset, odd.Timestamp = r.Offset, r.Timestamp
 					break
 				}

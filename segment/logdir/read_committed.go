@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/internal/txn"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"

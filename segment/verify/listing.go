@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/statefile"
+	"github.com/kseg/kseg/internal/format/statefile"
 )
 
 // files are the paths of one segment. A path is empty if there is no such file.

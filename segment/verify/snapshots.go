@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/statefile"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"

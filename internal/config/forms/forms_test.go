@@ -15,8 +15,8 @@ import (
 
 	"github.com/kseg/kseg/internal/config/forms"
 	"github.com/kseg/kseg/internal/config/keys"
-	"github.com/kseg/kseg/internal/fixture"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/segment/facts"
 )
 

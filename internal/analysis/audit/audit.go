@@ -1,0 +1,53 @@
+// Package audit turns what the facts of a snapshot show into findings: damage that reading has
+// met, indexes that mislead the broker, wrong timestamps, and space that retention never frees.
+// It reads no file, so it serves scan files too.
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// The codes of findings about a snapshot as a whole.
+const (
+	CodeOldCopy      facts.Code = "old-copy"
+	CodeModTimeReset facts.Code = "mtime-reset"
+)
+
+// Snapshot returns the findings of reading, of the settings and about the copy as a whole.
+func Snapshot(j *model.Model) []facts.Finding {
+	findings := slices.Concat(j.Snapshot.Findings, j.Resolver.Findings())
+	for b := range j.Snapshot.Brokers {
+		for d := range j.Snapshot.Brokers[b].Dirs {
+			if dir := &j.Snapshot.Brokers[b].Dirs[d]; j.ModTimesReset(dir) && !j.Options.TrustModTime {
+				findings = append(findings, facts.Finding{
+					Code: CodeModTimeReset, Severity: facts.Info, Path: dir.Path,
+					Message: "the files' mtimes look reset by copying; only verdicts that assume mtime depend on them",
+					Remedy:  "Copy with tar, cp -a or rsync -a, which keep them.",
+				})
+			}
+		}
+	}
+	if last := model.LastWrite(j.Snapshot); j.Options.Now.IsZero() && last > 0 && j.Now-last > text.Day {
+		findings = append(findings, facts.Finding{
+			Code: CodeOldCopy, Severity: facts.Info,
+			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired by now than had then", text.Duration(j.Now-last)),
+			Remedy:  "--now last-write judges the directory as of " + text.Time(last) + ".",
+		})
+	}
+	return findings
+}
+
+// Replica returns the findings about one partition, whose verdicts are plan.
+func Replica(r *model.Replica, plan retention.Result) []facts.Finding {
+	findings := slices.Concat(Files(r, plan), Waste(r))
+	for _, odd := range Timestamps(r, plan) {
+		findings = append(findings, odd.Finding(r))
+	}
+	return findings
+}

@@ -1,0 +1,226 @@
+package compaction
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// The codes of this package's findings.
+const (
+	CodeCleanerOff      facts.Code = "cleaner-off"
+	CodeCleanerDead     facts.Code = "cleaner-dead"
+	CodeCleanerPending  facts.Code = "cleaner-pending"
+	CodeUncleanable     facts.Code = "uncleanable"
+	CodeStaleCheckpoint facts.Code = "stale-cleaner-checkpoint"
+	CodeOpenTransaction facts.Code = "open-transaction"
+	CodeProducerIDs     facts.Code = "producer-id-bloat"
+	CodeNotAssessed     facts.Code = "compaction-unknown"
+	CodeHiddenDamage    facts.Code = "compaction-hides-damage"
+	CodeDedupeBuffer    facts.Code = "dedupe-buffer"
+)
+
+// A partition that remembers this many producer ids gets a note, and a warning.
+const (
+	manyProducers    = 1_000
+	tooManyProducers = 10_000
+)
+
+const removeEntry = "Stop the broker, remove the partition's line from this file, and lower the count in its second line."
+
+// reportedTransactions bounds the findings about one partition's transactions.
+const reportedTransactions = 20
+
+// Findings returns what an operator should know about one partition of a survey.
+func (e *Entry) Findings() []facts.Finding {
+	if e.Stop == NotManaged {
+		return nil
+	}
+	found := append(e.cleanerFindings(), e.checkpointFindings()...)
+	reported := 0
+	for _, t := range e.Transactions {
+		if t.Hanging && reported < reportedTransactions {
+			found, reported = append(found, e.hanging(t, reported == 0)), reported+1
+		}
+	}
+	if p := e.Replica.Producers; p != nil && p.Count >= manyProducers {
+		found = append(found, e.producerBloat(p))
+	}
+	if e.Unread != nil {
+		severity := facts.Warning
+		if e.brokerAtWork(e.Unread) {
+			severity = facts.Info
+		}
+		found = append(found, facts.Finding{
+			Code: CodeNotAssessed, Severity: severity,
+			Message: "the end of the log was not read, so open transactions are as of the last snapshot: " + e.Unread.Error(),
+		})
+	}
+	for i := range found {
+		found[i] = found[i].In(e.Replica.Partition)
+	}
+	return found
+}
+
+func (e *Entry) cleanerFindings() []facts.Finding {
+	f := facts.Finding{Bytes: e.DirtyBytes}
+	dirty := fmt.Sprintf("%s is dirty (ratio %.2f)", text.Bytes(e.DirtyBytes), e.DirtyRatio)
+	if e.Replica.CleanerOffset.State == facts.Empty {
+		dirty += " and the partition was never compacted"
+	}
+	switch {
+	case e.Stop == CleanerOff:
+		f.Code, f.Severity, f.Bytes = CodeCleanerOff, facts.Error, e.DirtyBytes+e.HeldBytes
+		f.Message = "the log cleaner is switched off, so this compacted partition only grows: " + dirty
+		f.Remedy = "Set log.cleaner.enable=true in the broker's file and restart it. Do not switch the topic to cleanup.policy=delete: that loses live keys."
+		if !e.Settings.Policy.CleanerOff {
+			f.Remedy = "Set log.cleaner.threads to 1 or more."
+		}
+	case e.Stop == CorruptBatch:
+		f = e.Damage.finding(e.DirtyBytes)
+	case e.Stop == Undecided:
+		f.Code, f.Severity, f.Bytes = CodeNotAssessed, facts.Warning, 0
+		f.Message = "whether the cleaner would pick this partition is unknown: " + e.view().undecided()
+	case e.LooksDead:
+		f.Code, f.Severity = CodeCleanerDead, facts.Error
+		f.Message = fmt.Sprintf("the cleaner looks dead: %s, although the broker ran for %s or more while it was eligible. %s",
+			dirty, text.Duration(e.WaitedMs), e.unseenCauses())
+		f.Remedy = "Read the broker's log-cleaner.log and its metrics DeadThreadCount and uncleanable-partitions-count. " +
+			"A restart revives the threads and clears the marks.\nkseg compaction --simulate checks that the cleaner can read the partition."
+	case e.Eligible && e.Replica.CleanerOffset.State == facts.Missing && e.Replica.Marker == facts.MarkerUnknown:
+		f.Code, f.Severity = CodeCleanerPending, facts.Info
+		f.Message = "the log directory's cleaner checkpoint was not seen, so all closed segments count as dirty"
+	case e.Eligible && !isWhatIf(e.Replica.Settings):
+		f.Code, f.Severity = CodeCleanerPending, facts.Info
+		f.Message = fmt.Sprintf("eligible and not yet cleaned: %s. If that lasts while the broker runs, the cleaner looks dead. %s",
+			dirty, e.unseenCauses())
+	default:
+		return nil
+	}
+	return []facts.Finding{f}
+}
+
+func (e *Entry) unseenCauses() string {
+	causes := "The disk cannot show a thread that died, a partition marked uncleanable or a recent change of settings"
+	if e.Settings.EnableAssumed {
+		causes += ", and log.cleaner.enable was not seen"
+	}
+	return causes
+}
+
+func (d *Damage) finding(dirtyBytes int64) facts.Finding {
+	return facts.Finding{
+		Code: CodeUncleanable, Severity: facts.Error, Path: d.Path, Position: new(d.Position), Bytes: dirtyBytes,
+		Message: "the cleaner fails here, and then leaves the partition alone until the broker restarts: " + d.Cause,
+		Remedy:  "See what kseg verify says of the partition, and replace or repair this replica.",
+	}
+}
+
+func (e *Entry) checkpointFindings() []facts.Finding {
+	var found []facts.Finding
+	own := "no entry"
+	if c := e.Replica.CleanerOffset; c.State == facts.Present {
+		own = fmt.Sprintf("offset %d", c.Offset)
+	}
+	for _, stale := range e.Stale {
+		if !e.Settings.Policy.Compact || stale.Offset == e.FirstDirty {
+			continue
+		}
+		found = append(found, facts.Finding{
+			Code: CodeStaleCheckpoint, Severity: facts.Warning, Path: filepath.Join(stale.Dir, statefile.CleanerFile),
+			Message: fmt.Sprintf("this file still has offset %d for %s, which now lies in %s with %s. "+
+				"The cleaner merges the files and may go by the stale entry", stale.Offset, e.Replica.Name(), e.Replica.Dir.Path, own),
+			Remedy: removeEntry,
+		})
+	}
+	if e.view().checkpointPastEnd() && e.Settings.Policy.Compact {
+		f := facts.Finding{
+			Code: CodeStaleCheckpoint, Severity: facts.Info, Path: filepath.Join(e.Replica.Dir.Path, statefile.CleanerFile),
+			Message: fmt.Sprintf("%s for %s lies beyond the log end, %d; the cleaner starts again from the log start", own, e.Replica.Name(), e.Offsets.LogEnd),
+		}
+		if !e.Settings.Policy.Version.AtLeast(2, 4) {
+			f.Severity = facts.Warning
+			f.Message = fmt.Sprintf("%s for %s lies beyond the log end, %d; this release cleans nothing until the log has passed it", own, e.Replica.Name(), e.Offsets.LogEnd)
+			f.Remedy = removeEntry
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+// hanging reports a transaction. The bytes at stake count once, with the oldest.
+func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
+	f := facts.Finding{
+		Code: CodeOpenTransaction, Severity: facts.Warning,
+		Offsets: &facts.OffsetRange{First: t.FirstOffset, Last: max(t.FirstOffset, e.Offsets.LogEnd-1)},
+		Message: fmt.Sprintf("a transaction of producer %d (epoch %d) is open from offset %d and has been idle for %s: read_committed consumers stop there",
+			t.ProducerID, t.ProducerEpoch, t.FirstOffset, text.Duration(t.AgeMs)),
+	}
+	if e.Settings.Policy.Compact {
+		f.Message += fmt.Sprintf(", and compaction too, with %s behind it", text.Bytes(t.PinnedBytes))
+		if oldest {
+			f.Bytes = t.PinnedBytes
+		}
+	}
+	if t.Coordinator == CoordinatorFinished {
+		f.Message += ". Its coordinator has finished with it, and will write no marker"
+	}
+	check := "kafka-transactions.sh find-hanging"
+	if id := e.Replica.Broker.ID; id != nil {
+		check = kafkacmd.FindHanging(*id)
+	}
+	if !t.Confirmed {
+		f.Message += ". The log after the producer snapshot was not read to its end: a later marker may have closed it"
+		f.Remedy = "Ask the broker whether it is still open:\n" + check
+		return f
+	}
+	if e.Settings.Policy.Compact {
+		f.Severity = facts.Error
+	}
+	if f.Remedy = "Check that the leader has it open too, and then abort it, which discards its records:\n" + check; e.AbortCommand(t) != "" {
+		f.Remedy += "\n" + e.AbortCommand(t)
+	}
+	if room := e.Headroom(); room > 0 {
+		f.Remedy += fmt.Sprintf("\nThe compaction that follows writes before it frees: have %s free.", text.Bytes(room))
+	}
+	return f
+}
+
+// AbortCommand returns the command that aborts t. It is empty unless t is confirmed to be open.
+func (e *Entry) AbortCommand(t Transaction) string {
+	if !t.Confirmed || e.Replica.Number < 0 || e.Stop == NotManaged {
+		return ""
+	}
+	return kafkacmd.AbortTransaction(e.Replica.Topic, e.Replica.Number, t.FirstOffset)
+}
+
+// Headroom returns the most free space that cleaning one group of segments can need: the cleaner
+// writes the group anew before it removes it.
+func (e *Entry) Headroom() int64 {
+	v := e.view()
+	if !e.Settings.Policy.Compact {
+		return 0
+	}
+	largest := e.Settings.SegmentBytes
+	for i := range v.active() {
+		largest = max(largest, v.size(i))
+	}
+	return min(largest, v.bytes(0, v.active()))
+}
+
+func (e *Entry) producerBloat(p *facts.Producers) facts.Finding {
+	f := facts.Finding{
+		Code: CodeProducerIDs, Severity: facts.Info, Bytes: max(p.Bytes, e.Replica.Usage.Snapshots.Apparent),
+		Remedy: "Have clients keep one producer instead of making one for each request. A lower producer.id.expiration.ms forgets idle ones sooner.",
+	}
+	f.Message = fmt.Sprintf("the partition remembers %s, each on the broker's heap; its snapshots take %s",
+		text.Count(p.Count, "producer id"), text.Bytes(f.Bytes))
+	if p.Count >= tooManyProducers {
+		f.Severity = facts.Warning
+	}
+	return f
+}

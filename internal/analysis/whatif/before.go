@@ -1,0 +1,115 @@
+package whatif
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/timestamp"
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
+)
+
+// BeforeOffset returns the proposal to cut every partition at one offset, where -1 stands for each
+// one's high watermark.
+func BeforeOffset(j *model.Model, offset int64) *Proposal {
+	var cuts []kafkacmd.Cut
+	for _, r := range leaders(j) {
+		cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: offset})
+	}
+	return Cut(j, cuts)
+}
+
+// BeforeTime returns the proposal to cut every partition at its first record from the time ms on,
+// as the broker's ListOffsets finds it, or at the high watermark if there is none.
+func BeforeTime(ctx context.Context, j *model.Model, ms int64, options segment.Options) (*Proposal, error) {
+	var cuts []kafkacmd.Cut
+	var findings []facts.Finding
+	for _, r := range leaders(j) {
+		offset, inexact := segmentAt(r, ms)
+		if !j.Snapshot.Saved && inexact != untimed {
+			exact, err := offsetAt(ctx, r, ms, options)
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			} else if err != nil {
+				inexact = "the log cannot be read to that time (" + err.Error() + "), so it is not cut"
+				offset = r.Offsets.LogStart
+			} else if offset = exact; inexact == wholeSegments {
+				inexact = ""
+			}
+		}
+		if inexact != "" {
+			findings = append(findings, facts.Finding{Code: CodeCutInexact, Severity: facts.Warning, Message: inexact}.In(r.Partition))
+		}
+		cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: min(offset, r.Offsets.HighWatermark)})
+	}
+	p := Cut(j, cuts)
+	p.Findings = append(p.Findings, findings...)
+	return p, nil
+}
+
+// Why a cut by time may fall short of that time.
+const (
+	wholeSegments = "a scan file shows only whole segments, so the cut falls at the start of the one that holds that time"
+	untimed       = "the cut stops at a segment without timestamps, since nothing shows how old its records are"
+	misdated      = "the cut stops at a record dated in the future; give an offset to cut past it"
+)
+
+// segmentAt returns the base offset of the first segment that may hold a record from ms on.
+func segmentAt(r *model.Replica, ms int64) (offset int64, inexact string) {
+	for i := range r.Segments {
+		s := &r.Segments[i]
+		newest := model.RecordTime(s)
+		switch {
+		case s.Bytes == 0 || r.End(i) <= r.Offsets.LogStart:
+		case newest < 0:
+			return s.BaseOffset, untimed
+		case newest-timestamp.Skew > max(ms, r.Now) && i+1 < len(r.Segments):
+			return s.BaseOffset, misdated
+		case newest >= ms:
+			return s.BaseOffset, wholeSegments
+		}
+	}
+	return r.Offsets.HighWatermark, ""
+}
+
+func offsetAt(ctx context.Context, r *model.Replica, ms int64, options segment.Options) (int64, error) {
+	whole := *r.Partition
+	whole.Only = nil
+	var damage facts.Finding
+	log, err := logdir.OpenLog(ctx, &whole, logdir.ReadOptions{Segment: options, OnFinding: func(f facts.Finding) { damage = f }})
+	if err != nil {
+		return 0, err
+	}
+	offset, err := log.OffsetAt(ctx, ms, r.Offsets.LogStart)
+	if err != nil && damage.Path != "" {
+		err = fmt.Errorf("%s: %s", damage.Path, damage.Message)
+	}
+	return offset, err
+}
+
+// leaders returns one replica of each partition that a cut of everything selected is meant for:
+// the one with the highest high watermark, and of an internal topic only if that was named.
+func leaders(j *model.Model) []*model.Replica {
+	var leaders []*model.Replica
+	at := map[partitionID]int{}
+	for _, r := range j.Replicas() {
+		if r.State != facts.Live || r.Number < 0 || (config.IsInternal(r.Topic) || r.IsMetadataLog()) && !named(j, r) {
+			continue
+		}
+		id := partitionID{r.Topic, r.Number}
+		if i, seen := at[id]; !seen {
+			at[id], leaders = len(leaders), append(leaders, r)
+		} else if r.Offsets.HighWatermark > leaders[i].Offsets.HighWatermark {
+			leaders[i] = r
+		}
+	}
+	return leaders
+}
+
+// named reports whether the topic was asked for by its name, and not by a pattern.
+func named(j *model.Model, r *model.Replica) bool { return slices.Contains(j.Snapshot.Topics, r.Topic) }

@@ -1,0 +1,187 @@
+package whatif
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/kafkacmd"
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/timestamp"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// step deletes one more segment of a replica.
+type step struct {
+	r     *model.Replica
+	index int
+	// age orders the steps: the newest timestamp up to and including this segment. What has
+	// expired already, and is only blocked, comes before all else.
+	age int64
+}
+
+// Free returns the gentlest change after which retention deletes goal bytes in all: the oldest data
+// goes first, whatever its topic, and compacted and internal topics stay unless they were named.
+// It also returns the most that could be freed. If that is below the goal, nothing is changed.
+func Free(j *model.Model, goal int64) (p *Proposal, most int64) {
+	byCut := topicsBlockedByTheFuture(j)
+	var steps []step
+	var freed int64
+	for _, r := range j.Replicas() {
+		plan := r.Plan()
+		freed += plan.ReclaimableBytes
+		if mayShrink(j, r) {
+			steps = append(steps, stepsOf(r, plan, byCut[r.Topic])...)
+		}
+	}
+	most = freed
+	for _, s := range steps {
+		most += s.r.Segments[s.index].Bytes
+	}
+	if most < goal {
+		p = Cut(j, nil)
+		p.Findings = append(p.Findings, facts.Finding{
+			Code: CodeGoalOutOfReach, Severity: facts.Error, Bytes: goal - most,
+			Message: fmt.Sprintf("%s cannot be reached: at most %s can be freed, by emptying every topic that may be cut", text.Bytes(goal), text.Bytes(most)),
+			Remedy:  "Ask for less, or name a compacted or internal topic with --topic. kseg du shows what else fills the disk.",
+		})
+		return p, most
+	}
+
+	together := func(a, b step) int { return cmp.Or(cmp.Compare(a.age, b.age), cmp.Compare(a.r.Topic, b.r.Topic)) }
+	slices.SortStableFunc(steps, together)
+	n := 0
+	for ; n < len(steps) && (freed < goal || n > 0 && together(steps[n-1], steps[n]) == 0); n++ {
+		freed += steps[n].r.Segments[steps[n].index].Bytes
+	}
+	return propose(j, steps[:n], byCut), most
+}
+
+func mayShrink(j *model.Model, r *model.Replica) bool {
+	guarded := r.Policy.Compact || config.IsInternal(r.Topic)
+	return r.Managed() && r.Number >= 0 && (r.Policy.Delete || r.Policy.Compact) && (!guarded || named(j, r))
+}
+
+// topicsBlockedByTheFuture returns the topics on which a lower retention.ms would cut the healthy
+// partitions and spare one that a future timestamp blocks.
+func topicsBlockedByTheFuture(j *model.Model) map[string]bool {
+	topics := map[string]bool{}
+	for _, r := range j.Replicas() {
+		// A cut of a tiered topic would delete its remote data too.
+		for i := 0; i < len(r.Segments)-1 && r.Managed() && r.Policy.Delete && r.Policy.Tiering == nil; i++ {
+			if ms, _ := r.Timestamp(i); ms-timestamp.Skew > r.Now && r.End(i) > r.Offsets.LogStart {
+				topics[r.Topic] = true
+			}
+		}
+	}
+	return topics
+}
+
+// stepsOf returns a step for each segment that could go beyond those that go anyway.
+func stepsOf(r *model.Replica, plan retention.Result, byCut bool) []step {
+	ages := trueAges(r)
+	var steps []step
+	var expired []int // those of the steps that only wait behind a blocker
+	age := int64(math.MinInt64)
+	for i := range reach(r, byCut) {
+		if i >= plan.Deleted {
+			age = max(age, ages[i])
+			if byCut && hasExpired(r, age) {
+				expired = append(expired, len(steps))
+			}
+			steps = append(steps, step{r, i, age})
+		}
+	}
+	for _, s := range expired { // all at once, and the largest of such runs first
+		steps[s].age = math.MinInt64/2 - plan.BlockedBytes
+	}
+	return steps
+}
+
+// reach returns how many of a replica's segments the harshest change deletes.
+func reach(r *model.Replica, byCut bool) int {
+	if len(r.Segments) == 0 {
+		return 0
+	}
+	if byCut {
+		after, err := r.Cut(min(r.Offsets.HighWatermark, r.Segments[len(r.Segments)-1].BaseOffset))
+		if err != nil || r.State != facts.Live {
+			return 0
+		}
+		return after.Plan().Deleted
+	}
+	policy := r.Policy
+	policy.Delete, policy.Ms = true, retention.At(0)
+	if policy.Tiering != nil {
+		tiering := *policy.Tiering
+		tiering.LocalMs, policy.Tiering = retention.At(0), &tiering
+	}
+	return retention.Plan(r.Partition, policy, r.Now).Deleted
+}
+
+// trueAges returns each segment's timestamp. One in the future gives way to that of the next
+// segment, which was written after it.
+func trueAges(r *model.Replica) []int64 {
+	ages := make([]int64, len(r.Segments))
+	next := r.Now
+	for i := range slices.Backward(r.Segments) {
+		if timestamp, source := r.Timestamp(i); source != "" && timestamp <= r.Now {
+			next = timestamp
+		}
+		ages[i] = next
+	}
+	return ages
+}
+
+func hasExpired(r *model.Replica, timestamp int64) bool {
+	ms, _ := r.Policy.Limits()
+	limit, limited := ms.Value()
+	return limited && r.Now-timestamp > limit
+}
+
+// propose turns the chosen steps, which are in order, into settings and cuts.
+func propose(j *model.Model, steps []step, byCut map[string]bool) *Proposal {
+	offsets := map[partitionID]int64{}
+	last := map[string]step{}
+	for _, s := range steps {
+		id := partitionID{s.r.Topic, s.r.Number}
+		if timestamp, _ := s.r.Timestamp(s.index); !byCut[s.r.Topic] {
+			last[s.r.Topic] = s
+		} else if !hasExpired(s.r, timestamp) { // what has expired follows by itself
+			offsets[id] = max(offsets[id], s.r.End(s.index))
+		}
+	}
+	overrides := j.Overrides
+	for _, topic := range slices.Sorted(maps.Keys(last)) {
+		s, key := last[topic], "retention.ms"
+		if tiering := s.r.Policy.Tiering; tiering != nil && !tiering.CopyDisabled {
+			key = "local.retention.ms" // the records stay in remote storage
+		}
+		overrides = overrides.With(topic, key, strconv.FormatInt(j.Now-s.age-1, 10))
+		if !s.r.Policy.Delete {
+			overrides = overrides.With(topic, "cleanup.policy", "compact,delete")
+		}
+	}
+	var cuts []kafkacmd.Cut
+	for id, offset := range offsets {
+		cuts = append(cuts, kafkacmd.Cut{Topic: id.topic, Partition: id.number, Offset: offset})
+	}
+	return Cut(j.With(overrides), cuts)
+}
+
+// Unblock returns the offset to cut at so that all that has expired behind a future timestamp goes,
+// and no segment that has truly not expired. It is false if there is none.
+func Unblock(r *model.Replica, plan retention.Result) (offset int64, ok bool) {
+	for _, s := range stepsOf(r, plan, true) {
+		if timestamp, _ := r.Timestamp(s.index); s.age < math.MinInt64/4 && !hasExpired(r, timestamp) {
+			offset, ok = r.End(s.index), true
+		}
+	}
+	return offset, ok
+}

@@ -1,0 +1,111 @@
+package kraft
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Replay builds the cluster's state from metadata records: first a snapshot's, then the log's from
+// where the snapshot ends.
+type Replay struct {
+	cluster cluster
+	// held are the changes of an open metadata transaction.
+	held          []change
+	inTransaction bool
+	incomplete    bool
+	skipped       int
+}
+
+// NewReplay returns a replay of an empty cluster.
+func NewReplay() *Replay { return &Replay{cluster: newCluster()} }
+
+// Apply replays the value of the next record that is not a control record.
+//
+// A record of an unknown type or version is skipped and counted. If it, or a malformed record, may
+// have changed what the replay keeps, the result becomes incomplete and the error says why. The
+// replay can go on after an error.
+func (r *Replay) Apply(value []byte) error {
+	f, err := openFrame(value)
+	if err == nil {
+		_, err = f.lookUp(metadataTypes)
+		if err != nil && !needed(f.kind) {
+			r.skipped++
+			return nil
+		}
+	}
+	if err == nil && needed(f.kind) {
+		err = r.apply(&f)
+	}
+	if err != nil {
+		r.incomplete = true
+		if errors.Is(err, wire.ErrUnknownVersion) {
+			r.skipped++
+		}
+	}
+	return err
+}
+
+func needed(kind int) bool {
+	switch kind {
+	case typeTopic, typePartition, typeConfig, typePartitionChange, typeRemoveTopic, typeFeatureLevel,
+		typeBeginTransaction, typeEndTransaction, typeAbortTransaction:
+		return true
+	}
+	return false
+}
+
+func (r *Replay) apply(f *frame) error {
+	switch f.kind {
+	case typeBeginTransaction:
+		if r.inTransaction {
+			r.held = nil
+			return errors.New("a metadata transaction begins inside another")
+		}
+		r.inTransaction = true
+	case typeEndTransaction:
+		for _, c := range r.held {
+			c.apply(&r.cluster)
+		}
+		r.held, r.inTransaction = nil, false
+	case typeAbortTransaction:
+		r.held, r.inTransaction = nil, false
+	default:
+		c, err := readChange(*f)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", metadataTypes[f.kind].name, err)
+		case r.inTransaction:
+			r.held = append(r.held, c)
+		default:
+			c.apply(&r.cluster)
+		}
+	}
+	return nil
+}
+
+// EndSnapshot says that the records so far were a snapshot's, and that the log's follow.
+func (r *Replay) EndSnapshot() {
+	for name := range r.cluster.topicSettings {
+		r.cluster.inSnapshot[name] = true
+	}
+}
+
+// Gap says that records are missing at this point. An open transaction is dropped, since its end
+// may be among them, and the result becomes incomplete.
+func (r *Replay) Gap() { r.held, r.inTransaction, r.incomplete = nil, false, true }
+
+// Metadata ends the replay and returns the state, without the changes of a transaction that is
+// still open. Path, EndOffset and LastWrite are left for the caller, who has seen the files.
+func (r *Replay) Metadata() *facts.Metadata {
+	return &facts.Metadata{
+		Incomplete:      r.incomplete,
+		Level:           r.cluster.level,
+		Skipped:         r.skipped,
+		Topics:          r.cluster.sortedTopics(r.incomplete),
+		ClusterDefaults: r.cluster.brokerSettings[""],
+		BrokerSettings:  r.cluster.settingsByNode(),
+	}
+}

@@ -1,0 +1,130 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/retention"
+)
+
+// Replica is one partition directory with all that judging it takes.
+type Replica struct {
+	Broker *facts.Broker
+	Dir    *facts.Dir
+	// Partition has the state Stray also if only the metadata log shows that it is one.
+	*facts.Partition
+	// Disowned says why a broker would set this directory aside as a stray, if its name does not
+	// show that yet.
+	Disowned string
+	Settings *config.Settings
+	Policy   retention.Policy
+	Offsets  retention.Offsets
+	Now      int64
+	// Assumes has the codes of the assumptions that the verdicts rest on.
+	Assumes []string
+}
+
+// Plan returns the verdicts. They are not kept, since a fleet has millions.
+func (r *Replica) Plan() retention.Result { return retention.Plan(r.Partition, r.Policy, r.Now) }
+
+// Timestamp returns the time by which the broker ages the i-th segment.
+func (r *Replica) Timestamp(i int) (int64, retention.Source) {
+	return retention.Timestamp(r.Partition, i, r.Policy.Version)
+}
+
+// End returns the offset after the i-th segment.
+func (r *Replica) End(i int) int64 {
+	if i+1 < len(r.Segments) {
+		return r.Segments[i+1].BaseOffset
+	}
+	return r.Offsets.LogEnd
+}
+
+// Managed reports whether a broker applies topic settings to the directory.
+func (r *Replica) Managed() bool {
+	return !r.IsMetadataLog() && (r.State == facts.Live || r.State == facts.Future)
+}
+
+// Cut returns the replica as it is after its records below offset were deleted.
+func (r *Replica) Cut(offset int64) (*Replica, error) {
+	p, err := retention.DeleteRecords(r.Partition, r.Policy, offset)
+	if err != nil {
+		return nil, err
+	}
+	after := *r
+	after.Partition, after.Offsets = p, retention.OffsetsOf(p, r.Policy)
+	return &after, nil
+}
+
+func (m *Model) judge(r *Replica) {
+	if r.Disowned = m.whyDisowned(r); r.Disowned != "" {
+		stray := *r.Partition
+		stray.State = facts.Stray
+		r.Partition = &stray
+	}
+	r.Settings = m.Resolver.Topic(r.Broker, r.Topic, m.Version(r.Broker))
+	r.Policy = r.Settings.Policy()
+	hw := m.Options.HighWatermark
+	r.Policy.AtLogEnd = hw == AtLogEnd || hw == "" && r.HighWatermark.State == facts.Missing
+	if r.Policy.Tiering != nil {
+		r.Policy.Tiering.Uploaded = m.uploadedOffset(r)
+	}
+	r.Offsets = retention.OffsetsOf(r.Partition, r.Policy)
+	r.Assumes = m.assumptionsOf(r)
+}
+
+// whyDisowned compares a directory with the metadata log, as a starting KRaft broker does.
+func (m *Model) whyDisowned(r *Replica) string {
+	metadata := m.Resolver.Metadata(r.Broker)
+	kraft := r.Dir.Meta != nil && r.Dir.Meta.Version == 1 && r.Broker.ID != nil
+	if !kraft || metadata == nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
+		return ""
+	}
+	if len(r.Segments) > 0 && r.Segments[0].ModTime > metadata.LastWrite && !m.reset[r.Dir] && !r.Marker.Clean() {
+		return "" // it may be younger than what was read of the metadata log
+	}
+	i, found := slices.BinarySearchFunc(metadata.Topics, r.Topic, compareName)
+	switch {
+	case !found:
+		return "the cluster has no such topic"
+	case r.TopicIDFile == facts.Missing && (r.Bytes() == 0 || r.Dir.Locked):
+		return "" // a running broker writes that file a moment after the directory
+	case r.TopicIDFile == facts.Missing:
+		return "it has no partition.metadata to show which topic it belongs to"
+	case metadata.Topics[i].ID != r.TopicID:
+		return "it belongs to a deleted topic of the same name"
+	}
+	assignments := metadata.Topics[i].Partitions
+	n, found := slices.BinarySearchFunc(assignments, r.Number, func(a facts.Assignment, number int32) int { return int(a.Number) - int(number) })
+	if !found || !slices.Contains(assignments[n].Replicas, *r.Broker.ID) {
+		return "the partition is not assigned to this broker"
+	}
+	return ""
+}
+
+func compareName(t facts.Topic, name string) int { return strings.Compare(t.Name, name) }
+
+// uploadedOffset returns a tiered partition's highest uploaded offset, or nil if it is not known.
+func (m *Model) uploadedOffset(r *Replica) *int64 {
+	var highest *int64
+	for b := range m.Snapshot.Brokers {
+		broker := &m.Snapshot.Brokers[b]
+		if broker != r.Broker && (broker.ClusterID == "" || broker.ClusterID != r.Broker.ClusterID) {
+			continue
+		}
+		for u := range broker.Uploads {
+			upload := &broker.Uploads[u]
+			if upload.Topic == r.Topic && upload.Partition == r.Number && upload.TopicID == r.TopicID {
+				if offset := upload.Highest(r.Partition); highest == nil || offset > *highest {
+					highest = &offset
+				}
+			}
+		}
+	}
+	if offset, given := m.uploaded[r.Name()]; given && highest == nil {
+		return &offset
+	}
+	return highest
+}
