@@ -42,6 +42,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Remedy says what to do.
 	Remedy string `json:"remedy,omitempty"`
+	// Commands repeats those lines of Remedy that are shell commands, one to a line. The others are advice.
+	Commands string `json:"commands,omitempty"`
 }
 
 // OffsetRange is the offsets from First to Last, both included.

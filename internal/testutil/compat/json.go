@@ -106,9 +106,9 @@ func (l *jsonLister) value(path string, t types.Type) string {
 	return t.Underlying().String()
 }
 
-var codeConstant = regexp.MustCompile(`\w +(?:facts\.)?Code += "([a-z0-9-]+)"`)
+var codeConstant = regexp.MustCompile(`(?:\w +(?:facts\.)?Code += |\.declare\()"([a-z0-9-]+)"`)
 
-// FindingCodes lists the values of the module's facts.Code constants, exported or not.
+// FindingCodes lists the codes that the module's source declares.
 func (m *Module) FindingCodes() (lines []string, err error) {
 	for path, p := range m.Packages {
 		if !m.Owns(path) {

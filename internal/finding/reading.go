@@ -1,0 +1,57 @@
+package finding
+
+import "github.com/kseg/kseg/segment/facts"
+
+var reading = Area{100, "What was not read"}
+
+// These codes are constants because package verify exports them.
+const (
+	Unreadable facts.Code = "unreadable"
+	NotDecoded facts.Code = "not-decoded"
+)
+
+// Why an answer may be incomplete.
+var (
+	_ = reading.declare(Unreadable, facts.Error,
+		"A file cannot be opened or read, so whatever rests on it is unknown.",
+		"Check the file's permissions, and the disk.")
+	NotRead = reading.declare("not-read", facts.Warning,
+		"A path holds nothing of Kafka's, or its log directories lie too deep to be found.",
+		"Name the log directory itself.")
+	_ = reading.declare(NotDecoded, facts.Warning,
+		"A batch decompresses to more than kseg's limit, so its records were not read.",
+		"kseg verify lists every such batch.")
+	NeedsData = reading.declare("needs-data", facts.Warning,
+		"A scan file does not hold what this command needs.",
+		"Run kseg scan --deep, or this command, where the data is.")
+	MetadataIncomplete = reading.declare("metadata-incomplete", facts.Warning,
+		"Part of the KRaft metadata log is missing, so a topic may have settings that kseg does not see.",
+		"Give the output of kafka-configs --describe --all with --config, or read a whole copy of this directory.")
+	UploadsUnknown = reading.declare("uploads-unknown", facts.Warning,
+		"__remote_log_metadata has lost records, so kseg cannot tell which segments are in remote storage.",
+		"Give each tiered partition's highest uploaded offset with --uploaded.")
+	MtimeReset = reading.declare("mtime-reset", facts.Info,
+		"Copying has reset the files' modification times, by which the broker ages segments without timestamps.",
+		"Copy with tar, cp -a or rsync -a, which keep them.")
+	OldCopy = reading.declare("old-copy", facts.Info,
+		"The broker last wrote here over a day ago, so more has expired than when it ran.",
+		"--now last-write judges the directory as of that time.")
+	SegmentVanished = reading.declare("segment-vanished", facts.Warning,
+		"A running broker removed a segment before kseg had read it.",
+		"Read a copy, or a stopped broker's directory, to get one consistent state.")
+	UnknownOutcome = reading.declare("unknown-outcome", facts.Error,
+		"The marker that ended a transaction is missing, so its records are left out.",
+		"Read another replica, or see its records with --view uncommitted.")
+	RecordsWithheld = reading.declare("records-withheld", facts.Info,
+		"The output ends at an open transaction or at the high watermark, as it would for a consumer.",
+		"--view uncommitted, or --high-watermark end, shows the rest.")
+	HighWatermarkAssumed = reading.declare("high-watermark-assumed", facts.Info,
+		"No checkpoint gives the high watermark, so the output runs to the end of the log.",
+		"Copy replication-offset-checkpoint with the partition, or say --high-watermark end.")
+	RepeatedPartition = reading.declare("repeated-partition", facts.Warning,
+		"Several directories hold the same partition, so its records are printed more than once.",
+		"kseg replicas says which copy is best; give only that one.")
+	SecretsHidden = reading.declare("secrets-hidden", facts.Info,
+		"Values that may be passwords or credentials were not printed.",
+		"--show-secrets prints them.")
+)
