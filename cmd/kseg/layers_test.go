@@ -23,7 +23,7 @@ const layers = `
 	partition txn
 	segment/logdir
 
-	config/keys
+	config/keys identity
 	config/forms
 	config
 	kafkacmd
@@ -31,6 +31,7 @@ const layers = `
 
 	segment/verify analysis/groups analysis/replica analysis/forecast analysis/whatif
 	analysis/audit analysis/compaction analysis/balance analysis/traffic analysis/dump analysis/dumplog
+	analysis/start
 
 	segment/inspect
 	repair
