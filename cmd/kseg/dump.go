@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/report"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -74,7 +75,7 @@ func (d *dumpCommand) write(ctx context.Context, sources *inspect.Sources) error
 		if err := d.statusOf([]facts.Finding{f}); err != nil {
 			status = err
 		}
-		damaged = damaged || f.Severity == facts.Error && (f.Bytes > 0 || f.Code == "unknown-outcome")
+		damaged = damaged || f.Severity == facts.Error && (f.Bytes > 0 || f.Code == finding.UnknownOutcome)
 		d.onStderr(func() { notes.FindingLine(f) })
 	}
 	if _, err := inspect.Dump(ctx, flushing{d.stdout}, sources, d.dump); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/config/forms"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -71,7 +71,7 @@ func brief(found []facts.Finding) []string {
 }
 
 func TestStaticRetentionTime(t *testing.T) {
-	const invalid, outranked = "error " + string(forms.CodeInvalidValue), "info " + string(forms.CodeOutranked)
+	invalid, outranked := "error "+string(finding.ConfigInvalidValue), "info "+string(finding.ConfigOutranked)
 	for name, c := range map[string]struct {
 		file, want string
 		unresolved bool

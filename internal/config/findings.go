@@ -7,15 +7,9 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The mistakes that show when the sources are put together.
-const (
-	CodeConflict     facts.Code = "config-conflict"
-	CodeOtherBroker  facts.Code = "config-other-broker"
-	CodeUnknownTopic facts.Code = "set-unknown-topic"
 )
 
 // Findings returns the mistakes in the files, the keys on which sources disagree, the files that
@@ -35,17 +29,7 @@ func (r *Resolver) Findings() []facts.Finding {
 			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
 		}
 	}
-	return Distinct(found)
-}
-
-// Distinct drops the repeats of findings that several brokers or topics have in common.
-func Distinct(found []facts.Finding) []facts.Finding {
-	seen := map[facts.Finding]bool{}
-	return slices.DeleteFunc(found, func(f facts.Finding) bool {
-		repeat := seen[f]
-		seen[f] = true
-		return repeat
-	})
+	return finding.Distinct(found, finding.Identical)
 }
 
 func (b *brokerLayers) conflicts() []facts.Finding {
@@ -96,7 +80,7 @@ func conflictFindings(topic string, conflicts []conflict) []facts.Finding {
 			severity = facts.Warning
 		}
 		found = append(found, facts.Finding{
-			Code: CodeConflict, Severity: severity, Topic: topic, Path: c.used.path,
+			Code: finding.ConfigConflict, Severity: severity, Topic: topic, Path: c.used.path,
 			Message: fmt.Sprintf("%s is %s, but %s; the first is used", c.used.Key, c.used, c.other),
 			Remedy:  "Leave out the source that is out of date, or settle the key with --set.",
 		})
@@ -119,7 +103,7 @@ func (r *Resolver) otherBrokers() []facts.Finding {
 			continue
 		}
 		f := facts.Finding{
-			Code: CodeOtherBroker, Severity: facts.Info, Path: s.path,
+			Code: finding.ConfigOtherBroker, Severity: facts.Info, Path: s.path,
 			Message: fmt.Sprintf("the settings for broker %d are not used, since no directory is known to be that broker's", *s.Broker),
 		}
 		if borrowed {
@@ -149,7 +133,7 @@ func (r *Resolver) unknownTopics() []facts.Finding {
 	var found []facts.Finding
 	for _, topic := range slices.Sorted(maps.Keys(missing)) {
 		found = append(found, facts.Finding{
-			Code: CodeUnknownTopic, Severity: facts.Warning, Topic: topic,
+			Code: finding.SetUnknownTopic, Severity: facts.Warning, Topic: topic,
 			Message: "--set names a topic that has no partition here, so it changes nothing", Remedy: "Check the topic's name.",
 		})
 	}

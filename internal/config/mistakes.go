@@ -4,19 +4,11 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/config/forms"
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The settings that do not do what they seem to.
-const (
-	CodeRetentionIgnored facts.Code = "retention-ignored"
-	CodeRollTime         facts.Code = "roll-outlasts-retention"
-	CodeSegmentSize      facts.Code = "segment-exceeds-retention"
-	CodeInternalPolicy   facts.Code = "internal-topic-policy"
 )
 
 // Findings returns the settings of the topic, or of the broker, that do not do what they seem to.
@@ -48,7 +40,7 @@ func (s *Settings) ignoredLimits() []facts.Finding {
 	check := func(key, why, remedy string) {
 		// A listed value may be inherited, and --set may be meant for the other topics.
 		if got := s.Get(key); got.Source == SourceTopic && s.Int(key) >= 0 {
-			found = append(found, s.about(CodeRetentionIgnored, facts.Warning,
+			found = append(found, s.about(finding.RetentionIgnored, facts.Warning,
 				fmt.Sprintf("%s=%s has no effect, since %s", key, got.Value, why), remedy, got)...)
 		}
 	}
@@ -93,7 +85,7 @@ func (s *Settings) slowRoll() []facts.Finding {
 		return nil
 	}
 	rolls, keeps := s.Get(keys.SegmentMs), s.Get(key)
-	return s.about(CodeRollTime, facts.Info,
+	return s.about(finding.RollOutlastsRetention, facts.Info,
 		fmt.Sprintf("segment.ms (%s, %s) is longer than %s (%s, %s): where writes are steady but slow, a record stays for both together",
 			text.Duration(roll), rolls.Origin, key, text.Duration(keep), keeps.Origin),
 		"If old records must go on time, set segment.ms (on a broker, log.roll.ms) well below the retention time.", rolls, keeps)
@@ -107,7 +99,7 @@ func (s *Settings) largeSegments() []facts.Finding {
 		return nil
 	}
 	rolls, keeps := s.Get(keys.SegmentBytes), s.Get(key)
-	return s.about(CodeSegmentSize, facts.Info,
+	return s.about(finding.SegmentExceedsRetention, facts.Info,
 		fmt.Sprintf("segment.bytes (%s, %s) is larger than %s (%s, %s): only whole segments go, so a partition can grow to both together",
 			text.Bytes(size), rolls.Origin, key, text.Bytes(keep), keeps.Origin),
 		"If the limit must hold, set segment.bytes (on a broker, log.segment.bytes) well below it.", rolls, keeps)
@@ -124,7 +116,7 @@ func (s *Settings) internalPolicy() []facts.Finding {
 		message = fmt.Sprintf("cleanup.policy is empty (%s), not compact: the topic only grows", policy.Origin)
 	}
 	return []facts.Finding{{
-		Code: CodeInternalPolicy, Severity: facts.Warning, Topic: s.topic, Message: message,
+		Code: finding.InternalTopicPolicy, Severity: facts.Warning, Topic: s.topic, Message: message,
 		Remedy: "Set cleanup.policy=compact on the topic.",
 	}}
 }
@@ -140,7 +132,7 @@ func (s *Settings) tinySegments() []facts.Finding {
 		return nil
 	}
 	return []facts.Finding{{
-		Code: forms.CodeInvalidValue, Severity: facts.Error, Path: e.path, Remedy: "Correct the value.",
+		Code: finding.ConfigInvalidValue, Severity: facts.Error, Path: e.path, Remedy: "Correct the value.",
 		Message: fmt.Sprintf("line %d: from Kafka 4.0, a broker refuses to start with log.segment.bytes=%s: it must be at least %d", e.Line, e.Value, least),
 	}}
 }

@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
-
-// CodeRevived is a topic that gets the overrides of a deleted namesake when the broker restarts.
-const CodeRevived facts.Code = "overrides-revived"
 
 // replayed returns the metadata log from which b starts: each node has snapshots of its own.
 func (r *Resolver) replayed(b *facts.Broker) *facts.Metadata {
@@ -66,7 +64,7 @@ func (r *Resolver) revivals(b *facts.Broker) []facts.Finding {
 		}
 		if len(settings) > 0 {
 			found = append(found, facts.Finding{
-				Code: CodeRevived, Severity: severity, Topic: topic.Name,
+				Code: finding.OverridesRevived, Severity: severity, Topic: topic.Name,
 				Message: "a deleted topic of this name had " + strings.Join(settings, " and ") + "; through a fault in Kafka, a broker " +
 					"that starts from this metadata log applies that to the new topic, though kseg does not",
 				Remedy: "Before the broker restarts, set each of these keys on the topic to the value that it should have. " +

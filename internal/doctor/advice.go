@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -18,11 +18,11 @@ import (
 // advise adds remedies to a cause that another analysis has found.
 func (e *exam) advise(c *Cause) {
 	switch c.Code {
-	case audit.CodeFutureTimestamp:
+	case finding.FutureTimestamp:
 		e.adviseCut(c)
 	case forecast.CodeLimitCannotFit:
 		e.adviseLimit(c)
-	case audit.CodeStray, audit.CodePendingDelete:
+	case finding.Stray, finding.PendingDelete:
 		e.adviseRemoval(c)
 	case forecast.CodeDiskFilling:
 		e.adviseFilling(c)

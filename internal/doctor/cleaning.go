@@ -10,14 +10,13 @@ import (
 	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-const codeCompactionUnbounded facts.Code = "compaction-unbounded"
 
 // cleaned is a partition as the cleaner sees it, with what cleaning it would free.
 type cleaned struct {
@@ -31,7 +30,7 @@ type cleaned struct {
 func (e *exam) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Cause, error) {
 	busy := map[string]bool{}
 	for _, f := range others {
-		if f.Code == groups.CodeBusy {
+		if f.Code == finding.GroupFillsOffsets {
 			busy[f.Path] = true
 		}
 	}
@@ -69,14 +68,14 @@ func (c *cleaned) findings(busy bool) []facts.Finding {
 	findings := c.Findings()
 	for i := range findings {
 		f := &findings[i]
-		maybeOff := f.Code == compaction.CodeCleanerPending && c.Settings.EnableAssumed && c.Replica.CleanerOffset.State != facts.Present
+		maybeOff := f.Code == finding.CleanerPending && c.Settings.EnableAssumed && c.Replica.CleanerOffset.State != facts.Present
 		if maybeOff {
 			f.Remedy = "Give the broker's file as --config. If it has log.cleaner.enable=false, set that to true and restart the broker."
 		}
 		switch {
-		case busy && (maybeOff || f.Code == compaction.CodeCleanerOff):
+		case busy && (maybeOff || f.Code == finding.CleanerOff):
 			f.Bytes = c.Replica.Bytes() // the group's pace matters only because nothing is compacted
-		case f.Code == compaction.CodeCleanerOff && f.Bytes == 0:
+		case f.Code == finding.CleanerOff && f.Bytes == 0:
 			f.Severity, f.Bytes = facts.Info, c.Replica.Bytes() // with one segment, a cleaner would have nothing to do yet
 		}
 	}
@@ -95,7 +94,7 @@ func (c *cleaned) lingering() []facts.Finding {
 		return nil
 	}
 	f := facts.Finding{
-		Code: compaction.CodeOpenTransaction, Severity: facts.Info, Bytes: t.PinnedBytes,
+		Code: finding.OpenTransaction, Severity: facts.Info, Bytes: t.PinnedBytes,
 		Message: fmt.Sprintf("a transaction of producer %d was open from offset %d when last seen, and keeps %s from compaction; its coordinator may yet end it",
 			t.ProducerID, t.FirstOffset, text.Bytes(t.PinnedBytes)),
 	}
@@ -126,7 +125,7 @@ func (c *cleaned) unbounded() []facts.Finding {
 		return nil
 	}
 	return []facts.Finding{facts.Finding{
-		Code: codeCompactionUnbounded, Severity: facts.Info,
+		Code: finding.CompactionUnbounded, Severity: facts.Info,
 		Message: fmt.Sprintf("records from offset %d have waited %s for compaction, so values that were overwritten or deleted since can still be read; no setting bounds that wait",
 			r.Segments[i].BaseOffset, text.Duration(r.Now-written)),
 		Remedy: "If they must be erased by a deadline, set max.compaction.lag.ms below it. kseg compaction says which condition is not met.",
@@ -160,14 +159,14 @@ func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 	}
 	first := members[0]
 	switch cause.Code {
-	case compaction.CodeCleanerOff, compaction.CodeCleanerDead:
+	case finding.CleanerOff, finding.CleanerDead:
 		if usage := groups.UsageOf(first.Replica.Broker, first.Replica.Partition); usage != nil && len(usage.Groups) > 0 {
 			cause.Message += "; " + usage.String()
 		}
 		plan.Steps, plan.Loses = e.restartSteps(cause.Code, first), "Only superseded records. Committed offsets stay."
 		cause.Avoid = "cleanup.policy=delete: it frees everything and looks fine, and after the next restart the state, or the group, is gone. " +
 			"More cleaner threads or compact,delete free nothing."
-	case compaction.CodeOpenTransaction:
+	case finding.OpenTransaction:
 		if plan.Steps = abortSteps(members); len(plan.Steps) == 0 || cause.Severity == facts.Info {
 			return
 		}
@@ -186,7 +185,7 @@ func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 func (e *exam) restartSteps(code facts.Code, c cleaned) []Step {
 	enable := c.Replica.Settings.Get("log.cleaner.enable")
 	switch {
-	case code == compaction.CodeCleanerDead:
+	case code == finding.CleanerDead:
 		return []Step{{Text: "Read the broker's log-cleaner.log for the cause. Then restart the broker, which revives the threads and clears the marks on partitions."}}
 	case !c.Settings.Policy.CleanerOff:
 		return []Step{{Text: "Set log.cleaner.threads to 1 or more in the broker's file, and restart it."}}

@@ -5,14 +5,8 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// The codes of what is on a disk beside the partitions, and of where it is.
-const (
-	codeForeignBytes facts.Code = "foreign-bytes"
-	codeUnaccounted  facts.Code = "space-unaccounted"
-	codeTemporaryDir facts.Code = "log-dir-in-tmp"
 )
 
 func (e *exam) diskFindings() []facts.Finding {
@@ -23,13 +17,13 @@ func (e *exam) diskFindings() []facts.Finding {
 	}
 	if foreign := e.Usage.Kinds.Foreign.Allocated; much(foreign) {
 		findings = append(findings, facts.Finding{
-			Code: codeForeignBytes, Severity: facts.Info, Bytes: foreign, Message: "files that are not Kafka's lie among its own",
+			Code: finding.ForeignBytes, Severity: facts.Info, Bytes: foreign, Message: "files that are not Kafka's lie among its own",
 			Remedy: "Look for heap dumps, text logs and backups with du(1), and move them to another disk.",
 		})
 	}
 	if beyond := e.Usage.UnaccountedBytes; beyond != nil && much(*beyond) {
 		findings = append(findings, facts.Finding{
-			Code: codeUnaccounted, Severity: facts.Info, Bytes: *beyond,
+			Code: finding.SpaceUnaccounted, Severity: facts.Info, Bytes: *beyond,
 			Message: "df counts more than these files: other files on the same disk, or deleted ones that are still open",
 			Remedy:  "lsof +L1 lists deleted files that are open. Their space returns when the process that holds them stops.",
 		})
@@ -39,7 +33,7 @@ func (e *exam) diskFindings() []facts.Finding {
 		dirs := e.judge.Resolver.Broker(broker, e.judge.Version(broker)).Get("log.dirs")
 		if dirs.Source != config.SourceDefault && slices.ContainsFunc(strings.Split(dirs.Value, ","), func(dir string) bool { return strings.HasPrefix(dir, "/tmp/") }) {
 			findings = append(findings, facts.Finding{
-				Code: codeTemporaryDir, Severity: facts.Info, Path: dirs.Path,
+				Code: finding.LogDirInTmp, Severity: facts.Info, Path: dirs.Path,
 				Message: "log.dirs lies under /tmp, from which the system removes old files; the broker stops when it misses one",
 				Remedy:  "Stop the broker, move the directory with its mtimes, and change log.dirs.",
 			})

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/analysis/replica"
-	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -27,7 +26,7 @@ func (e *exam) gather(ctx context.Context) ([]facts.Finding, error) {
 	}
 	selected := func(topic string, _ int32) bool { return len(snap.Topics) == 0 || e.topics[topic] != nil }
 	findings := slices.Concat(
-		e.Retention.Findings, e.Forecast.Findings, config.Distinct(settings), e.diskFindings(),
+		e.Retention.Findings, e.Forecast.Findings, finding.Distinct(settings, finding.Identical), e.diskFindings(),
 		e.groups.Findings(groups.Query{Now: e.Now, Partition: selected}),
 	)
 
@@ -77,15 +76,13 @@ func (e *exam) mootInStray(f facts.Finding) bool {
 	return f.Code == verify.CodeSetAside || found && e.judge.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
 }
 
-const codeRescan facts.Code = "start-rescans"
-
 // rescanning notes the recovery that lies ahead of a broker which is not known to run.
 func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
 	if bytes == 0 || slices.ContainsFunc(b.Dirs, func(dir facts.Dir) bool { return dir.Locked }) {
 		return nil
 	}
 	return []facts.Finding{{
-		Code: codeRescan, Severity: facts.Info, Path: b.Dirs[0].Path,
+		Code: finding.StartRescans, Severity: facts.Info, Path: b.Dirs[0].Path,
 		Message: "a broker that starts on these files first reads " + text.Bytes(bytes) + " again, and rebuilds its indexes",
 		Remedy:  "Allow for that in any start-up timeout: a broker that is killed meanwhile begins again. More num.recovery.threads.per.data.dir shorten it.",
 	}}
@@ -113,23 +110,19 @@ func distinct(findings []facts.Finding) []facts.Finding {
 		code           facts.Code
 		path, identity string
 	}
-	seen := map[place]bool{}
-	var kept []facts.Finding
-	for _, f := range findings {
-		at := place{f.Code, f.Path, f.Topic + "/" + f.Message}
-		if f.Partition != nil && f.Path != "" && !isGroupFinding(f.Code) && f.Code != audit.CodeBadCRC {
-			at.identity = "" // two analyses word the same trouble differently
-		}
-		if f.Code == audit.CodeBackdatedTimestamp || f.Code == audit.CodeMissingTimestamp {
-			f.Bytes = 0 // they hold no space
-		}
-		if !seen[at] {
-			seen[at], kept = true, append(kept, f)
+	for i, f := range findings {
+		if f.Code == finding.TimestampBackdated || f.Code == finding.TimestampMissing {
+			findings[i].Bytes = 0 // they hold no space
 		}
 	}
-	return kept
+	return finding.Distinct(findings, func(f facts.Finding) place {
+		if f.Partition != nil && f.Path != "" && !isGroupFinding(f.Code) && f.Code != finding.BadCRC {
+			return place{f.Code, f.Path, ""} // two analyses word the same trouble differently
+		}
+		return place{f.Code, f.Path, f.Topic + "/" + f.Message}
+	})
 }
 
 func isGroupFinding(code facts.Code) bool {
-	return slices.Contains([]facts.Code{groups.CodeRewind, groups.CodeOutOfRange, groups.CodeDead, groups.CodeBusy}, code)
+	return slices.Contains([]facts.Code{finding.GroupRewind, finding.GroupOutOfRange, finding.GroupDead, finding.GroupFillsOffsets}, code)
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/text"
@@ -195,7 +195,7 @@ func (e *exam) removable() map[string][]repair.Removal {
 
 // adviseRemoval gives a prune for each broker that has a topic's stray or half-deleted directories.
 func (e *exam) adviseRemoval(c *Cause) {
-	stray := c.Code == audit.CodeStray
+	stray := c.Code == finding.Stray
 	plan := Plan{Loses: "Only what the broker was about to remove.", Takes: "Seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true}
 	words := []string{text.Flag("--topic", c.Topic)}
 	if stray {

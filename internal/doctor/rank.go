@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/analysis/audit"
-	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/analysis/forecast"
-	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -38,10 +36,10 @@ func (c *Cause) all() []facts.Finding { return append([]facts.Finding{c.Finding}
 
 // spaceCodes are the causes that are harmless on a roomy disk, and to blame on a full one.
 var spaceCodes = []facts.Code{
-	codeTopicOverride, codeSlowRoll, codeNoLimit, codeOverdue, codeHeldByWatermark, codeUploadPending, codeMetadataLarge,
-	codeNotListed, codeMarkedForDeletion, codeForeignBytes, codeUnaccounted, forecast.CodeLimitCannotFit,
-	audit.CodeStray, audit.CodePendingDelete, audit.CodeLeftovers, audit.CodeFutureTimestamp,
-	compaction.CodeCleanerOff, compaction.CodeCleanerPending, compaction.CodeOpenTransaction, groups.CodeBusy,
+	finding.TopicOverride, finding.SlowRoll, finding.NoLimit, finding.RetentionOverdue, finding.HeldByHighWatermark, finding.UploadPending, finding.MetadataLogLarge,
+	finding.TopicNotListed, finding.TopicMarkedForDeletion, finding.ForeignBytes, finding.SpaceUnaccounted, forecast.CodeLimitCannotFit,
+	finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
+	finding.CleanerOff, finding.CleanerPending, finding.OpenTransaction, finding.GroupFillsOffsets,
 }
 
 // A cause explains a full disk from one part in leastShare of the logs. The largest does so from
@@ -56,7 +54,7 @@ func (c *Cause) holdsSpace() bool { return slices.Contains(spaceCodes, c.Code) }
 // rank orders the causes, and puts what needs no broker first if the broker cannot start.
 func (e *exam) rank() {
 	e.blame()
-	e.Causes = slices.DeleteFunc(e.Causes, func(c Cause) bool { return c.Code == codeNoLimit && c.Severity == facts.Info })
+	e.Causes = slices.DeleteFunc(e.Causes, func(c Cause) bool { return c.Code == finding.NoLimit && c.Severity == facts.Info })
 	slices.SortStableFunc(e.Causes, compareCauses)
 	if len(e.Causes) == 0 {
 		e.Causes = []Cause{}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -11,8 +12,6 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
-
-const codeSlowRoll facts.Code = "slow-roll"
 
 // straddle is a partition's oldest kept segment, which has expired records beside fresh ones.
 type straddle struct {
@@ -40,7 +39,7 @@ func (e *exam) slowRoll(replicas []*model.Replica) Cause {
 	rollMs := first.Settings.Int("segment.ms")
 	cause := Cause{
 		Finding: facts.Finding{
-			Code: codeSlowRoll, Severity: facts.Info, Bytes: expired, Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
+			Code: finding.SlowRoll, Severity: facts.Info, Bytes: expired, Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
 			Message: fmt.Sprintf("records are kept for %s under a retention of %s, since a segment lives as long as its newest record and rolls after %s or %s; a record can stay for %s",
 				text.Duration(e.Now-first.oldest), text.Duration(limit), text.Duration(rollMs), text.Bytes(first.Settings.Int("segment.bytes")), text.Duration(limit+min(rollMs, text.Year))),
 		},

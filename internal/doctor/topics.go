@@ -7,20 +7,12 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of what a topic's settings, or its deletion, leave on the disk.
-const (
-	codeTopicOverride     facts.Code = "topic-override"
-	codeNoLimit           facts.Code = "no-limit"
-	codeStateExpires      facts.Code = "state-topic-expires"
-	codeMarkedForDeletion facts.Code = "topic-marked-for-deletion"
-	codeNotListed         facts.Code = "topic-not-listed"
 )
 
 // topicCauses returns the causes that only the diagnosis looks for.
@@ -68,7 +60,7 @@ func (e *exam) overrideOf(replicas []*model.Replica, key string) Cause {
 	inherited := broker(first).Get(key)
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, key, broker(r).Int(key)) })
 	cause := Cause{Finding: facts.Finding{
-		Code: codeTopicOverride, Severity: facts.Info, Bytes: change.frees,
+		Code: finding.TopicOverride, Severity: facts.Info, Bytes: change.frees,
 		Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
 	}}
 	if change.frees == 0 {
@@ -107,7 +99,7 @@ func (e *exam) noLimit(replicas []*model.Replica) Cause {
 		return Cause{}
 	}
 	return Cause{Finding: facts.Finding{
-		Code: codeNoLimit, Severity: facts.Info, Bytes: bytesOf(replicas), Message: "the topic has neither a time nor a size limit, so it only grows",
+		Code: finding.NoLimit, Severity: facts.Info, Bytes: bytesOf(replicas), Message: "the topic has neither a time nor a size limit, so it only grows",
 		Remedy: "If its old records may go, this previews the gentlest limit:\n" + e.command("retention", first, text.Flag("--topic", first.Topic), "--free SIZE"),
 	}}
 }
@@ -123,7 +115,7 @@ func stateExpires(replicas []*model.Replica) Cause {
 		return Cause{}
 	}
 	return Cause{Finding: facts.Finding{
-		Code: codeStateExpires, Severity: facts.Warning,
+		Code: finding.StateTopicExpires, Severity: facts.Warning,
 		Message: "by its name this topic holds a tool's state, yet retention deletes from it: after a quiet spell the state is gone",
 		Remedy: "Give it the policy that its tool asks for. This keeps all of it meanwhile:\n" +
 			kafkacmd.SetConfig(first.Topic, "retention.ms", "-1") + "\n" + kafkacmd.SetConfig(first.Topic, "retention.bytes", "-1"),
@@ -137,14 +129,14 @@ func (e *exam) halfDeleted(replicas []*model.Replica) Cause {
 	f := facts.Finding{Severity: facts.Warning, Bytes: bytesOf(replicas), Path: first.Path}
 	switch layout := listing.Find(first.Topic); {
 	case layout != nil && layout.MarkedForDeletion:
-		f.Code, f.Message = codeMarkedForDeletion, "the topic is marked for deletion, and its directories are still here"
+		f.Code, f.Message = finding.TopicMarkedForDeletion, "the topic is marked for deletion, and its directories are still here"
 		f.Remedy = "Deletion waits for every broker that holds a replica: bring them all up."
 		if !first.Settings.Bool("delete.topic.enable") {
 			f.Remedy = "Set delete.topic.enable=true on every broker, and restart them."
 		}
 		return Cause{Finding: f, Avoid: "Removing the directories or the ZooKeeper nodes by hand under a running broker: it keeps the files open."}
 	case layout == nil && listing.Full && !config.IsInternal(first.Topic) && first.Number >= 0 && e.judge.Resolver.Metadata(first.Broker) == nil:
-		f.Code = codeNotListed
+		f.Code = finding.TopicNotListed
 		f.Message = "the topic is not in the listing of all topics, so its directories are left from a deletion; a broker never expires a log that is not assigned to it"
 		f.Remedy = "If the listing is whole and newer than the topic, stop the broker and move the directories out of the log directory."
 		return Cause{Finding: f}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -74,17 +75,17 @@ func retentionTroubles() map[string]trouble {
 			scene: scene{dir: holding(blocked), overrides: tiered, properties: tiering, options: Options{Options: inspect.Options{Uploaded: []string{"t-0=29"}}}},
 			code:  "future-timestamp", severity: facts.Error, says: "remote",
 		},
-		"overdue": {scene: scene{dir: holding(expired)}, code: codeOverdue, severity: facts.Warning, says: "created anew", bytes: 5 * batchBytes},
+		"overdue": {scene: scene{dir: holding(expired)}, code: finding.RetentionOverdue, severity: facts.Warning, says: "created anew", bytes: 5 * batchBytes},
 		"slow-roll": {
 			scene: scene{
 				dir:       holding(logtest.Partition{Topic: "t", Segments: []logtest.Segment{segmentOf(now, batchAt(now-4*hour), batchAt(now))}}),
 				overrides: []string{"t retention.ms 3600000"},
 			},
-			code: codeSlowRoll, severity: facts.Info, says: "segment.ms=900000", bytes: 2 * batchBytes * 3 / 4,
+			code: finding.SlowRoll, severity: facts.Info, says: "segment.ms=900000", bytes: 2 * batchBytes * 3 / 4,
 		},
 		"override": {
 			scene: scene{dir: holding(expired), overrides: []string{"t retention.ms 2592000000"}},
-			code:  codeTopicOverride, severity: facts.Info, says: "--delete-config retention.ms", bytes: 5 * batchBytes,
+			code:  finding.TopicOverride, severity: facts.Info, says: "--delete-config retention.ms", bytes: 5 * batchBytes,
 		},
 		"no-timestamps": {
 			scene: scene{dir: holding(logtest.Partition{Topic: "t", Segments: []logtest.Segment{segmentOf(now-day, batchAt(-1)), segmentOf(now, batchAt(-1))}})},
@@ -99,15 +100,15 @@ func retentionTroubles() map[string]trouble {
 		},
 		"upload-unknown": {
 			scene: scene{dir: holding(expired), overrides: tiered, properties: tiering},
-			code:  codeUploadPending, severity: facts.Info, says: "--uploaded", bytes: 5 * batchBytes,
+			code:  finding.UploadPending, severity: facts.Info, says: "--uploaded", bytes: 5 * batchBytes,
 		},
 		"upload-stalled": {
 			scene: scene{dir: holding(expired), overrides: tiered, properties: tiering, options: Options{Options: inspect.Options{Uploaded: []string{"t-0=-1"}}}},
-			code:  codeUploadPending, severity: facts.Warning, says: "RemoteCopyLagBytes", bytes: 5 * batchBytes,
+			code:  finding.UploadPending, severity: facts.Warning, says: "RemoteCopyLagBytes", bytes: 5 * batchBytes,
 		},
 		"unreplicated": {
 			scene: scene{dir: holding(with(expired, func(p *logtest.Partition) { p.HighWatermark = new(int64(0)) }))},
-			code:  codeHeldByWatermark, severity: facts.Warning, says: "at 0 of 60", bytes: 5 * batchBytes,
+			code:  finding.HeldByHighWatermark, severity: facts.Warning, says: "at 0 of 60", bytes: 5 * batchBytes,
 		},
 	}
 }
@@ -137,32 +138,32 @@ func spaceTroubles() map[string]trouble {
 		},
 		"no-limit": {
 			scene: scene{dir: holding(busy), properties: "log.retention.ms=-1\n", percentFull: 90},
-			code:  codeNoLimit, severity: facts.Error, says: "--free", bytes: 40 * batchBytes,
+			code:  finding.NoLimit, severity: facts.Error, says: "--free", bytes: 40 * batchBytes,
 		},
 		"full-and-down": {scene: scene{dir: holding(busy), percentFull: 100}, code: "disk-filling", severity: facts.Error, says: "\nkseg prune "},
 		"stray":         {scene: scene{dir: holding(inState("stray", busy))}, code: "stray", severity: facts.Warning, says: "--topic t --stray", bytes: 40 * batchBytes},
 		"undeleted":     {scene: scene{dir: holding(inState("delete", busy)), percentFull: 90}, code: "pending-delete", severity: facts.Warning, says: "kseg prune", bytes: 40 * batchBytes},
 		"marked": {
 			scene: scene{dir: zooKeeper, listing: listed("\tMarkedForDeletion: true", "t"), properties: "delete.topic.enable=false\n"},
-			code:  codeMarkedForDeletion, severity: facts.Warning, says: "delete.topic.enable=true", bytes: 2 * batchBytes,
+			code:  finding.TopicMarkedForDeletion, severity: facts.Warning, says: "delete.topic.enable=true", bytes: 2 * batchBytes,
 		},
-		"unlisted": {scene: scene{dir: zooKeeper, listing: listed("", facts.OffsetsTopic, "other")}, code: codeNotListed, severity: facts.Warning, bytes: 2 * batchBytes},
+		"unlisted": {scene: scene{dir: zooKeeper, listing: listed("", facts.OffsetsTopic, "other")}, code: finding.TopicNotListed, severity: facts.Warning, bytes: 2 * batchBytes},
 		"metadata-snapshots": {
 			scene: scene{adjust: func(s *facts.Snapshot) {
 				s.Brokers[0].Dirs[0].Partitions[0].Snapshots = slices.Repeat([]facts.RaftSnapshot{{Bytes: 10 << 20}}, 168)
 			}},
-			code: codeMetadataLarge, severity: facts.Info, says: "168 snapshots",
+			code: finding.MetadataLogLarge, severity: facts.Info, says: "168 snapshots",
 		},
 		"foreign": {
 			scene: scene{dir: logtest.Dir{Files: map[string]string{"heap.hprof": strings.Repeat("x", 2<<20)}}, percentFull: 90},
-			code:  codeForeignBytes, severity: facts.Warning, says: "heap dumps",
+			code:  finding.ForeignBytes, severity: facts.Warning, says: "heap dumps",
 		},
 		"deleted-but-open": {
 			scene: scene{dir: holding(busy), adjust: func(s *facts.Snapshot) {
 				dir := &s.Brokers[0].Dirs[0]
 				dir.Locked, dir.FileSystem = true, &facts.FileSystem{TotalBytes: 100 << 30, UsedBytes: 95 << 30, AvailableBytes: 5 << 30}
 			}},
-			code: codeUnaccounted, severity: facts.Warning, says: "lsof +L1",
+			code: finding.SpaceUnaccounted, severity: facts.Warning, says: "lsof +L1",
 		},
 		"mappings": {
 			scene: scene{dir: holding(aged("t", 0, hour)), adjust: func(s *facts.Snapshot) {
@@ -196,8 +197,8 @@ func lossTroubles() map[string]trouble {
 	}
 	return map[string]trouble{
 		"seconds":     {scene: scene{dir: dated(now / 1000)}, code: "timestamp-seconds", severity: facts.Warning, says: "looks like seconds"},
-		"event-time":  {scene: scene{dir: dated(now - 30*day)}, code: codeArrivedExpired, severity: facts.Info, says: "LogAppendTime", behind: true},
-		"state-topic": {scene: scene{dir: holding(aged("kafkasql-journal", 0, hour))}, code: codeStateExpires, severity: facts.Warning, says: "retention.ms=-1"},
+		"event-time":  {scene: scene{dir: dated(now - 30*day)}, code: finding.ArrivedExpired, severity: facts.Info, says: "LogAppendTime", behind: true},
+		"state-topic": {scene: scene{dir: holding(aged("kafkasql-journal", 0, hour))}, code: finding.StateTopicExpires, severity: facts.Warning, says: "retention.ms=-1"},
 		"cut-past-group": {
 			scene: scene{dir: holding(with(aged("t", 0, day, hour), func(p *logtest.Partition) { p.LogStart = new(int64(8)) }), read(3))},
 			code:  "group-out-of-range", severity: facts.Warning, says: "5 records went unread",
@@ -245,7 +246,7 @@ func cleaningTroubles() map[string]trouble {
 		"lingering": {scene: scene{dir: holding(opening(1000)), overrides: compact}, code: "open-transaction", severity: facts.Info, says: "find-hanging"},
 		"unerased": {
 			scene: scene{dir: holding(cleanedTo(20)), overrides: compact},
-			code:  codeCompactionUnbounded, severity: facts.Info, says: "offset 20 have waited 10 d", behind: true,
+			code:  finding.CompactionUnbounded, severity: facts.Info, says: "offset 20 have waited 10 d", behind: true,
 		},
 		"diverged": {
 			scene: scene{dir: holding(forked("a")), others: []logtest.Dir{{NodeID: 1, Partitions: []logtest.Partition{forked("b")}}}, options: Options{Deep: true}},
@@ -279,7 +280,7 @@ func damageTroubles() map[string]trouble {
 			scene: scene{dir: logtest.Dir{Omit: []string{logtest.MarkerFile}, Partitions: []logtest.Partition{with(aged("t", 0, 2*hour, hour), func(p *logtest.Partition) {
 				p.RecoveryPoint, p.Segments[1].Padded = new(int64(0)), true
 			})}}},
-			code: codeRescan, severity: facts.Info, says: "timeout", behind: true,
+			code: finding.StartRescans, severity: facts.Info, says: "timeout", behind: true,
 		},
 		"checkpoint": {scene: scene{dir: withFile(logtest.EpochsFile, "\x00\x00\x00")}, code: "bad-checkpoint", severity: facts.Error, behind: true},
 		"lost+found": {scene: scene{dir: logtest.Dir{Files: map[string]string{"lost+found/#1": ""}}}, code: "foreign-directory", severity: facts.Error},
@@ -290,7 +291,7 @@ func damageTroubles() map[string]trouble {
 			}},
 			code: "missing-offsets", severity: facts.Error,
 		},
-		"in-tmp":       {scene: scene{dir: holding(sound), properties: "log.dirs=/tmp/kafka-logs\n"}, code: codeTemporaryDir, severity: facts.Info, behind: true},
+		"in-tmp":       {scene: scene{dir: holding(sound), properties: "log.dirs=/tmp/kafka-logs\n"}, code: finding.LogDirInTmp, severity: facts.Info, behind: true},
 		"half-renamed": {scene: scene{dir: withFile(logtest.Name(0, ".log.cleaned"), "12345")}, code: "leftovers", severity: facts.Info, bytes: 5},
 	}
 }

@@ -3,20 +3,12 @@ package doctor
 import (
 	"fmt"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of segments that are due and still there, or due too soon.
-const (
-	codeOverdue         facts.Code = "retention-overdue"
-	codeHeldByWatermark facts.Code = "held-by-high-watermark"
-	codeUploadPending   facts.Code = "upload-pending"
-	codeArrivedExpired  facts.Code = "arrived-expired"
-	codeMetadataLarge   facts.Code = "metadata-log-large"
 )
 
 // normalBacklog is how many due segments may wait for replication or upload without an alarm.
@@ -39,15 +31,15 @@ func (e *exam) waiting(r *model.Replica) []facts.Finding {
 			if e.checkpointMayLag(r) {
 				continue
 			}
-			f.Code = codeHeldByWatermark
+			f.Code = finding.HeldByHighWatermark
 			f.Message = fmt.Sprintf("%s due, and held by the high watermark at %d of %d", due, r.Offsets.HighWatermark, r.Offsets.LogEnd)
 			f.Remedy = "Bring the lagging replicas back into sync. A log that is not assigned to its broker never moves its high watermark."
 		case retention.NotUploaded:
-			f.Code = codeUploadPending
+			f.Code = finding.UploadPending
 			f.Message = fmt.Sprintf("%s due locally, and deleted only once uploaded; uploads end at offset %d", due, *r.Policy.Tiering.Uploaded)
 			f.Remedy = "Look for copy errors in the leader's log, and at its metric RemoteCopyLagBytes."
 		case retention.UploadUnknown:
-			f.Code, f.Severity = codeUploadPending, facts.Info
+			f.Code, f.Severity = finding.UploadPending, facts.Info
 			f.Message = due + " due locally, and deleted only once uploaded, which this disk does not show"
 			f.Remedy = "Add the broker that holds this partition's __remote_log_metadata, or give --uploaded."
 		case retention.ByTime:
@@ -100,7 +92,7 @@ func (e *exam) overdue(r *model.Replica) facts.Finding {
 	switch {
 	case late > 0:
 		f := facts.Finding{
-			Code: codeOverdue, Severity: facts.Warning, Bytes: late,
+			Code: finding.RetentionOverdue, Severity: facts.Warning, Bytes: late,
 			Message: fmt.Sprintf("under a retention of %s (%s), the broker should have deleted these segments while it ran. "+
 				"Either it runs on other settings, or its retention task fails", text.Duration(limit), r.Settings.Get("retention.ms").Origin),
 			Remedy: "Ask the broker what is in force, and look for kafka-log-retention errors in its log. A container takes new variables only when it is created anew.\n" +
@@ -112,7 +104,7 @@ func (e *exam) overdue(r *model.Replica) facts.Finding {
 		return f
 	case arrived > 0:
 		return facts.Finding{
-			Code: codeArrivedExpired, Severity: facts.Info,
+			Code: finding.ArrivedExpired, Severity: facts.Info,
 			Message: text.Bytes(arrived) + " had expired by its timestamps when it was written here, and goes at the next check",
 			Remedy:  "Unless this replica was just rebuilt: if producers stamp old event times, set message.timestamp.type=LogAppendTime.",
 		}
@@ -133,7 +125,7 @@ func (e *exam) metadataLog(r *model.Replica) []facts.Finding {
 		return nil
 	}
 	return []facts.Finding{facts.Finding{
-		Code: codeMetadataLarge, Severity: facts.Info, Bytes: total,
+		Code: finding.MetadataLogLarge, Severity: facts.Info, Bytes: total,
 		Message: fmt.Sprintf("the metadata log has %s of segments and %s in %s. Topic retention does not apply: metadata.max.retention.bytes is %s (%s), and only whole segments below a snapshot go",
 			text.Bytes(r.Bytes()), text.Bytes(snapshots), text.Count(len(r.Snapshots), "snapshot"), text.Setting("retention.bytes", limit.Value), limit.Origin),
 		Remedy: "Lower metadata.max.retention.bytes and metadata.log.segment.bytes in the node's file, and restart it. Never remove these files by hand.",

@@ -68,5 +68,14 @@ func Distinct[K comparable](findings []facts.Finding, key func(facts.Finding) K)
 	})
 }
 
+// Without returns the findings whose key none of the known ones has.
+func Without[K comparable](findings, known []facts.Finding, key func(facts.Finding) K) []facts.Finding {
+	seen := make(map[K]bool, len(known))
+	for _, f := range known {
+		seen[key(f)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return seen[key(f)] })
+}
+
 // Identical is the key by which only findings that are equal in every field are repeats.
 func Identical(f facts.Finding) facts.Finding { return f }

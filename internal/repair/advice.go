@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
@@ -33,7 +34,7 @@ func advice(j *model.Model) (findings []facts.Finding) {
 		if remedy != "" {
 			f.Remedy = remedy
 		}
-		if remedy != "" || slices.Contains([]facts.Code{"foreign-directory", "foreign-file"}, f.Code) {
+		if remedy != "" || slices.Contains([]facts.Code{finding.ForeignDirectory, finding.ForeignFile}, f.Code) {
 			findings = append(findings, f)
 		}
 	}

@@ -7,20 +7,11 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
-	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
-)
-
-// The codes of the findings that prune and repair raise.
-const (
-	CodeSkipped       facts.Code = "partition-skipped"
-	CodeStrayAssigned facts.Code = "stray-still-assigned"
-	CodeSameDisk      facts.Code = "move-frees-nothing"
-	CodeSalvageLoses  facts.Code = "salvage-loses-records"
-	CodeMarkerLost    facts.Code = "salvage-may-lose-marker"
 )
 
 func (r *PruneReport) findings(j *model.Model) []facts.Finding {
@@ -28,7 +19,7 @@ func (r *PruneReport) findings(j *model.Model) []facts.Finding {
 	findings := slices.Concat(skipFindings(r.Skipped), j.Snapshot.Findings, j.Resolver.Findings())
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
-			Code: whatif.CodeGoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
+			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
 			Message: fmt.Sprintf("%s cannot be reached: at most %s is in closed segments that may go", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes)),
 			Remedy:  "Ask for less, or settle what makes partitions skipped. kseg du shows what else fills the disk.",
 		})
@@ -36,7 +27,7 @@ func (r *PruneReport) findings(j *model.Model) []facts.Finding {
 	for _, removal := range r.Partitions {
 		if c := removal.from; c.State == facts.Stray && stillAssigned(j, c.Replica) {
 			findings = append(findings, facts.Finding{
-				Code: CodeStrayAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
+				Code: finding.StrayStillAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
 				Message: "the metadata log still places this partition on this broker, so the stray may hold the only copy of its old records",
 				Remedy:  "Compare it with the partition first, or keep it with --move-to.",
 			}.In(c.Partition))
@@ -44,7 +35,7 @@ func (r *PruneReport) findings(j *model.Model) []facts.Finding {
 	}
 	if i := slices.IndexFunc(r.Partitions, func(x Removal) bool { return onSameDisk(r.MoveTo, x.from.Dir.Path) }); i >= 0 {
 		findings = append(findings, facts.Finding{
-			Code: CodeSameDisk, Severity: facts.Warning, Path: r.MoveTo,
+			Code: finding.MoveFreesNothing, Severity: facts.Warning, Path: r.MoveTo,
 			Message: "is on the same disk as " + r.Partitions[i].from.Dir.Path + ", so moving files there frees no space",
 			Remedy:  "Give --move-to a directory on another disk.",
 		})
@@ -67,7 +58,7 @@ func onSameDisk(destination, dir string) bool {
 
 func skipFindings(skipped []Skip) (findings []facts.Finding) {
 	for _, skip := range skipped {
-		f := facts.Finding{Code: CodeSkipped, Severity: facts.Warning, Bytes: skip.Bytes, Message: skip.Message}
+		f := facts.Finding{Code: finding.PartitionSkipped, Severity: facts.Warning, Bytes: skip.Bytes, Message: skip.Message}
 		if skip.byDesign() {
 			f.Severity = facts.Info
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -114,7 +115,7 @@ func (s *Session) planPrune(ctx context.Context, j *model.Model, options PruneOp
 		if err != nil {
 			return nil, err
 		}
-		p.notes = slices.DeleteFunc(proposal.Findings, func(f facts.Finding) bool { return f.Code != whatif.CodeCutInexact })
+		p.notes = slices.DeleteFunc(proposal.Findings, func(f facts.Finding) bool { return f.Code != finding.CutInexact })
 		for _, c := range p.candidates {
 			c.before, c.notAfter = new(proposal.Replicas[c.index].Offsets.LogStart), new(change.BeforeTime.UnixMilli()-1)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/testutil/fixture"
@@ -259,7 +260,7 @@ func TestStrayByTheMetadataLogStays(t *testing.T) {
 	r := mustPrune(t, dir, true, options, filepath.Join(dir, "server.properties"))
 	assert.Equal(t, original, tree(t, filepath.Join(data, "orders-0")))
 	assert.Equal(t, "disowned", r.Skipped[0].Reason)
-	assert.Equal(t, repair.CodeStrayAssigned, r.Findings[slices.IndexFunc(r.Findings, func(f facts.Finding) bool { return *f.Partition == 1 })].Code)
+	assert.Equal(t, finding.StrayStillAssigned, r.Findings[slices.IndexFunc(r.Findings, func(f facts.Finding) bool { return *f.Partition == 1 })].Code)
 }
 
 func TestLinksAreNotFollowed(t *testing.T) {

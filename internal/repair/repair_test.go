@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
@@ -134,7 +135,7 @@ func TestSalvageWarnsOfALostMarker(t *testing.T) {
 	out := t.TempDir()
 	r, err := mend(t, dir, true, out)
 	require.NoError(t, err)
-	assert.True(t, slices.ContainsFunc(r.Findings, func(f facts.Finding) bool { return f.Code == repair.CodeMarkerLost }))
+	assert.True(t, slices.ContainsFunc(r.Findings, func(f facts.Finding) bool { return f.Code == finding.SalvageMayLoseMarker }))
 	assert.FileExists(t, file(out, 10, ".txnindex"), "it must replace the original's")
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -94,7 +95,7 @@ func (p *patient) salvageFindings(ctx context.Context, s *Salvage, read segment.
 		return nil, nil
 	}
 	f := facts.Finding{
-		Code: CodeSalvageLoses, Severity: facts.Warning, Path: s.Path, Bytes: s.DroppedBytes, DataLost: new(true),
+		Code: finding.SalvageLosesRecords, Severity: facts.Warning, Path: s.Path, Bytes: s.DroppedBytes, DataLost: new(true),
 		Message: "The salvaged copy lacks the damaged batches, and consumers step over the gap.",
 		Remedy:  "If another replica is in sync, it still has these records: let this broker fetch the partition again instead.",
 	}
@@ -111,7 +112,7 @@ func (p *patient) salvageFindings(ctx context.Context, s *Salvage, read segment.
 	}
 	open := built.openAtDamage[0]
 	return append(findings, facts.Finding{
-		Code: CodeMarkerLost, Severity: facts.Warning, Path: s.Path,
+		Code: finding.SalvageMayLoseMarker, Severity: facts.Warning, Path: s.Path,
 		Message: fmt.Sprintf("The transaction that producer %d began at offset %d was open where the damage lies. If its marker was there, "+
 			"read-committed consumers take it for a part of that producer's next transaction, or wait for its end.", open.ProducerID, open.FirstOffset),
 		Remedy: "Prefer another replica. Otherwise check that producer's records with kseg dump --view committed.",

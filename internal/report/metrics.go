@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -118,7 +118,7 @@ func orInfinity(value *int64) float64 {
 // stallsCleaner reports whether a cause keeps a compacted partition from being cleaned. Below an
 // error, these codes mean that the cleaner has nothing to do, or that the evidence is unconfirmed.
 func stallsCleaner(c doctor.Cause) bool {
-	codes := []facts.Code{compaction.CodeCleanerOff, compaction.CodeCleanerDead, compaction.CodeUncleanable, compaction.CodeOpenTransaction}
+	codes := []facts.Code{finding.CleanerOff, finding.CleanerDead, finding.Uncleanable, finding.OpenTransaction}
 	return c.Severity == facts.Error && slices.Contains(codes, c.Code)
 }
 

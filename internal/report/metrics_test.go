@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -120,10 +120,10 @@ func TestMetricsKeepOddNamesAndTwinBrokersApart(t *testing.T) {
 func TestOnlyAConfirmedStallCountsAgainstTheCleaner(t *testing.T) {
 	r := diagnosisOf(t, blockedTopics(t, 1, "t"), inspect.Options{})
 	for _, f := range []facts.Finding{
-		{Code: compaction.CodeCleanerDead, Severity: facts.Error, Bytes: 1},
-		{Code: compaction.CodeOpenTransaction, Severity: facts.Error, Bytes: 10},
-		{Code: compaction.CodeOpenTransaction, Severity: facts.Warning, Bytes: 100},
-		{Code: compaction.CodeCleanerPending, Severity: facts.Info, Bytes: 1000},
+		{Code: finding.CleanerDead, Severity: facts.Error, Bytes: 1},
+		{Code: finding.OpenTransaction, Severity: facts.Error, Bytes: 10},
+		{Code: finding.OpenTransaction, Severity: facts.Warning, Bytes: 100},
+		{Code: finding.CleanerPending, Severity: facts.Info, Bytes: 1000},
 	} {
 		f.Topic = "t"
 		r.Causes = append(r.Causes, doctor.Cause{Finding: f})

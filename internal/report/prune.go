@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -175,7 +176,7 @@ func (p *Printer) skipped(skipped []repair.Skip) {
 }
 
 func (p *Printer) findingsBesideSkips(findings []facts.Finding) {
-	p.Findings(slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return f.Code == repair.CodeSkipped }))
+	p.Findings(slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return f.Code == finding.PartitionSkipped }))
 }
 
 func (p *Printer) pruneAdvice(r *repair.PruneReport) {

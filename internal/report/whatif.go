@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -194,5 +194,5 @@ func (p *Printer) LeftOut(r *inspect.RetentionReport) {
 		}
 	}
 	p.Assumptions(r.Assumptions)
-	p.Findings(slices.DeleteFunc(slices.Clone(r.Findings), func(f facts.Finding) bool { return f.Severity == facts.Info && f.Code != whatif.CodeCutUnseen }))
+	p.Findings(slices.DeleteFunc(slices.Clone(r.Findings), func(f facts.Finding) bool { return f.Severity == facts.Info && f.Code != finding.CutUnseen }))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
@@ -92,7 +93,7 @@ func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
 			findings = append(findings, s.Findings()...)
 		}
 	}
-	report.Basis = basisOf(j, j.Replicas(), slices.Concat(snap.Findings, config.Distinct(findings)))
+	report.Basis = basisOf(j, j.Replicas(), slices.Concat(snap.Findings, finding.Distinct(findings, finding.Identical)))
 	report.Assumptions = slices.DeleteFunc(report.Assumptions, func(a Assumption) bool {
 		return a.Code != model.BrokerSettings && a.Code != model.TopicOverrides
 	})

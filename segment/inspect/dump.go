@@ -9,14 +9,10 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
-)
-
-const (
-	codeRepeatedPartition facts.Code = "repeated-partition"
-	codeSecretsHidden     facts.Code = "secrets-hidden"
 )
 
 // Bound is a place in a partition. The zero Bound is none.
@@ -123,7 +119,7 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 	})
 	if summary.Hidden > 0 {
 		report(facts.Finding{
-			Code: codeSecretsHidden, Severity: facts.Info,
+			Code: finding.SecretsHidden, Severity: facts.Info,
 			Message: "passwords or credentials may be in " + text.Count(summary.Hidden, "hidden value"), Remedy: "--show-secrets prints them.",
 		})
 	}
@@ -143,7 +139,7 @@ func repeatedPartitions(sources []dump.Source) []facts.Finding {
 		return nil
 	}
 	return []facts.Finding{{
-		Code: codeRepeatedPartition, Severity: facts.Warning,
+		Code: finding.RepeatedPartition, Severity: facts.Warning,
 		Message: "several directories hold " + text.List(names, 3) + ", so records come once from each",
 		Remedy:  "kseg replicas says which copy is best; give only that one.",
 	}}

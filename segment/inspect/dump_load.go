@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -137,7 +138,7 @@ func (s *Sources) gaps(needsOffsets bool) []facts.Finding {
 		name := filepath.Base(f.Path)
 		offsets := name == statefile.HighWatermarkFile || name == statefile.LogStartFile
 		unreadable := f.Code == "unreadable" && (f.Topic == "" && !offsets || incomplete[f.Path] || incomplete[filepath.Dir(f.Path)])
-		if f.Code == "not-read" || unreadable || offsets && needsOffsets {
+		if f.Code == finding.NotRead || unreadable || offsets && needsOffsets {
 			gaps = append(gaps, f)
 		}
 	}

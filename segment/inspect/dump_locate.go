@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -123,7 +124,7 @@ type search struct {
 }
 
 func (s *search) note(f facts.Finding) {
-	if f.Code == "torn-tail" { // no damage, but its bytes are on the disk
+	if f.Code == finding.TornTail { // no damage, but its bytes are on the disk
 		f.Severity = facts.Warning
 	}
 	if f.Severity != facts.Info && f.Bytes > 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -166,7 +167,7 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 
 // findingsBesideVerdicts returns the snapshot's findings for a report that goes by no mtime.
 func findingsBesideVerdicts(j *model.Model) []facts.Finding {
-	return slices.DeleteFunc(audit.Snapshot(j), func(f facts.Finding) bool { return f.Code == audit.CodeModTimeReset })
+	return slices.DeleteFunc(audit.Snapshot(j), func(f facts.Finding) bool { return f.Code == finding.MtimeReset })
 }
 
 // convertAll never returns nil, so that JSON shows an empty list.

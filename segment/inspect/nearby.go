@@ -4,11 +4,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-const codeConfigNearby facts.Code = "config-nearby"
 
 // configsNearby suggests the server.properties files that lie beside the data. They are not read
 // unasked: a distribution's stock file often lies there while the broker runs on another.
@@ -22,7 +21,7 @@ func configsNearby(snap *facts.Snapshot) []facts.Finding {
 				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !seen[path] {
 					seen[path] = true
 					findings = append(findings, facts.Finding{
-						Code: codeConfigNearby, Severity: facts.Info, Path: path, Message: "lies beside the data, and was not read",
+						Code: finding.ConfigNearby, Severity: facts.Info, Path: path, Message: "lies beside the data, and was not read",
 						Remedy: "If the broker runs on it, add --config " + text.Path(path),
 					})
 				}

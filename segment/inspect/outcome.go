@@ -7,6 +7,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
@@ -120,7 +121,7 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 
 func losesState(change TopicChange) facts.Finding {
 	f := facts.Finding{
-		Code: whatif.CodeLosesState, Severity: facts.Warning, Topic: change.Topic, Bytes: change.Before.Bytes - change.After.Bytes,
+		Code: finding.ChangeLosesState, Severity: facts.Warning, Topic: change.Topic, Bytes: change.Before.Bytes - change.After.Bytes,
 		Message: "the change deletes old segments of a topic that holds state: a key whose latest value lies in them is gone",
 		Remedy:  "kseg compaction says why the topic does not shrink by itself.",
 	}

@@ -12,12 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-const codeNeedsData facts.Code = "needs-data"
 
 // WriteScan saves a snapshot as a scan file, which [Load] takes in the place of a directory. It
 // holds no payloads or secrets. The snapshot must be of [facts.DetailSurvey] or more.
@@ -90,7 +89,7 @@ func readScan(path string) (*facts.Snapshot, error) {
 func narrow(snap *facts.Snapshot, path string, options LoadOptions, selects func(string, int32) bool) {
 	if snap.Detail < options.Detail {
 		snap.Findings = append(snap.Findings, facts.Finding{
-			Code: codeNeedsData, Severity: facts.Warning, Path: path,
+			Code: finding.NeedsData, Severity: facts.Warning, Path: path,
 			Message: "the scan did not read the batches, so it has no counts and no CRC was checked",
 			Remedy:  "Run kseg scan --deep, or this command, where the data is.",
 		})
@@ -98,7 +97,7 @@ func narrow(snap *facts.Snapshot, path string, options LoadOptions, selects func
 	snap.Detail = min(snap.Detail, options.Detail)
 	snap.Findings = slices.DeleteFunc(snap.Findings, func(f facts.Finding) bool {
 		unselected := selects != nil && f.Partition != nil && !selects(f.Topic, *f.Partition)
-		return unselected || f.Code == codeConfigNearby && len(options.ConfigFiles) > 0
+		return unselected || f.Code == finding.ConfigNearby && len(options.ConfigFiles) > 0
 	})
 	for b := 0; selects != nil && b < len(snap.Brokers); b++ {
 		for d := range snap.Brokers[b].Dirs {

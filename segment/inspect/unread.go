@@ -4,12 +4,11 @@ import (
 	"fmt"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-const codeUnreadLoss facts.Code = "unread-loss"
 
 // Unread is the records of a topic that a group loses before it has read them. Consumers never
 // hold retention back.
@@ -39,7 +38,7 @@ func (r *RetentionReport) findUnread(j *model.Model) []facts.Finding {
 	for _, u := range view.Losses(moves) {
 		r.Unread = append(r.Unread, Unread(u))
 		findings = append(findings, facts.Finding{
-			Code: codeUnreadLoss, Severity: facts.Warning, Topic: u.Topic,
+			Code: finding.UnreadLoss, Severity: facts.Warning, Topic: u.Topic,
 			Message: fmt.Sprintf("group %q would lose %s that it has not read (%s)", u.Group, text.Count(u.Records, "record"), coverage),
 			Remedy:  "Consumers never hold retention back: let the group catch up first, or raise the topic's limits.",
 		})

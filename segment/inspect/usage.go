@@ -6,6 +6,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -66,7 +67,7 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		return nil, err
 	}
 	report := &UsageReport{Now: j.Now, Disks: disksOf(j), Topics: []TopicUsage{}}
-	findings := slices.DeleteFunc(slices.Concat(snap.Findings, j.Resolver.Findings()), func(f facts.Finding) bool { return f.Code == codeConfigNearby })
+	findings := slices.DeleteFunc(slices.Concat(snap.Findings, j.Resolver.Findings()), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
 	topics := map[string]int{}
 	for _, r := range j.Replicas() {
 		report.count(r.Usage, r.Linked || r.Dir.Linked)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
@@ -129,17 +130,10 @@ func withoutRepeats(checked, loaded []facts.Finding) []facts.Finding {
 		code facts.Code
 		path string
 	}
-	seen := map[subject]bool{}
-	for _, f := range checked {
-		seen[subject{f.Code, f.Path}] = true
-		if f.Code == verify.CodeRefuses {
-			seen[subject{"foreign-directory", f.Path}], seen[subject{"foreign-file", f.Path}] = true, true
+	return append(checked, finding.Without(loaded, checked, func(f facts.Finding) subject {
+		if f.Code == finding.ForeignDirectory || f.Code == finding.ForeignFile {
+			return subject{finding.StartRefused, f.Path}
 		}
-	}
-	for _, f := range loaded {
-		if !seen[subject{f.Code, f.Path}] {
-			checked = append(checked, f)
-		}
-	}
-	return checked
+		return subject{f.Code, f.Path}
+	})...)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -64,7 +65,7 @@ func (j *partitionJob) accountForFile(dir *folder, file listedFile, leftover, co
 	if p.Number >= 0 && isMisnamed(file.FileName) {
 		p.Misnamed = append(p.Misnamed, file.name)
 		j.report(facts.Finding{
-			Code: codeForeignFile, Severity: facts.Error, Path: j.file(file.name),
+			Code: finding.ForeignFile, Severity: facts.Error, Path: j.file(file.name),
 			Message: "has the suffix of a segment's file but no number; a broker does not start with it in a partition",
 			Remedy:  "Move it out of the log directory.",
 		})

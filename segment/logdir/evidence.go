@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
@@ -115,7 +116,7 @@ func (j *partitionJob) readProducers(files *listing) {
 			return
 		}
 		j.report(facts.Finding{
-			Code: codeBadSnapshot, Severity: facts.Info, Path: j.file(file.name), DataLost: new(false),
+			Code: finding.BadProducerSnapshot, Severity: facts.Info, Path: j.file(file.name), DataLost: new(false),
 			Message: err.Error() + "; a broker drops it and replays the log from an older one",
 		})
 	}

@@ -5,19 +5,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// The codes of what goes wrong while reading.
-const (
-	codeUnreadable       facts.Code = "unreadable"
-	codeBadCheckpoint    facts.Code = "bad-checkpoint"
-	codeBadIdentity      facts.Code = "bad-identity"
-	codeBadSnapshot      facts.Code = "bad-producer-snapshot"
-	codeForeignDirectory facts.Code = "foreign-directory"
-	codeForeignFile      facts.Code = "foreign-file"
-	codeNotRead          facts.Code = "not-read"
 )
 
 // reporter collects findings.
@@ -30,7 +20,7 @@ func (r *reporter) report(f facts.Finding) { r.findings = append(r.findings, f) 
 
 func unreadable(path string, err error) facts.Finding {
 	f := facts.Finding{
-		Code: codeUnreadable, Severity: facts.Error, Path: path,
+		Code: finding.Unreadable, Severity: facts.Error, Path: path,
 		Message: "cannot be read: " + infile.Cause(err).Error(),
 		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
 	}
@@ -50,7 +40,7 @@ func malformed(code facts.Code, path string, err error) facts.Finding {
 }
 
 func notRead(path, why, remedy string) facts.Finding {
-	return facts.Finding{Code: codeNotRead, Severity: facts.Warning, Path: path, Message: why, Remedy: remedy}
+	return facts.Finding{Code: finding.NotRead, Severity: facts.Warning, Path: path, Message: why, Remedy: remedy}
 }
 
 // parseFile reads and parses a small file, and reports any failure but its absence.

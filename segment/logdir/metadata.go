@@ -9,17 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/kraft"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/format/wire"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-const (
-	codeMetadataIncomplete facts.Code = "metadata-incomplete"
-	codeSnapshotUnusable   facts.Code = "metadata-snapshot-unusable"
 )
 
 // metadataAttempts bounds how often a metadata log whose files keep vanishing is replayed.
@@ -154,7 +150,7 @@ func (m *metadataReader) result() (*facts.Metadata, []facts.Finding) {
 
 	var findings []facts.Finding
 	if f := m.unusable; f != nil {
-		f.Code = codeSnapshotUnusable
+		f.Code = finding.MetadataSnapshotUnusable
 		if m.trouble == nil {
 			f.Message += "; the same state was replayed from older files"
 			if f.Severity == facts.Warning {
@@ -167,7 +163,7 @@ func (m *metadataReader) result() (*facts.Metadata, []facts.Finding) {
 		findings = append(findings, f.In(m.p))
 	}
 	if f := m.trouble; f != nil {
-		f.Code = codeMetadataIncomplete
+		f.Code = finding.MetadataIncomplete
 		f.Message = "the metadata log is incomplete, so topics and settings may be missing or outdated: " + f.Message
 		f.Remedy = cmp.Or(f.Remedy, "Give the output of kafka-configs --describe --all with --config, or read a whole copy of this directory.")
 		findings = append(findings, f.In(m.p))

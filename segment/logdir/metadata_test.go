@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/wire"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/internal/testutil/wiretest"
@@ -208,5 +209,5 @@ func TestUploadsNeedACommittedAndUnbrokenHistory(t *testing.T) {
 	uploads, findings := readUploads(t.Context(), []*facts.Partition{p}, segment.Options{})
 	assert.Empty(t, uploads)
 	require.Len(t, findings, 1)
-	assert.Equal(t, codeUploadsUnknown, findings[0].Code)
+	assert.Equal(t, finding.UploadsUnknown, findings[0].Code)
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/kraft"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-const codeUploadsUnknown facts.Code = "uploads-unknown"
 
 // readUploads replays a broker's partitions of the remote log metadata topic. One that has lost
 // records gives no uploads at all, since a lost record may have withdrawn any of them.
@@ -30,7 +29,7 @@ func readUploads(ctx context.Context, partitions []*facts.Partition, open segmen
 			return nil, nil
 		}
 		if f := h.trouble; f != nil {
-			f.Code = codeUploadsUnknown
+			f.Code = finding.UploadsUnknown
 			f.Message = "what this partition says of uploads to remote storage cannot be trusted: " + f.Message
 			f.Remedy = cmp.Or(f.Remedy, "Give each tiered partition's highest uploaded offset with --uploaded.")
 			findings = append(findings, f.In(p))

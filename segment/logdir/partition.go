@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment"
@@ -67,10 +68,10 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 		return nil // cancelled, which Load reports
 	}
 	j.accountFor(dir, files)
-	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, codeBadIdentity, statefile.ParseTopicID)
+	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseTopicID)
 	j.scanSegments(ctx)
 	if j.detail >= facts.DetailSurvey {
-		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes, codeBadCheckpoint, statefile.ParseEpochs)
+		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseEpochs)
 		j.readProducers(files)
 		j.readOldest(ctx)
 	}

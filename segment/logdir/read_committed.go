@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
@@ -55,7 +56,7 @@ func (l *Log) scout(ctx context.Context, from int64, fn batchByBatch, onLoss fun
 	r.dataOnly, r.everyFile = false, true
 	r.onTrouble = func(t trouble) error {
 		switch {
-		case t.Code == codeBadOffset || t.Severity == facts.Info:
+		case t.Code == finding.BadOffset || t.Severity == facts.Info:
 		case t.Offsets == nil:
 			onLoss(End)
 		default:
@@ -149,7 +150,7 @@ func (l *Log) readCommitted(ctx context.Context, from, to int64, sink consumer) 
 func (l *Log) unknownOutcome(t facts.Transaction) trouble {
 	message := fmt.Sprintf("the transaction of producer %d at offset %d is left out: its marker is missing, or may lie in damaged data", t.ProducerID, t.FirstOffset)
 	return trouble{cause: errors.New(message), Finding: facts.Finding{
-		Code: codeUnknownOutcome, Severity: facts.Error, Path: l.file, Message: message,
+		Code: finding.UnknownOutcome, Severity: facts.Error, Path: l.file, Message: message,
 		Remedy: "Read another replica, or see its records with --view uncommitted.",
 	}}
 }

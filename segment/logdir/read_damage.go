@@ -4,42 +4,29 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// The codes of what a read of records leaves out.
-const (
-	codeBadCRC         facts.Code = "bad-crc"
-	codeBadLength      facts.Code = "bad-length"
-	codeBadMagic       facts.Code = "bad-magic"
-	codeBadOffset      facts.Code = "bad-offset"
-	codeBadRecords     facts.Code = "bad-records"
-	codeTornTail       facts.Code = "torn-tail"
-	codeZeroTail       facts.Code = "zero-tail"
-	codeNotDecoded     facts.Code = "not-decoded"
-	codeVanished       facts.Code = "segment-vanished"
-	codeUnknownOutcome facts.Code = "unknown-outcome"
-)
-
 func codeOfDamage(damage *segment.CorruptionError, atEnd bool) facts.Code {
 	switch err := damage.Err; {
 	case damage.Tail == facts.TailZeros:
-		return codeZeroTail
+		return finding.ZeroTail
 	case damage.Tail == facts.TailTorn && atEnd:
-		return codeTornTail
+		return finding.TornTail
 	case errors.Is(err, record.ErrChecksum):
-		return codeBadCRC
+		return finding.BadCRC
 	case errors.Is(err, record.ErrMagic):
-		return codeBadMagic
+		return finding.BadMagic
 	case errors.Is(err, record.ErrSize), errors.Is(err, record.ErrTruncated):
-		return codeBadLength
+		return finding.BadLength
 	case errors.Is(err, record.ErrInflateLimit):
-		return codeNotDecoded
+		return finding.NotDecoded
 	}
-	return codeBadRecords
+	return finding.BadRecords
 }
 
 // trouble is something that a reading has met.
@@ -81,7 +68,7 @@ func (r *reading) unreadableFile(i int, err error) trouble {
 
 func (r *reading) vanishedFile(base int64, following int) trouble {
 	return trouble{Finding: facts.Finding{
-		Code: codeVanished, Severity: facts.Warning, Path: r.log.path(base),
+		Code: finding.SegmentVanished, Severity: facts.Warning, Path: r.log.path(base),
 		Offsets: offsetsBetween(base, r.baseOf(following)),
 		Message: "was removed before it could be read, as a running broker does by retention or compaction",
 		Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
@@ -90,7 +77,7 @@ func (r *reading) vanishedFile(base int64, following int) trouble {
 
 func (f *fileReading) misplacedBatch(pos, offset, due int64) trouble {
 	return trouble{Finding: facts.Finding{
-		Code: codeBadOffset, Severity: facts.Error, Path: f.path, Position: &pos, DataLost: new(false),
+		Code: finding.BadOffset, Severity: facts.Error, Path: f.path, Position: &pos, DataLost: new(false),
 		Message: fmt.Sprintf("a batch has offset %d where %d was due; no CRC covers offsets, so those of this file may be wrong", offset, due),
 		Remedy:  "kseg verify lists every such batch.",
 	}}
@@ -168,7 +155,7 @@ func (f *fileReading) damaged(damage *segment.CorruptionError, end int64, offset
 		Offsets: offsets, Bytes: end - damage.Pos, DataLost: new(true),
 	}}
 	t.Message = fmt.Sprintf("%v; %s cannot be read", damage.Err, text.Count(t.Bytes, "byte"))
-	if t.Code == codeNotDecoded {
+	if t.Code == finding.NotDecoded {
 		t.DataLost, t.Message = new(false), damage.Err.Error()
 		t.cause = fmt.Errorf("%s: byte %d: %w", f.path, damage.Pos, damage.Err)
 	}
@@ -177,7 +164,7 @@ func (f *fileReading) damaged(damage *segment.CorruptionError, end int64, offset
 
 func unfinishedTail(f facts.Finding) trouble {
 	what := "a batch that was not written to its end"
-	if f.Code == codeZeroTail {
+	if f.Code == finding.ZeroTail {
 		what = "preallocated zeros"
 	}
 	f.Severity, f.Offsets, f.DataLost = facts.Info, nil, new(false)

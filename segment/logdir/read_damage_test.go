@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -21,10 +22,10 @@ func TestDamageIsPlacedAndSkipped(t *testing.T) {
 	segments := logtest.Segments(2, 5, 2, readEpoch)
 	at := segments[0].Files().Positions
 	for code, damage := range map[facts.Code]func([]byte){
-		codeBadCRC:     func(b []byte) { b[100] ^= 1 },
-		codeBadLength:  func(b []byte) { b[9] ^= 1 },
-		codeBadMagic:   func(b []byte) { b[16] = 6 },
-		codeBadRecords: func(b []byte) { b[61] = 1; logtest.Seal(b) },
+		finding.BadCRC:     func(b []byte) { b[100] ^= 1 },
+		finding.BadLength:  func(b []byte) { b[9] ^= 1 },
+		finding.BadMagic:   func(b []byte) { b[16] = 6 },
+		finding.BadRecords: func(b []byte) { b[61] = 1; logtest.Seal(b) },
 	} {
 		t.Run(string(code), func(t *testing.T) {
 			path := writeLog(t, t.TempDir(), logtest.Partition{Segments: segments})
@@ -54,12 +55,12 @@ func TestTails(t *testing.T) {
 		code     facts.Code
 		severity facts.Severity
 	}{
-		"torn while running":       {torn, 1, false, codeTornTail, facts.Info},
-		"torn in preallocated":     {slices.Concat(torn, zeros), 1, false, codeTornTail, facts.Info},
-		"preallocated":             {zeros, 1, false, codeZeroTail, facts.Info},
-		"zeros that hide nothing":  {zeros, 0, false, codeZeroTail, facts.Info},
-		"torn after a clean stop":  {torn, 1, true, codeTornTail, facts.Error},
-		"torn in a closed segment": {torn, 0, false, codeTornTail, facts.Error},
+		"torn while running":       {torn, 1, false, finding.TornTail, facts.Info},
+		"torn in preallocated":     {slices.Concat(torn, zeros), 1, false, finding.TornTail, facts.Info},
+		"preallocated":             {zeros, 1, false, finding.ZeroTail, facts.Info},
+		"zeros that hide nothing":  {zeros, 0, false, finding.ZeroTail, facts.Info},
+		"torn after a clean stop":  {torn, 1, true, finding.TornTail, facts.Error},
+		"torn in a closed segment": {torn, 0, false, finding.TornTail, facts.Error},
 	} {
 		t.Run(name, func(t *testing.T) {
 			segments, omit := logtest.Segments(2, 5, 2, readEpoch), []string{logtest.MarkerFile}
@@ -83,7 +84,7 @@ func TestAWrongOffsetDoesNotEndAReadSilently(t *testing.T) {
 		got := readAll(t, path, ReadOptions{View: Uncommitted})
 		assert.Equal(t, append(offsetsFrom(0, 4), offsetsFrom(6, 10)...), got.offsets)
 		require.Len(t, got.findings, 1)
-		assert.Equal(t, codeBadOffset, got.findings[0].Code)
+		assert.Equal(t, finding.BadOffset, got.findings[0].Code)
 	}
 }
 
@@ -99,7 +100,7 @@ func TestALostAbortMarkerDoesNotCommit(t *testing.T) {
 		got := readAll(t, path, ReadOptions{View: Committed, SkipDamaged: skip})
 		assert.Equal(t, want, got.offsets)
 		assert.Equal(t, !skip, got.stopped)
-		assert.Equal(t, codeUnknownOutcome, got.findings[len(got.findings)-1].Code)
+		assert.Equal(t, finding.UnknownOutcome, got.findings[len(got.findings)-1].Code)
 	}
 }
 
@@ -111,7 +112,7 @@ func TestABatchBeyondTheInflateLimit(t *testing.T) {
 	got := readAll(t, path, ReadOptions{SkipDamaged: true, Segment: segment.Options{InflateLimit: 1 << 12}})
 	assert.Equal(t, []int64{0, 2}, got.offsets)
 	require.Len(t, got.findings, 1)
-	assert.Equal(t, codeNotDecoded, got.findings[0].Code)
+	assert.Equal(t, finding.NotDecoded, got.findings[0].Code)
 	assert.Contains(t, got.findings[0].Message, "4096")
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -185,7 +186,7 @@ func TestDamageNeverDependsOnJobsNorShowsAbortedRecords(t *testing.T) {
 			alone := walked(rt, p, options, 0, End, 1000)
 			options.Segment = drawSegmentOptions(rt)
 			require.Equal(rt, alone, walked(rt, p, options, 0, End, rapid.IntRange(1, 30).Draw(rt, "each")))
-			if view == Committed && !slices.ContainsFunc(alone.findings, func(f facts.Finding) bool { return f.Code == codeBadOffset }) {
+			if view == Committed && !slices.ContainsFunc(alone.findings, func(f facts.Finding) bool { return f.Code == finding.BadOffset }) {
 				// Damage can hide that a transaction is open, but must not pass off an aborted one.
 				require.Subset(rt, h.views[Uncommitted], alone.offsets)
 				require.Subset(rt, h.views[Committed], within(alone.offsets, 0, slices.Max(append(h.views[Committed], 0))), "%+v", alone.findings)
@@ -273,7 +274,7 @@ func TestSegmentsVanishUnderALiveBroker(t *testing.T) {
 			var got []int64
 			var lost []facts.OffsetRange
 			log, err := OpenLog(t.Context(), p, ReadOptions{OnFinding: func(f facts.Finding) {
-				require.Equal(t, codeVanished, f.Code)
+				require.Equal(t, finding.SegmentVanished, f.Code)
 				lost = append(lost, *f.Offsets)
 			}})
 			require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text"
@@ -46,7 +47,7 @@ func (l *loader) readSite(s *site) []*partitionJob {
 		statefile.LogStartFile:      func(p *facts.Partition) *facts.Checkpoint { return &p.LogStart },
 		statefile.CleanerFile:       func(p *facts.Partition) *facts.Checkpoint { return &p.CleanerOffset },
 	} {
-		offsets, state := parseFile(&l.reporter, s.file(name), limits.CheckpointBytes, codeBadCheckpoint, statefile.ParseOffsets)
+		offsets, state := parseFile(&l.reporter, s.file(name), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseOffsets)
 		for _, job := range jobs {
 			job.p.Marker = s.dir.Marker
 			*field(job.p) = entryOf(job.p, offsets, state)
@@ -122,7 +123,7 @@ func comparePartitions(a, b facts.Partition) int {
 // readState reads who owns a log directory, and whether that broker is stopped.
 func (l *loader) readState(s *site) {
 	dir := &s.dir
-	meta, state := parseFile(&l.reporter, s.file(statefile.MetaFile), limits.CheckpointBytes, codeBadIdentity, statefile.ParseMeta)
+	meta, state := parseFile(&l.reporter, s.file(statefile.MetaFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseMeta)
 	if state == facts.Present {
 		s.meta, dir.Meta = meta, &facts.Meta{Version: meta.Version, DirectoryID: meta.DirectoryID}
 	}
@@ -153,7 +154,7 @@ func (l *loader) readState(s *site) {
 
 func foreignDirectory(path string) facts.Finding {
 	f := facts.Finding{
-		Code: codeForeignDirectory, Severity: facts.Error, Path: path,
+		Code: finding.ForeignDirectory, Severity: facts.Error, Path: path,
 		Message: "is not named like a partition; a broker does not start with it in its log directory",
 		Remedy:  "Move it out of " + text.Path(filepath.Dir(path)) + ".",
 	}

@@ -3,59 +3,60 @@ package verify
 import (
 	"fmt"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // Findings about the bytes of a log. They are also the kinds of [Damage].
 const (
-	CodeChecksum facts.Code = "bad-crc"
-	CodeLength   facts.Code = "bad-length"
-	CodeMagic    facts.Code = "bad-magic"
-	CodeOffset   facts.Code = "bad-offset"
-	CodeOutside  facts.Code = "offset-outside-segment"
-	CodeRecords  facts.Code = "bad-records"
-	CodeGarbage  facts.Code = "corrupt-batch"
-	CodeTorn     facts.Code = "torn-tail"
-	CodeZeros    facts.Code = "zero-tail"
+	CodeChecksum = finding.BadCRC
+	CodeLength   = finding.BadLength
+	CodeMagic    = finding.BadMagic
+	CodeOffset   = finding.BadOffset
+	CodeOutside  = finding.OffsetOutsideSegment
+	CodeRecords  = finding.BadRecords
+	CodeGarbage  = finding.CorruptBatch
+	CodeTorn     = finding.TornTail
+	CodeZeros    = finding.ZeroTail
 )
 
 // Findings about the offsets that a partition holds.
 const (
-	CodeHole     facts.Code = "missing-offsets"
-	CodeEndsSoon facts.Code = "log-ends-early"
-	CodeOverlap  facts.Code = "segments-overlap"
-	CodeOverflow facts.Code = "offset-overflow"
-	CodeEpoch    facts.Code = "bad-leader-epoch"
+	CodeHole     = finding.MissingOffsets
+	CodeEndsSoon = finding.LogEndsEarly
+	CodeOverlap  = finding.SegmentsOverlap
+	CodeOverflow = finding.OffsetOverflow
+	CodeEpoch    = finding.BadLeaderEpoch
 )
 
 // Findings about the files beside a log.
 const (
-	CodeIndex            facts.Code = "index-wrong"
-	CodeTimeIndex        facts.Code = "time-index-wrong"
-	CodeTimeIndexPadded  facts.Code = "time-index-padded"
-	CodeTimeIndexMissing facts.Code = "time-index-missing"
-	CodeTxnIndex         facts.Code = "txn-index-wrong"
-	CodeIndexMissing     facts.Code = "index-missing"
-	CodeSwap             facts.Code = "unfinished-swap"
-	CodeMisnamed         facts.Code = "misnamed-segment"
-	CodeEpochs           facts.Code = "bad-checkpoint"
-	CodeSnapshot         facts.Code = "bad-producer-snapshot"
-	CodeRaftSnapshot     facts.Code = "bad-metadata-snapshot"
-	CodeUnreadable       facts.Code = "unreadable"
-	CodeNotDecoded       facts.Code = "not-decoded"
+	CodeIndex            = finding.IndexWrong
+	CodeTimeIndex        = finding.TimeIndexWrong
+	CodeTimeIndexPadded  = finding.TimeIndexPadded
+	CodeTimeIndexMissing = finding.TimeIndexMissing
+	CodeTxnIndex         = finding.TxnIndexWrong
+	CodeIndexMissing     = finding.IndexMissing
+	CodeSwap             = finding.UnfinishedSwap
+	CodeMisnamed         = finding.MisnamedSegment
+	CodeEpochs           = finding.BadCheckpoint
+	CodeSnapshot         = finding.BadProducerSnapshot
+	CodeRaftSnapshot     = finding.BadMetadataSnapshot
+	CodeUnreadable       = finding.Unreadable
+	CodeNotDecoded       = finding.NotDecoded
 )
 
 // Findings about the next start.
 const (
-	CodeRefuses    facts.Code = "start-refused"
-	CodeOffline    facts.Code = "start-offline"
-	CodeCuts       facts.Code = "start-destroys-records"
-	CodePastEnd    facts.Code = "start-past-end"
-	CodeUnusable   facts.Code = "start-wrong-log-end"
-	CodeSetAside   facts.Code = "start-sets-aside"
-	CodeNoIdentity facts.Code = "start-no-identity"
-	CodeMappings   facts.Code = "start-many-mappings"
+	CodeRefuses    = finding.StartRefused
+	CodeOffline    = finding.StartOffline
+	CodeCuts       = finding.StartDestroysRecords
+	CodePastEnd    = finding.StartPastEnd
+	CodeUnusable   = finding.StartWrongLogEnd
+	CodeSetAside   = finding.StartSetsAside
+	CodeNoIdentity = finding.StartNoIdentity
+	CodeMappings   = finding.StartManyMappings
 )
 
 const copyNote = " If this is a copy of a running broker, the copy may be at fault."

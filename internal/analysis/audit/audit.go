@@ -7,16 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of findings about a snapshot as a whole.
-const (
-	CodeOldCopy      facts.Code = "old-copy"
-	CodeModTimeReset facts.Code = "mtime-reset"
 )
 
 // Snapshot returns the findings of reading, of the settings and about the copy as a whole.
@@ -26,7 +21,7 @@ func Snapshot(j *model.Model) []facts.Finding {
 		for d := range j.Snapshot.Brokers[b].Dirs {
 			if dir := &j.Snapshot.Brokers[b].Dirs[d]; j.ModTimesReset(dir) && !j.Options.TrustModTime {
 				findings = append(findings, facts.Finding{
-					Code: CodeModTimeReset, Severity: facts.Info, Path: dir.Path,
+					Code: finding.MtimeReset, Severity: facts.Info, Path: dir.Path,
 					Message: "the files' mtimes look reset by copying; only verdicts that assume mtime depend on them",
 					Remedy:  "Copy with tar, cp -a or rsync -a, which keep them.",
 				})
@@ -35,7 +30,7 @@ func Snapshot(j *model.Model) []facts.Finding {
 	}
 	if last := model.LastWrite(j.Snapshot); j.Options.Now.IsZero() && last > 0 && j.Now-last > text.Day {
 		findings = append(findings, facts.Finding{
-			Code: CodeOldCopy, Severity: facts.Info,
+			Code: finding.OldCopy, Severity: facts.Info,
 			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired by now than had then", text.Duration(j.Now-last)),
 			Remedy:  "--now last-write judges the directory as of " + text.Time(last) + ".",
 		})

@@ -5,23 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of findings about a partition's files.
-const (
-	CodeTornTail         facts.Code = "torn-tail"
-	CodeZeroTail         facts.Code = "zero-tail"
-	CodeCorruptBatch     facts.Code = "corrupt-batch"
-	CodeBadCRC           facts.Code = "bad-crc"
-	CodeOffsetOutside    facts.Code = "offset-outside-segment"
-	CodeTimeIndexPadded  facts.Code = "time-index-padded"
-	CodeTimeIndexWrong   facts.Code = "time-index-wrong"
-	CodeTimeIndexMissing facts.Code = "time-index-missing"
-	CodeStartPastEnd     facts.Code = "start-past-end"
 )
 
 const runVerify = "kseg verify says what is lost and what a starting broker would do."
@@ -46,7 +34,7 @@ func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 	}
 	if start := r.LogStart; start.State == facts.Present && r.Offsets.EndKnown && start.Offset > r.Offsets.LogEnd && r.Bytes() > 0 {
 		f := facts.Finding{
-			Code: CodeStartPastEnd, Severity: facts.Error, Bytes: r.Bytes(),
+			Code: finding.StartPastEnd, Severity: facts.Error, Bytes: r.Bytes(),
 			Message: fmt.Sprintf("log-start-offset-checkpoint gives %d, past the log's end at %d: a starting broker deletes every segment", start.Offset, r.Offsets.LogEnd),
 			Remedy:  "If the newest segments are missing from this directory, restore them before the broker starts.",
 		}
@@ -66,12 +54,12 @@ func tail(r *model.Replica, i int) facts.Finding {
 	case facts.TailNone:
 		return facts.Finding{}
 	case facts.TailCorrupt:
-		f.Code, f.Message = CodeCorruptBatch, "no batch starts here, so the last "+rest+" cannot be read in order"
+		f.Code, f.Message = finding.CorruptBatch, "no batch starts here, so the last "+rest+" cannot be read in order"
 		return f
 	case facts.TailTorn:
-		f.Code, f.Message = CodeTornTail, "the last "+rest+" are a truncated batch"
+		f.Code, f.Message = finding.TornTail, "the last "+rest+" are a truncated batch"
 	case facts.TailZeros:
-		f.Code, f.Message = CodeZeroTail, "the last "+rest+" are zeros"
+		f.Code, f.Message = finding.ZeroTail, "the last "+rest+" are zeros"
 	}
 	if i == len(r.Segments)-1 && (!r.Marker.Clean() || r.IsMetadataLog()) {
 		f.Severity, f.Remedy = facts.Info, ""
@@ -85,7 +73,7 @@ func badCRCs(s *facts.Segment) facts.Finding {
 		return facts.Finding{}
 	}
 	return facts.Finding{
-		Code: CodeBadCRC, Severity: facts.Error, Position: new(s.Scan.FirstBadCRC), DataLost: new(true), Remedy: runVerify,
+		Code: finding.BadCRC, Severity: facts.Error, Position: new(s.Scan.FirstBadCRC), DataLost: new(true), Remedy: runVerify,
 		Message: "the checksum fails in " + text.Count(s.Scan.BadCRCs, "batch") + ", first here",
 	}
 }
@@ -96,7 +84,7 @@ func outside(r *model.Replica, i int) facts.Finding {
 		return facts.Finding{}
 	}
 	return facts.Finding{
-		Code: CodeOffsetOutside, Severity: facts.Error, Position: new(int64(0)), Remedy: runVerify,
+		Code: finding.OffsetOutsideSegment, Severity: facts.Error, Position: new(int64(0)), Remedy: runVerify,
 		Message: fmt.Sprintf("the first batch has offset %d, below the base offset in the file's name", s.Scan.First.BaseOffset),
 	}
 }
@@ -115,14 +103,14 @@ func timeIndex(r *model.Replica, i int, decision retention.Decision) facts.Findi
 		return facts.Finding{} // the damage hides the true time, and has its own finding
 	}
 	f := facts.Finding{
-		Code: CodeTimeIndexWrong, Severity: facts.Warning, Path: r.File(s.BaseOffset, ".timeindex"), Bytes: s.Bytes,
+		Code: finding.TimeIndexWrong, Severity: facts.Warning, Path: r.File(s.BaseOffset, ".timeindex"), Bytes: s.Bytes,
 		Remedy: "With the broker stopped, kseg repair rebuilds the index.",
 	}
 	cause := "its last entry is wrong"
 	if source == retention.FromModTime {
-		f.Code, cause = CodeTimeIndexMissing, "it is missing or empty, so the mtime counts"
+		f.Code, cause = finding.TimeIndexMissing, "it is missing or empty, so the mtime counts"
 	} else if used == 0 {
-		f.Code, cause = CodeTimeIndexPadded, "it ends in zeros"
+		f.Code, cause = finding.TimeIndexPadded, "it ends in zeros"
 	}
 	f.Message = fmt.Sprintf("%s: the broker dates the segment %s, but its newest record is from %s", cause, text.Time(used), text.Time(s.Scan.MaxTimestamp))
 	ms, _ := r.Policy.Limits()

@@ -4,19 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of findings about timestamps.
-const (
-	CodeFutureTimestamp    facts.Code = "future-timestamp"
-	CodeSecondsTimestamp   facts.Code = "timestamp-seconds"
-	CodeMissingTimestamp   facts.Code = "timestamp-missing"
-	CodeBackdatedTimestamp facts.Code = "timestamp-backdated"
 )
 
 // Odd is one kind of wrong timestamp in one partition.
@@ -142,16 +135,16 @@ func (o Odd) Finding(r *model.Replica) facts.Finding {
 	const mend = "Mend the producer, or set message.timestamp.type=LogAppendTime for new records."
 	switch o.Kind {
 	case timestamp.Missing:
-		f.Code, f.Message = CodeMissingTimestamp, who+" has no timestamp; a segment without any is aged by its mtime"
+		f.Code, f.Message = finding.TimestampMissing, who+" has no timestamp; a segment without any is aged by its mtime"
 	case timestamp.Seconds:
-		f.Code, f.Remedy = CodeSecondsTimestamp, mend
+		f.Code, f.Remedy = finding.TimestampSeconds, mend
 		f.Message = fmt.Sprintf("%s is dated %s, which looks like seconds given as milliseconds (%s); a segment of such records expires at once",
 			who, text.Date(ms), text.Time(ms*1000))
 	case timestamp.Backdated:
-		f.Code, f.Remedy = CodeBackdatedTimestamp, "If that is event time, set message.timestamp.type=LogAppendTime or retention counts from it."
+		f.Code, f.Remedy = finding.TimestampBackdated, "If that is event time, set message.timestamp.type=LogAppendTime or retention counts from it."
 		f.Message = fmt.Sprintf("%s is dated %s, over a day before records that precede it; it expires that much sooner", who, text.Time(ms))
 	default:
-		f.Code, f.Bytes, f.Remedy = CodeFutureTimestamp, o.HeldBytes, mend
+		f.Code, f.Bytes, f.Remedy = finding.FutureTimestamp, o.HeldBytes, mend
 		f.Message = who + " is dated " + describeFuture(o.Kind, ms) + o.describeHold()
 		if o.HeldBytes > 0 {
 			f.Remedy = "Lowering retention.ms will not free it; kseg doctor gives the cut by offset that does. " + mend

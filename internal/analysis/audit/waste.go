@@ -1,16 +1,10 @@
 package audit
 
 import (
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// The codes of findings about space that retention does not free.
-const (
-	CodeStray         facts.Code = "stray"
-	CodePendingDelete facts.Code = "pending-delete"
-	CodeLeftovers     facts.Code = "leftovers"
 )
 
 // Waste returns what of a partition's directory no broker serves.
@@ -18,22 +12,22 @@ func Waste(r *model.Replica) []facts.Finding {
 	f := facts.Finding{Severity: facts.Warning, Bytes: r.Bytes()}
 	switch {
 	case r.Disowned != "" && r.Dir.Locked:
-		f.Code, f.Severity = CodeStray, facts.Info
+		f.Code, f.Severity = finding.Stray, facts.Info
 		f.Message = "by the metadata log, " + r.Disowned + "; the running broker may be creating or removing it just now"
 		f.Remedy = "If it stays, the next start sets it aside as a stray (up to Kafka 3.6, deletes it)."
 	case r.Disowned != "":
-		f.Code = CodeStray
+		f.Code = finding.Stray
 		f.Message = "by the metadata log, " + r.Disowned + "; a starting broker sets the directory aside as a stray (up to Kafka 3.6, deletes it)"
 		f.Remedy = "If the data is still needed, copy it out or restore partition.metadata before the broker starts."
 	case r.State == facts.Stray:
-		f.Code, f.Message = CodeStray, "a stray: the broker neither serves nor deletes it"
+		f.Code, f.Message = finding.Stray, "a stray: the broker neither serves nor deletes it"
 		f.Remedy = "Once the data is known to be unwanted or elsewhere, stop the broker and run kseg prune --stray."
 	case r.State == facts.Delete:
-		f.Code, f.Severity = CodePendingDelete, facts.Info
+		f.Code, f.Severity = finding.PendingDelete, facts.Info
 		f.Message = "marked for deletion: a running broker removes it within a minute or so"
 		f.Remedy = "If it stays, look for errors in the broker's log. With the broker stopped, kseg prune removes it."
 	case len(r.Leftovers) > 0:
-		f.Code, f.Severity, f.Bytes = CodeLeftovers, facts.Info, 0
+		f.Code, f.Severity, f.Bytes = finding.Leftovers, facts.Info, 0
 		for _, leftover := range r.Leftovers {
 			f.Bytes += leftover.Bytes
 		}

@@ -4,24 +4,11 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// The codes of this package's findings.
-const (
-	CodeCleanerOff      facts.Code = "cleaner-off"
-	CodeCleanerDead     facts.Code = "cleaner-dead"
-	CodeCleanerPending  facts.Code = "cleaner-pending"
-	CodeUncleanable     facts.Code = "uncleanable"
-	CodeStaleCheckpoint facts.Code = "stale-cleaner-checkpoint"
-	CodeOpenTransaction facts.Code = "open-transaction"
-	CodeProducerIDs     facts.Code = "producer-id-bloat"
-	CodeNotAssessed     facts.Code = "compaction-unknown"
-	CodeHiddenDamage    facts.Code = "compaction-hides-damage"
-	CodeDedupeBuffer    facts.Code = "dedupe-buffer"
 )
 
 // A partition that remembers this many producer ids gets a note, and a warning.
@@ -56,7 +43,7 @@ func (e *Entry) Findings() []facts.Finding {
 			severity = facts.Info
 		}
 		found = append(found, facts.Finding{
-			Code: CodeNotAssessed, Severity: severity,
+			Code: finding.CompactionUnknown, Severity: severity,
 			Message: "the end of the log was not read, so open transactions are as of the last snapshot: " + e.Unread.Error(),
 		})
 	}
@@ -74,7 +61,7 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 	}
 	switch {
 	case e.Stop == CleanerOff:
-		f.Code, f.Severity, f.Bytes = CodeCleanerOff, facts.Error, e.DirtyBytes+e.HeldBytes
+		f.Code, f.Severity, f.Bytes = finding.CleanerOff, facts.Error, e.DirtyBytes+e.HeldBytes
 		f.Message = "the log cleaner is switched off, so this compacted partition only grows: " + dirty
 		f.Remedy = "Set log.cleaner.enable=true in the broker's file and restart it. Do not switch the topic to cleanup.policy=delete: that loses live keys."
 		if !e.Settings.Policy.CleanerOff {
@@ -83,19 +70,19 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 	case e.Stop == CorruptBatch:
 		f = e.Damage.finding(e.DirtyBytes)
 	case e.Stop == Undecided:
-		f.Code, f.Severity, f.Bytes = CodeNotAssessed, facts.Warning, 0
+		f.Code, f.Severity, f.Bytes = finding.CompactionUnknown, facts.Warning, 0
 		f.Message = "whether the cleaner would pick this partition is unknown: " + e.view().undecided()
 	case e.LooksDead:
-		f.Code, f.Severity = CodeCleanerDead, facts.Error
+		f.Code, f.Severity = finding.CleanerDead, facts.Error
 		f.Message = fmt.Sprintf("the cleaner looks dead: %s, although the broker ran for %s or more while it was eligible. %s",
 			dirty, text.Duration(e.WaitedMs), e.unseenCauses())
 		f.Remedy = "Read the broker's log-cleaner.log and its metrics DeadThreadCount and uncleanable-partitions-count. " +
 			"A restart revives the threads and clears the marks.\nkseg compaction --simulate checks that the cleaner can read the partition."
 	case e.Eligible && e.Replica.CleanerOffset.State == facts.Missing && e.Replica.Marker == facts.MarkerUnknown:
-		f.Code, f.Severity = CodeCleanerPending, facts.Info
+		f.Code, f.Severity = finding.CleanerPending, facts.Info
 		f.Message = "the log directory's cleaner checkpoint was not seen, so all closed segments count as dirty"
 	case e.Eligible && !isWhatIf(e.Replica.Settings):
-		f.Code, f.Severity = CodeCleanerPending, facts.Info
+		f.Code, f.Severity = finding.CleanerPending, facts.Info
 		f.Message = fmt.Sprintf("eligible and not yet cleaned: %s. If that lasts while the broker runs, the cleaner looks dead. %s",
 			dirty, e.unseenCauses())
 	default:
@@ -114,7 +101,7 @@ func (e *Entry) unseenCauses() string {
 
 func (d *Damage) finding(dirtyBytes int64) facts.Finding {
 	return facts.Finding{
-		Code: CodeUncleanable, Severity: facts.Error, Path: d.Path, Position: new(d.Position), Bytes: dirtyBytes,
+		Code: finding.Uncleanable, Severity: facts.Error, Path: d.Path, Position: new(d.Position), Bytes: dirtyBytes,
 		Message: "the cleaner fails here, and then leaves the partition alone until the broker restarts: " + d.Cause,
 		Remedy:  "See what kseg verify says of the partition, and replace or repair this replica.",
 	}
@@ -131,7 +118,7 @@ func (e *Entry) checkpointFindings() []facts.Finding {
 			continue
 		}
 		found = append(found, facts.Finding{
-			Code: CodeStaleCheckpoint, Severity: facts.Warning, Path: filepath.Join(stale.Dir, statefile.CleanerFile),
+			Code: finding.StaleCleanerCheckpoint, Severity: facts.Warning, Path: filepath.Join(stale.Dir, statefile.CleanerFile),
 			Message: fmt.Sprintf("this file still has offset %d for %s, which now lies in %s with %s. "+
 				"The cleaner merges the files and may go by the stale entry", stale.Offset, e.Replica.Name(), e.Replica.Dir.Path, own),
 			Remedy: removeEntry,
@@ -139,7 +126,7 @@ func (e *Entry) checkpointFindings() []facts.Finding {
 	}
 	if e.view().checkpointPastEnd() && e.Settings.Policy.Compact {
 		f := facts.Finding{
-			Code: CodeStaleCheckpoint, Severity: facts.Info, Path: filepath.Join(e.Replica.Dir.Path, statefile.CleanerFile),
+			Code: finding.StaleCleanerCheckpoint, Severity: facts.Info, Path: filepath.Join(e.Replica.Dir.Path, statefile.CleanerFile),
 			Message: fmt.Sprintf("%s for %s lies beyond the log end, %d; the cleaner starts again from the log start", own, e.Replica.Name(), e.Offsets.LogEnd),
 		}
 		if !e.Settings.Policy.Version.AtLeast(2, 4) {
@@ -155,7 +142,7 @@ func (e *Entry) checkpointFindings() []facts.Finding {
 // hanging reports a transaction. The bytes at stake count once, with the oldest.
 func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
 	f := facts.Finding{
-		Code: CodeOpenTransaction, Severity: facts.Warning,
+		Code: finding.OpenTransaction, Severity: facts.Warning,
 		Offsets: &facts.OffsetRange{First: t.FirstOffset, Last: max(t.FirstOffset, e.Offsets.LogEnd-1)},
 		Message: fmt.Sprintf("a transaction of producer %d (epoch %d) is open from offset %d and has been idle for %s: read_committed consumers stop there",
 			t.ProducerID, t.ProducerEpoch, t.FirstOffset, text.Duration(t.AgeMs)),
@@ -214,7 +201,7 @@ func (e *Entry) Headroom() int64 {
 
 func (e *Entry) producerBloat(p *facts.Producers) facts.Finding {
 	f := facts.Finding{
-		Code: CodeProducerIDs, Severity: facts.Info, Bytes: max(p.Bytes, e.Replica.Usage.Snapshots.Apparent),
+		Code: finding.ProducerIDBloat, Severity: facts.Info, Bytes: max(p.Bytes, e.Replica.Usage.Snapshots.Apparent),
 		Remedy: "Have clients keep one producer instead of making one for each request. A lower producer.id.expiration.ms forgets idle ones sooner.",
 	}
 	f.Message = fmt.Sprintf("the partition remembers %s, each on the broker's heap; its snapshots take %s",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -15,7 +16,7 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 	var found []facts.Finding
 	add := func(f facts.Finding) { found = append(found, f.In(e.Replica.Partition)) }
 	if failure != nil {
-		f := facts.Finding{Code: CodeNotAssessed, Severity: facts.Error, Message: "cannot be simulated: " + failure.Error()}
+		f := facts.Finding{Code: finding.CompactionUnknown, Severity: facts.Error, Message: "cannot be simulated: " + failure.Error()}
 		if damage, ok := errors.AsType[*segment.CorruptionError](failure); ok {
 			f.Path, f.Position, f.Message = damage.Path, new(damage.Pos), "cannot be simulated: "+damage.Err.Error()
 			f.Remedy = "See what kseg verify says of the partition."
@@ -30,7 +31,7 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 	}
 	if s.BadCRCs > 0 {
 		add(facts.Finding{
-			Code: CodeHiddenDamage, Severity: facts.Error, Path: s.FirstBadCRC.Path, Position: new(s.FirstBadCRC.Position),
+			Code: finding.CompactionHidesDamage, Severity: facts.Error, Path: s.FirstBadCRC.Path, Position: new(s.FirstBadCRC.Position),
 			Message: fmt.Sprintf("the checksum fails here, and in %d of the partition's batches in all. The cleaner does not check it: "+
 				"a batch that it thins gets a valid checksum over the damaged bytes, and a damaged key can remove another key's value", s.BadCRCs),
 			Remedy: "Replace or repair this replica before it is compacted. kseg verify shows the damage.",
@@ -38,7 +39,7 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 	}
 	if s.Passes > 1 && e.Settings.Policy.Compact {
 		add(facts.Finding{
-			Code: CodeDedupeBuffer, Severity: facts.Info, Bytes: max(0, s.Pass.Bytes-s.Final.Bytes),
+			Code: finding.DedupeBuffer, Severity: facts.Info, Bytes: max(0, s.Pass.Bytes-s.Final.Bytes),
 			Message: fmt.Sprintf("the dirty range has %s and a pass maps %s, so it takes %s passes, each of which rewrites the log from its start",
 				text.Count(s.DistinctKeys, "key"), text.Number(s.MapKeys), text.Number(s.Passes)),
 			Remedy: e.Settings.bufferAdvice(s.DistinctKeys),

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -149,7 +150,7 @@ func TestK14AndK15TheCleanerIgnoresChecksums(t *testing.T) {
 			e := s.survey(t)
 			r := simulate(t, e, SimulatorOptions{})
 			assert.Equal(t, c.survivors, r.survivors)
-			assert.Equal(t, map[facts.Code]facts.Severity{CodeHiddenDamage: facts.Error}, severities(e.SimulationFindings(r.Simulation, nil)))
+			assert.Equal(t, map[facts.Code]facts.Severity{finding.CompactionHidesDamage: facts.Error}, severities(e.SimulationFindings(r.Simulation, nil)))
 		})
 	}
 }

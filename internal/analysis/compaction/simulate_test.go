@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -121,7 +122,7 @@ func TestDamageStopsTheCleaner(t *testing.T) {
 	require.Error(t, err)
 	assert.Equal(t, CorruptBatch, e.Stop)
 	assert.Equal(t, position, e.Damage.Position)
-	assert.Equal(t, map[facts.Code]facts.Severity{CodeUncleanable: facts.Error}, severities(append(e.Findings(), e.SimulationFindings(nil, err)...)))
+	assert.Equal(t, map[facts.Code]facts.Severity{finding.Uncleanable: facts.Error}, severities(append(e.Findings(), e.SimulationFindings(nil, err)...)))
 }
 
 func TestATornActiveSegmentIsNoObstacle(t *testing.T) {
@@ -151,8 +152,8 @@ func TestRefusals(t *testing.T) {
 	require.NoError(t, os.Truncate(e.Replica.File(3, ".log"), 0))
 	_, err = NewSimulator(SimulatorOptions{}).Simulate(t.Context(), e)
 	require.ErrorIs(t, err, errChanged)
-	assert.Equal(t, codes{CodeNotAssessed: facts.Info}, severities(e.SimulationFindings(nil, err)), "a running broker does that")
-	assert.Equal(t, codes{CodeNotAssessed: facts.Error}, severities(e.SimulationFindings(nil, errSwap)), "this broker is stopped")
+	assert.Equal(t, codes{finding.CompactionUnknown: facts.Info}, severities(e.SimulationFindings(nil, err)), "a running broker does that")
+	assert.Equal(t, codes{finding.CompactionUnknown: facts.Error}, severities(e.SimulationFindings(nil, errSwap)), "this broker is stopped")
 }
 
 func TestSharesCoverEveryKeyOnce(t *testing.T) {

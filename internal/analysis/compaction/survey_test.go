@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/testutil/fixture"
@@ -81,7 +82,7 @@ func idle(ran int64) *scene {
 }
 
 func TestWhenTheCleanerLooksDead(t *testing.T) {
-	dead, pending := codes{CodeCleanerDead: facts.Error}, codes{CodeCleanerPending: facts.Info}
+	dead, pending := codes{finding.CleanerDead: facts.Error}, codes{finding.CleanerPending: facts.Info}
 	for name, c := range map[string]struct {
 		ran    int64
 		change func(*scene)
@@ -96,9 +97,9 @@ func TestWhenTheCleanerLooksDead(t *testing.T) {
 		"in the middle of a pass":    {day, func(s *scene) { s.Files = map[string]string{logtest.Name(0, ".log.cleaned"): ""} }, pending},
 		"cleaned":                    {day, func(s *scene) { s.CleanerOffset = new(int64(1)) }, nil},
 		"one segment":                {day, func(s *scene) { s.Segments = s.Segments[:1] }, nil},
-		"switched off":               {day, func(s *scene) { s.broker = "log.cleaner.enable=false" }, codes{CodeCleanerOff: facts.Error}},
-		"checkpoint beyond the end":  {0, func(s *scene) { s.CleanerOffset = new(int64(9)) }, codes{CodeCleanerPending: facts.Info, CodeStaleCheckpoint: facts.Info}},
-		"the same before Kafka 2.4":  {0, func(s *scene) { s.CleanerOffset, s.version = new(int64(9)), "2.3" }, codes{CodeStaleCheckpoint: facts.Warning}},
+		"switched off":               {day, func(s *scene) { s.broker = "log.cleaner.enable=false" }, codes{finding.CleanerOff: facts.Error}},
+		"checkpoint beyond the end":  {0, func(s *scene) { s.CleanerOffset = new(int64(9)) }, codes{finding.CleanerPending: facts.Info, finding.StaleCleanerCheckpoint: facts.Info}},
+		"the same before Kafka 2.4":  {0, func(s *scene) { s.CleanerOffset, s.version = new(int64(9)), "2.3" }, codes{finding.StaleCleanerCheckpoint: facts.Warning}},
 		"overdue, but never by size": {day, func(s *scene) { s.set = []string{"min.cleanable.dirty.ratio=1", "max.compaction.lag.ms=1d"} }, dead},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -113,7 +114,7 @@ func TestAPartitionCopiedAloneIsNoSignOfADeadCleaner(t *testing.T) {
 	s := newScene(seg(put(t0, "a")), seg(put(t0+day, "a")), seg(put(t0+2*day, "a")))
 	path, err := s.Write(t.TempDir())
 	require.NoError(t, err)
-	assert.Equal(t, codes{CodeCleanerPending: facts.Info}, severities(s.surveyOf(t, path).Findings()))
+	assert.Equal(t, codes{finding.CleanerPending: facts.Info}, severities(s.surveyOf(t, path).Findings()))
 }
 
 func TestStaleCheckpointAfterAMove(t *testing.T) {
@@ -124,7 +125,7 @@ func TestStaleCheckpointAfterAMove(t *testing.T) {
 	require.NoError(t, old.Write(filepath.Join(root, "old")))
 	e := s.surveyOf(t, root)
 	assert.Equal(t, []StaleCheckpoint{{filepath.Join(root, "old"), 0}}, e.Stale)
-	require.Equal(t, codes{CodeStaleCheckpoint: facts.Warning}, severities(e.Findings()))
+	require.Equal(t, codes{finding.StaleCleanerCheckpoint: facts.Warning}, severities(e.Findings()))
 	assert.Equal(t, filepath.Join(root, "old", logtest.CleanerFile), e.Findings()[0].Path)
 }
 
@@ -146,11 +147,11 @@ func TestAHangingTransaction(t *testing.T) {
 		Transaction: facts.Transaction{ProducerID: 7, CoordinatorEpoch: -1, FirstOffset: 1, LastTimestamp: t0},
 		Confirmed:   true, Hanging: true, AgeMs: 365 * day, PinnedBytes: e.Replica.Segments[0].Bytes + e.Replica.Segments[1].Bytes,
 	}}, e.Transactions)
-	require.Equal(t, codes{CodeOpenTransaction: facts.Error}, severities(e.Findings()))
+	require.Equal(t, codes{finding.OpenTransaction: facts.Error}, severities(e.Findings()))
 	assert.Contains(t, e.Findings()[0].Remedy, "abort --topic t --partition 0 --start-offset 1\n")
 
 	s.set = []string{"t:cleanup.policy=delete"}
-	assert.Equal(t, codes{CodeOpenTransaction: facts.Warning}, severities(s.survey(t).Findings()))
+	assert.Equal(t, codes{finding.OpenTransaction: facts.Warning}, severities(s.survey(t).Findings()))
 }
 
 func TestNoAbortCommandWithoutTheEndOfTheLog(t *testing.T) {
@@ -161,7 +162,7 @@ func TestNoAbortCommandWithoutTheEndOfTheLog(t *testing.T) {
 		s := hanging()
 		change(s)
 		findings := s.survey(t).Findings()
-		require.Equal(t, codes{CodeOpenTransaction: facts.Warning}, severities(findings), name)
+		require.Equal(t, codes{finding.OpenTransaction: facts.Warning}, severities(findings), name)
 		assert.Contains(t, findings[0].Message, "a later marker may have closed it")
 		assert.NotContains(t, findings[0].Remedy, "abort")
 	}
@@ -219,7 +220,7 @@ func TestTheCoordinatorOutranksTimestamps(t *testing.T) {
 }
 
 func TestProducerIDs(t *testing.T) {
-	for producers, want := range map[int]codes{999: nil, 1000: {CodeProducerIDs: facts.Info}, 10_000: {CodeProducerIDs: facts.Warning}} {
+	for producers, want := range map[int]codes{999: nil, 1000: {finding.ProducerIDBloat: facts.Info}, 10_000: {finding.ProducerIDBloat: facts.Warning}} {
 		batches := make([]logtest.Batch, producers)
 		for i := range batches {
 			batches[i] = put(t0, "a")

@@ -10,17 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
-)
-
-// The codes of what a dump says beside its records.
-const (
-	codeUnreadable    facts.Code = "unreadable"
-	codeVanished      facts.Code = "segment-vanished"
-	codeWithheld      facts.Code = "records-withheld"
-	codeHighWatermark facts.Code = "high-watermark-assumed"
 )
 
 // Source is a partition, or one file of batches.
@@ -84,12 +77,12 @@ func (s *session) open(ctx context.Context, skipDamaged bool) (*logdir.Log, erro
 func notOpened(path string, err error) facts.Finding {
 	if _, lerr := os.Lstat(path); errors.Is(lerr, fs.ErrNotExist) {
 		return facts.Finding{
-			Code: codeVanished, Severity: facts.Warning, Path: path,
+			Code: finding.SegmentVanished, Severity: facts.Warning, Path: path,
 			Message: "was removed or renamed before it could be read, as a running broker does",
 			Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 		}
 	}
-	return facts.Finding{Code: codeUnreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + infile.Cause(err).Error()}
+	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + infile.Cause(err).Error()}
 }
 
 // resolve turns a bound into an offset. A time is looked for from the offset from on.
@@ -132,13 +125,13 @@ func (s *session) noteWithheld() {
 	switch {
 	case b.End < b.HighWatermark:
 		s.report(facts.Finding{
-			Code: codeWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
+			Code: finding.RecordsWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
 			Message: fmt.Sprintf("the committed view ends at offset %d, where a transaction is open", b.End),
 			Remedy:  "--view uncommitted shows the rest.",
 		})
 	case b.End < b.LogEnd:
 		s.report(facts.Finding{
-			Code: codeWithheld, Severity: facts.Info, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
+			Code: finding.RecordsWithheld, Severity: facts.Info, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
 			Message: fmt.Sprintf("the view ends at the checkpointed high watermark, %d", b.End),
 			Remedy:  "--high-watermark end shows the rest, which may not have been replicated.",
 		})
@@ -146,7 +139,7 @@ func (s *session) noteWithheld() {
 	unknown := p.HighWatermark.State == facts.Missing || p.HighWatermark.State == facts.Unreadable
 	if unknown && s.File == "" && !s.query.Read.AtLogEnd {
 		s.report(facts.Finding{
-			Code: codeHighWatermark, Severity: facts.Info,
+			Code: finding.HighWatermarkAssumed, Severity: facts.Info,
 			Message: "no checkpoint gives the high watermark, so the log end was taken; the last records may not have been replicated",
 			Remedy:  "Copy replication-offset-checkpoint with the partition, or say --high-watermark end.",
 		})

@@ -5,17 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// What the committed offsets can show.
-const (
-	CodeRewind     facts.Code = "group-rewind"
-	CodeOutOfRange facts.Code = "group-out-of-range"
-	CodeDead       facts.Code = "group-dead"
-	CodeBusy       facts.Code = "group-fills-offsets"
-	CodeUnreadable facts.Code = "offsets-unreadable"
 )
 
 // Findings returns the rewinds, the offsets out of range, the dead groups, the groups that fill an
@@ -105,7 +97,7 @@ func rewound(rows []Offset, now int64) *facts.Finding {
 		return nil
 	}
 	r := o.longestRewind()
-	f := o.finding(CodeRewind, o.Offset < r.From, now)
+	f := o.finding(finding.GroupRewind, o.Offset < r.From, now)
 	f.Offsets = &facts.OffsetRange{First: r.To, Last: r.From - 1}
 	f.Message = fmt.Sprintf("Group %q went back by %s in %s at %s, from offset %d to %d", o.Group,
 		text.Count(r.From-r.To, "record"), o.place(), text.Time(r.Time), r.From, r.To)
@@ -135,7 +127,7 @@ func belowStart(rows []Offset, now int64) *facts.Finding {
 		return nil
 	}
 	start := *o.LogStartOffset
-	f := o.finding(CodeOutOfRange, true, now)
+	f := o.finding(finding.GroupOutOfRange, true, now)
 	f.Offsets = &facts.OffsetRange{First: o.Offset, Last: start - 1}
 	latest := "the end"
 	if o.Resets != nil {
@@ -159,7 +151,7 @@ func (v *View) beyondEnd(rows []Offset, now int64) *facts.Finding {
 		return nil
 	}
 	certain := v.endIsFinal(o)
-	f := o.finding(CodeOutOfRange, certain, now)
+	f := o.finding(finding.GroupOutOfRange, certain, now)
 	earliest := "the start"
 	if o.Resets != nil {
 		earliest = fmt.Sprintf("%d and reads %s again", o.Resets.Earliest, text.Count(o.Resets.Latest-o.Resets.Earliest, "record"))
@@ -213,7 +205,7 @@ func dead(groups []Summary) *facts.Finding {
 		when = "at a running broker's next check"
 	}
 	return &facts.Finding{
-		Code: CodeDead, Severity: facts.Info,
+		Code: finding.GroupDead, Severity: facts.Info,
 		Message: fmt.Sprintf("%s without members or commits for over a day: %s. The first offsets expire %s.",
 			text.Count(len(groups), "group"), text.List(names, 3), when),
 		Remedy: "A group that returns after that starts where auto.offset.reset says. If one must not, raise offsets.retention.minutes.",
@@ -232,7 +224,7 @@ func busy(u Usage) *facts.Finding {
 		return nil
 	}
 	f := &facts.Finding{
-		Code: CodeBusy, Severity: facts.Info, Topic: facts.OffsetsTopic, Partition: new(u.Partition), Path: u.Path,
+		Code: finding.GroupFillsOffsets, Severity: facts.Info, Topic: facts.OffsetsTopic, Partition: new(u.Partition), Path: u.Path,
 		Bytes: u.Bytes, Message: u.String() + ".",
 		Remedy: "Have it commit every few seconds, not after every record. kseg compaction says why old commits are still there.",
 	}
@@ -263,7 +255,7 @@ func unreadable(l *facts.OffsetsLog) *facts.Finding {
 		return nil
 	}
 	return &facts.Finding{
-		Code: CodeUnreadable, Severity: facts.Error, Topic: facts.OffsetsTopic, Partition: new(l.Number),
+		Code: finding.OffsetsUnreadable, Severity: facts.Error, Topic: facts.OffsetsTopic, Partition: new(l.Number),
 		Path: l.Damage.Path, Position: new(l.Damage.Position),
 		Message: "Commits cannot be read here (" + l.Damage.Cause + "), so the offsets written earlier may not be the latest.",
 		Remedy:  "Add another replica of this partition, or the output of kafka-consumer-groups with --groups. kseg verify shows the damage.",

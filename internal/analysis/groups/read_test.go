@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
@@ -143,7 +144,7 @@ func TestDamageMakesEarlierCommitsDoubtful(t *testing.T) {
 	assert.Equal(t, []bool{false, true}, []bool{rows[0].Doubtful, rows[1].Doubtful})
 	found := v.Findings(groups.Query{Now: t0})
 	require.Len(t, found, 1)
-	assert.Equal(t, groups.CodeUnreadable, found[0].Code)
+	assert.Equal(t, finding.OffsetsUnreadable, found[0].Code)
 	assert.Equal(t, position, *found[0].Position)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
@@ -145,13 +146,13 @@ func TestFindings(t *testing.T) {
 		want found
 	}{
 		"healthy":          {at(100, 300, 300, 500), t0, found{}},
-		"rewound":          {at(300, 200), t0, found{groups.CodeRewind: facts.Warning}},
-		"rewound, made up": {at(300, 200, 300), t0, found{groups.CodeRewind: facts.Info}},
-		"below the start":  {at(99), t0, found{groups.CodeOutOfRange: facts.Warning}},
-		"long dead":        {at(99), t0 + week, found{groups.CodeOutOfRange: facts.Info, groups.CodeDead: facts.Info}},
-		"beyond the end":   {at(501), t0, found{groups.CodeOutOfRange: facts.Warning}},
-		"copied live":      {copiedLive, t0, found{groups.CodeOutOfRange: facts.Info}},
-		"flooded":          {flooded(2, 1000), t0, found{groups.CodeBusy: facts.Info}},
+		"rewound":          {at(300, 200), t0, found{finding.GroupRewind: facts.Warning}},
+		"rewound, made up": {at(300, 200, 300), t0, found{finding.GroupRewind: facts.Info}},
+		"below the start":  {at(99), t0, found{finding.GroupOutOfRange: facts.Warning}},
+		"long dead":        {at(99), t0 + week, found{finding.GroupOutOfRange: facts.Info, finding.GroupDead: facts.Info}},
+		"beyond the end":   {at(501), t0, found{finding.GroupOutOfRange: facts.Warning}},
+		"copied live":      {copiedLive, t0, found{finding.GroupOutOfRange: facts.Info}},
+		"flooded":          {flooded(2, 1000), t0, found{finding.GroupFillsOffsets: facts.Info}},
 	} {
 		snap := load(t, write(t, c.dir), 0)
 		snap.Brokers[0].TakenAt = t0 + 1

@@ -5,19 +5,10 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The ways in which a topic can lose acknowledged records, or refuse new ones.
-const (
-	CodeOneReplica      facts.Code = "topic-one-replica"
-	CodeMinInSyncOne    facts.Code = "topic-min-insync-one"
-	CodeMinInSyncAll    facts.Code = "topic-min-insync-all"
-	CodeUncleanElection facts.Code = "topic-unclean-election"
-	CodeUnderReplicated facts.Code = "topic-under-replicated"
-	CodeBelowMinInSync  facts.Code = "topic-below-min-insync"
 )
 
 // Durability is one topic's line of the checklist. What producers set as acks is not on the disk.
@@ -120,31 +111,31 @@ type risk struct {
 
 var risks = []risk{
 	{
-		CodeOneReplica, func(d *Durability) bool { return d.ReplicationFactor == 1 },
+		finding.TopicOneReplica, func(d *Durability) bool { return d.ReplicationFactor == 1 },
 		"a single replica, so one lost disk loses records", "Add replicas with kafka-reassign-partitions.",
 	},
 	{
-		CodeMinInSyncOne, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.MinInSyncReplicas == 1 },
+		finding.TopicMinInSyncOne, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.MinInSyncReplicas == 1 },
 		"min.insync.replicas=1, so even acks=all can be answered by the leader alone", "With three replicas, set min.insync.replicas=2.",
 	},
 	{
-		CodeMinInSyncAll,
+		finding.TopicMinInSyncAll,
 		func(d *Durability) bool {
 			return d.MinInSyncReplicas > 1 && d.MinInSyncReplicas >= int64(d.ReplicationFactor)
 		},
 		"no more replicas than min.insync.replicas, so acks=all fails while any one is down", "Keep min.insync.replicas below the replication factor.",
 	},
 	{
-		CodeUncleanElection, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UncleanElection },
+		finding.TopicUncleanElection, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UncleanElection },
 		"unclean elections enabled, so a replica that lacks committed records may lead",
 		"Set unclean.leader.election.enable=false, unless staying available matters more than the records.",
 	},
 	{
-		CodeUnderReplicated, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UnderReplicated > 0 },
+		finding.TopicUnderReplicated, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UnderReplicated > 0 },
 		"replicas outside the ISR when it was last recorded, as stopping a broker also leaves it", "Check that all brokers are up and catching up.",
 	},
 	{
-		CodeBelowMinInSync,
+		finding.TopicBelowMinInSync,
 		func(d *Durability) bool {
 			return d.MinInSyncReplicas > 1 && int64(d.InSync) < min(d.MinInSyncReplicas, int64(d.ReplicationFactor)) && d.ReplicationFactor > 1
 		},
@@ -162,7 +153,7 @@ func durabilityFindings(topics []Durability) []facts.Finding {
 		for i := range topics {
 			if d := &topics[i]; slices.Contains(d.Risks, r.code) {
 				names = append(names, d.Topic)
-				if d.live && r.code == CodeBelowMinInSync {
+				if d.live && r.code == finding.TopicBelowMinInSync {
 					f.Severity = facts.Warning
 				}
 			}

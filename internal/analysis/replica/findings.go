@@ -3,17 +3,9 @@ package replica
 import (
 	"fmt"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-)
-
-// What a comparison of copies can show.
-const (
-	CodeDiverged   facts.Code = "replica-diverged"
-	CodeBehind     facts.Code = "replica-behind"
-	CodeOtherTopic facts.Code = "replica-other-topic"
-	CodeChanged    facts.Code = "replica-changed"
-	CodeUnreadable facts.Code = "replica-unreadable"
 )
 
 func partitionFindings(partitions []Partition) []facts.Finding {
@@ -31,7 +23,7 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 		}
 		if p.changed {
 			found = append(found, facts.Finding{
-				Code: CodeChanged, Severity: facts.Info,
+				Code: finding.ReplicaChanged, Severity: facts.Info,
 				Message: "Segments of " + p.Name() + " were being replaced, so only its offsets and leader epochs were compared.",
 				Remedy:  "Run it again, or once the broker has stopped cleanly.",
 			}.In(p.Copies[0].facts))
@@ -44,7 +36,7 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 	}
 	if len(behind) > 0 {
 		found = append(found, facts.Finding{
-			Code: CodeBehind, Severity: facts.Info,
+			Code: finding.ReplicaBehind, Severity: facts.Info,
 			Message: fmt.Sprintf("Copies end at different offsets in %s: %s. That is normal if they were stopped or copied at different times.",
 				text.Count(len(behind), "partition"), text.List(behind, 3)),
 			Remedy: "Start the brokers with the most complete copies first, and leave unclean elections off.",
@@ -55,7 +47,7 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 
 func otherTopic(a, b *Partition) facts.Finding {
 	return facts.Finding{
-		Code: CodeOtherTopic, Severity: facts.Warning,
+		Code: finding.ReplicaOtherTopic, Severity: facts.Warning,
 		Message: fmt.Sprintf("%s has the topic id %s on %s and %s on %s: the topic was deleted and created again, so these are not compared.",
 			a.Name(), a.TopicID, a.Copies[0].Label(), b.TopicID, b.Copies[0].Label()),
 		Remedy: "The broker with the old id sets its copy aside when it starts. Save that copy first if its records matter.",
@@ -64,7 +56,7 @@ func otherTopic(a, b *Partition) facts.Finding {
 
 func (p *Partition) diverged(both *pair) facts.Finding {
 	f := facts.Finding{
-		Code: CodeDiverged, Severity: facts.Error,
+		Code: finding.ReplicaDiverged, Severity: facts.Error,
 		Message: fmt.Sprintf("The copies of %s on %s and %s differ from offset %d", p.Name(), both.a.Label(), both.b.Label(), both.difference()),
 		Remedy: "No broker will notice or repair this. Decide which copy is right (kseg dump shows the records), " +
 			"let it lead, and have the other fetched anew.",

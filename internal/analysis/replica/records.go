@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -196,7 +197,7 @@ func (c *Copy) noteDamage(err error) {
 	if err == nil || c.damage != nil {
 		return
 	}
-	f := facts.Finding{Code: CodeUnreadable, Severity: facts.Warning, Remedy: "kseg verify says what is wrong with this copy."}
+	f := facts.Finding{Code: finding.ReplicaUnreadable, Severity: facts.Warning, Remedy: "kseg verify says what is wrong with this copy."}
 	if bad, ok := errors.AsType[*segment.CorruptionError](err); ok {
 		f.Severity, f.Path, f.Position, err = facts.Error, bad.Path, new(bad.Pos), bad.Err
 	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
@@ -184,7 +185,7 @@ func TestDamageIsNoDivergence(t *testing.T) {
 	assert.Equal(t, replica.Unknown, r.Partitions[0].Verdict)
 	assert.True(t, r.Partitions[0].Copies[1].MostComplete)
 	require.Len(t, r.Findings, 1)
-	assert.Equal(t, replica.CodeUnreadable, r.Findings[0].Code)
+	assert.Equal(t, finding.ReplicaUnreadable, r.Findings[0].Code)
 	assert.Equal(t, 3*size, *r.Findings[0].Position)
 }
 
@@ -196,7 +197,7 @@ func TestSegmentThatARunningBrokerRemovesIsNoDamage(t *testing.T) {
 	assert.Equal(t, replica.InStep, r.Partitions[0].Verdict)
 	assert.Nil(t, r.Partitions[0].RecordsFrom)
 	require.Len(t, r.Findings, 1)
-	assert.Equal(t, replica.CodeChanged, r.Findings[0].Code)
+	assert.Equal(t, finding.ReplicaChanged, r.Findings[0].Code)
 }
 
 // The broker that was stopped at offset 50 truncated to 20 when it was started on these files.
@@ -214,7 +215,7 @@ func TestRecreatedTopicIsNotCompared(t *testing.T) {
 	r := report(t, load(t, write(t, copyOf(written(0, 0, 100)), other)))
 	assert.Len(t, r.Partitions, 2)
 	require.Len(t, r.Findings, 1)
-	assert.Equal(t, replica.CodeOtherTopic, r.Findings[0].Code)
+	assert.Equal(t, finding.ReplicaOtherTopic, r.Findings[0].Code)
 }
 
 func TestOnlyTheNewestRecordsAreComparedUnlessTheyDiffer(t *testing.T) {
@@ -254,8 +255,8 @@ func TestDurability(t *testing.T) {
 		risks[d.Topic] = d.Risks
 	}
 	assert.Equal(t, map[string][]facts.Code{
-		"safe": {}, "alone": {replica.CodeOneReplica}, "lax": {replica.CodeMinInSyncOne, replica.CodeUncleanElection},
-		"stuck": {replica.CodeMinInSyncAll, replica.CodeUnderReplicated, replica.CodeBelowMinInSync},
+		"safe": {}, "alone": {finding.TopicOneReplica}, "lax": {finding.TopicMinInSyncOne, finding.TopicUncleanElection},
+		"stuck": {finding.TopicMinInSyncAll, finding.TopicUnderReplicated, finding.TopicBelowMinInSync},
 	}, risks)
 	found := replica.Findings(snap, config.NewResolver(snap, config.Overrides{}))
 	require.Len(t, found, 1)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/timestamp"
@@ -43,7 +44,7 @@ func BeforeTime(ctx context.Context, j *model.Model, ms int64, options segment.O
 			}
 		}
 		if inexact != "" {
-			findings = append(findings, facts.Finding{Code: CodeCutInexact, Severity: facts.Warning, Message: inexact}.In(r.Partition))
+			findings = append(findings, facts.Finding{Code: finding.CutInexact, Severity: facts.Warning, Message: inexact}.In(r.Partition))
 		}
 		cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: min(offset, r.Offsets.HighWatermark)})
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -47,7 +48,7 @@ func Free(j *model.Model, goal int64) (p *Proposal, most int64) {
 	if most < goal {
 		p = Cut(j, nil)
 		p.Findings = append(p.Findings, facts.Finding{
-			Code: CodeGoalOutOfReach, Severity: facts.Error, Bytes: goal - most,
+			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: goal - most,
 			Message: fmt.Sprintf("%s cannot be reached: at most %s can be freed, by emptying every topic that may be cut", text.Bytes(goal), text.Bytes(most)),
 			Remedy:  "Ask for less, or name a compacted or internal topic with --topic. kseg du shows what else fills the disk.",
 		})

@@ -8,19 +8,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of what stands in the way of a change.
-const (
-	CodeCutRefused     facts.Code = "cut-refused"
-	CodeCutUnseen      facts.Code = "cut-unseen"
-	CodeCutInexact     facts.Code = "cut-inexact"
-	CodeGoalOutOfReach facts.Code = "goal-out-of-reach"
-	CodeLosesState     facts.Code = "change-loses-state"
 )
 
 // Proposal is a snapshot as it would be after a change.
@@ -53,7 +45,7 @@ func Cut(j *model.Model, cuts []kafkacmd.Cut) *Proposal {
 	refusedTopics := map[string]bool{}
 	for _, cut := range cuts {
 		replicas := copies[partitionID{cut.Topic, cut.Partition}]
-		f := facts.Finding{Code: CodeCutUnseen, Severity: facts.Info, Topic: cut.Topic, Partition: new(cut.Partition)}
+		f := facts.Finding{Code: finding.CutUnseen, Severity: facts.Info, Topic: cut.Topic, Partition: new(cut.Partition)}
 		if len(replicas) == 0 {
 			f.Message = fmt.Sprintf("partition %d is not among those that were read, so its cut is neither previewed nor printed", cut.Partition)
 			p.Findings = append(p.Findings, f)
@@ -63,7 +55,7 @@ func Cut(j *model.Model, cuts []kafkacmd.Cut) *Proposal {
 		if err == nil || refusedTopics[cut.Topic] {
 			continue
 		}
-		f.Code, f.Severity, f.Message = CodeCutRefused, facts.Warning, "Kafka would refuse the cut, so it is left out: "+err.Error()
+		f.Code, f.Severity, f.Message = finding.CutRefused, facts.Warning, "Kafka would refuse the cut, so it is left out: "+err.Error()
 		if errors.Is(err, retention.ErrInternalTopic) || errors.Is(err, retention.ErrPolicyViolation) {
 			refusedTopics[cut.Topic], f.Partition = true, nil
 		} else {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -38,7 +39,7 @@ func (b *brokerFile) add(line int, key, value string) {
 	}
 	entry := facts.ConfigEntry{Key: key, Value: keys.Trim(value), Line: line}
 	if old := find(b.section.Entries, key); old != nil && old.Value != entry.Value {
-		b.note(CodeDuplicateKey, facts.Info, line,
+		b.note(finding.ConfigDuplicateKey, facts.Info, line,
 			fmt.Sprintf("%s is set again, so the value on line %d has no effect", key, old.Line), "Remove one of the two.")
 	}
 	put(&b.section, entry)
@@ -50,9 +51,9 @@ func (b *brokerFile) addUnknown(line int, key string) {
 		if k.Synonyms != nil {
 			remedy = "The broker's key is " + k.Synonyms[0].Name + "."
 		}
-		b.note(CodeWrongLevel, facts.Warning, line, key+" is a topic's key, which a broker ignores", remedy)
+		b.note(finding.ConfigWrongLevel, facts.Warning, line, key+" is a topic's key, which a broker ignores", remedy)
 	} else if meant := keys.MeantBrokerKey(key); meant != "" {
-		b.note(CodeUnknownKey, facts.Warning, line,
+		b.note(finding.ConfigUnknownKey, facts.Warning, line,
 			fmt.Sprintf("Kafka has no key %q, so a broker ignores it", key), "Did you mean "+meant+"?")
 	} else if slices.Contains(landmarks, key) {
 		b.genuine = true
@@ -85,13 +86,13 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 		if k.Type.Free() {
 			severity, effect = facts.Warning, "uses both"
 		}
-		b.note(CodeTrailingComment, severity, e.Line,
+		b.note(finding.ConfigTrailingComment, severity, e.Line,
 			fmt.Sprintf("a broker takes the comment after %s as part of the value, and %s; %q is used here", e.Key, effect, clip(meant)),
 			"Move the comment to a line of its own.")
 	}
 	if meant, ok := inQuotes(e.Value); ok && !k.Type.Free() {
 		e.Value = meant
-		b.note(CodeInvalidValue, facts.Error, e.Line,
+		b.note(finding.ConfigInvalidValue, facts.Error, e.Line,
 			fmt.Sprintf("a broker takes the quotes as part of %s, and refuses to start; what is between them is used here", e.Key),
 			"Remove the quotes.")
 	}
@@ -102,12 +103,12 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 	case errors.Is(err, keys.ErrProvider):
 		e.Value = "${...}"
 		if !k.Type.Free() && e.Key != keys.NodeID && e.Key != keys.BrokerID {
-			b.note(CodePlaceholder, facts.Warning, e.Line, e.Key+" is a ${...} placeholder, whose value is not in the file",
+			b.note(finding.ConfigPlaceholder, facts.Warning, e.Line, e.Key+" is a ${...} placeholder, whose value is not in the file",
 				"Give the output of kafka-configs --describe --all, or the broker's log, as --config.")
 		}
 	default:
 		e.Value = clip(e.Value)
-		b.note(CodeInvalidValue, facts.Error, e.Line,
+		b.note(finding.ConfigInvalidValue, facts.Error, e.Line,
 			fmt.Sprintf("a broker refuses to start with %s=%q: %v", e.Key, e.Value, err), "Correct the value. Kafka takes no units.")
 	}
 }
@@ -139,7 +140,7 @@ func (b *brokerFile) checkSynonyms(e facts.ConfigEntry) {
 		}
 		if winner := find(b.section.Entries, s.Name); winner != nil {
 			if won, _ := k.FromBroker(s.Name, winner.Value); won != value && k.Type.Unit == keys.Millis && k.Name != "flush.ms" {
-				b.note(CodeOutranked, facts.Info, e.Line,
+				b.note(finding.ConfigOutranked, facts.Info, e.Line,
 					fmt.Sprintf("%s=%s has no effect, since %s=%s on line %d outranks it", e.Key, e.Value, s.Name, winner.Value, winner.Line),
 					"Keep one of the two.")
 			}
@@ -147,7 +148,7 @@ func (b *brokerFile) checkSynonyms(e facts.ConfigEntry) {
 		}
 	}
 	if k.Name == keys.RetentionMs && value == "0" {
-		b.note(CodeInvalidValue, facts.Error, e.Line,
+		b.note(finding.ConfigInvalidValue, facts.Error, e.Line,
 			fmt.Sprintf("a broker refuses to start with %s=0: it must be at least 1, or -1 for no limit", e.Key), "Correct the value.")
 	}
 }
@@ -165,7 +166,7 @@ func (b *brokerFile) checkCleaner() {
 	threads, threadsErr := number("log.cleaner.threads")
 	buffer, bufferErr := number("log.cleaner.dedupe.buffer.size")
 	if threadsErr == nil && bufferErr == nil && threads > 0 && buffer/threads < 1<<20 {
-		b.note(CodeInvalidValue, facts.Error, line,
+		b.note(finding.ConfigInvalidValue, facts.Error, line,
 			"a broker refuses to start with less than 1 MiB of log.cleaner.dedupe.buffer.size for each of log.cleaner.threads",
 			"Raise the buffer's size, or lower the number of threads.")
 	}

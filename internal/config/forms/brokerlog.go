@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -130,7 +131,7 @@ func (r *logReader) addSection(b *logBlock) {
 		r.putReported(&s, e)
 	}
 	if find(s.Entries, "log.cleanup.policy") == nil || find(s.Entries, "log.segment.bytes") == nil {
-		r.note(CodePartial, facts.Info, b.line, "only a part of the broker's KafkaConfig values is here, so the others are assumed",
+		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of the broker's KafkaConfig values is here, so the others are assumed",
 			"Give the whole log.")
 	}
 	r.Sections = append(r.Sections, s)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -95,7 +96,7 @@ func (r *configsReader) close() {
 		b.own.Complete = false
 	}
 	if !b.own.Complete {
-		r.note(CodePartial, facts.Info, b.line, "only a part of this block is here, so the absence of a key from it proves nothing",
+		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of this block is here, so the absence of a key from it proves nothing",
 			"Save the whole output of kafka-configs.")
 	}
 	switch {

@@ -14,20 +14,6 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// The mistakes that a file shows by itself.
-const (
-	CodeInvalidValue    facts.Code = "config-invalid-value"
-	CodeTrailingComment facts.Code = "config-trailing-comment"
-	CodePlaceholder     facts.Code = "config-placeholder"
-	CodeWrongLevel      facts.Code = "config-wrong-level"
-	CodeUnknownKey      facts.Code = "config-unknown-key"
-	CodeDuplicateKey    facts.Code = "config-duplicate-key"
-	CodeOutranked       facts.Code = "config-outranked"
-	CodeByteOrderMark   facts.Code = "config-byte-order-mark"
-	CodeEmpty           facts.Code = "config-empty"
-	CodePartial         facts.Code = "config-partial"
-)
-
 // ErrUnrecognised is the error for text in none of the forms.
 var ErrUnrecognised = errors.New("no Kafka settings recognised")
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -122,7 +123,7 @@ func (f *file) putReported(s *facts.ConfigSection, e facts.ConfigEntry) {
 	e.Value = keys.Trim(e.Value)
 	if _, err := k.Stored(e.Value); err != nil && !e.Null {
 		e.Value = clip(e.Value)
-		f.note(CodeInvalidValue, facts.Warning, e.Line, fmt.Sprintf("%s=%q cannot be used: %v", e.Key, e.Value, err),
+		f.note(finding.ConfigInvalidValue, facts.Warning, e.Line, fmt.Sprintf("%s=%q cannot be used: %v", e.Key, e.Value, err),
 			"Save the text again as Kafka prints it.")
 	}
 	e.Value = own(e.Value)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -32,14 +33,14 @@ func (f *file) readProperties(text string) error {
 			malformed = p.Line
 		}
 		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {
-			f.note(CodeByteOrderMark, facts.Warning, p.Line,
+			f.note(finding.ConfigByteOrderMark, facts.Warning, p.Line,
 				"a broker takes the byte order mark as part of "+p.Key+", and so ignores the line; its value is used here",
 				"If this is the broker's own file, save it without the mark.")
 		}
 	}
 	switch {
 	case empty:
-		f.note(CodeEmpty, facts.Info, 0, "the file holds only comments, so it is read as a server.properties that sets nothing", "")
+		f.note(finding.ConfigEmpty, facts.Info, 0, "the file holds only comments, so it is read as a server.properties that sets nothing", "")
 	case !b.recognised:
 		return nil
 	case malformed > 0:

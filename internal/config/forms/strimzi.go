@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -40,7 +41,7 @@ func (w *walker) readTopic(n *yaml.Node) {
 	}
 	s := facts.ConfigSection{Form: facts.FormStrimzi, Layer: facts.LayerTopic, Topic: own(name)}
 	if w.text(w.get(n, "metadata", "annotations", "strimzi.io/managed")) == "false" {
-		w.note(CodePartial, facts.Info, n.Line, "the settings of "+name+" are left out, since the operator does not manage it",
+		w.note(finding.ConfigPartial, facts.Info, n.Line, "the settings of "+name+" are left out, since the operator does not manage it",
 			"Give the output of kafka-configs --describe for the topic.")
 		w.Sections = append(w.Sections, s)
 		return
@@ -59,14 +60,14 @@ func (w *walker) addOverride(s *facts.ConfigSection, e facts.ConfigEntry) {
 	if k == nil {
 		if meant := keys.MeantTopicKey(e.Key); meant != "" {
 			s.Complete = false
-			w.note(CodeUnknownKey, facts.Warning, e.Line,
+			w.note(finding.ConfigUnknownKey, facts.Warning, e.Line,
 				fmt.Sprintf("topics have no key %q, so Kafka refuses the settings of %s", e.Key, s.Topic), "Did you mean "+meant+"?")
 		}
 		return
 	}
 	if _, err := k.Check(e.Value); err != nil {
 		s.Complete, e.Value = false, clip(e.Value)
-		w.note(CodeInvalidValue, facts.Warning, e.Line,
+		w.note(finding.ConfigInvalidValue, facts.Warning, e.Line,
 			fmt.Sprintf("Kafka refuses %s=%q for %s: %v", e.Key, e.Value, s.Topic, err), "Correct the value. Kafka takes no units.")
 	}
 	e.Value = own(e.Value)

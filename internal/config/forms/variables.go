@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/pasted"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -112,7 +113,7 @@ func (e environment) readLine(number int, line string) {
 		var value string
 		value, line = cutValue(line[m[1]:], quote, alone)
 		if alone && strings.HasPrefix(line, "#") && strings.Contains(separator, "=") && keys.Broker(variableKey(name)) != nil {
-			e.note(CodeTrailingComment, facts.Info, number,
+			e.note(finding.ConfigTrailingComment, facts.Info, number,
 				fmt.Sprintf("a shell and docker compose drop the comment after %s, as is done here, but docker run --env-file passes it to the broker", name),
 				"Move the comment to a line of its own.")
 		}
