@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -51,7 +51,7 @@ type Cursor struct {
 	sums        *rangeSums
 }
 
-func newCursor(ctx context.Context, f *File, mapping mmap.Mapping) *Cursor {
+func newCursor(ctx context.Context, f *File, mapping vfs.Mapping) *Cursor {
 	s, _ := scratchPool.Get().(*scratch)
 	s.records.InflateLimit = f.options.InflateLimit
 	return &Cursor{end: f.size, scratch: s, window: window{ctx: ctx, file: f, mapping: mapping, buf: s.buf, stop: f.size}}

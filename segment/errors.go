@@ -4,8 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -13,9 +12,9 @@ var (
 	// ErrShrunk means that the log became shorter while it was being read.
 	ErrShrunk = errors.New("the file shrank while it was being read")
 	// ErrFault means that the storage failed under a mapping.
-	ErrFault = mmap.ErrFault
+	ErrFault = vfs.ErrFault
 	// ErrNotRegular refuses a directory, FIFO, socket or device.
-	ErrNotRegular = infile.ErrNotRegular
+	ErrNotRegular = vfs.ErrNotRegular
 	// ErrZeroTail means that only zeros follow. A preallocated log ends so, and is not damaged.
 	ErrZeroTail = errors.New("zeros to the end of the file")
 )

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"sync"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // Access is the way in which a log is read.
@@ -26,6 +25,8 @@ const mapFrom = 256 << 10
 
 // Options tune a [File]. The zero value suits most uses.
 type Options struct {
+	// FS, if set, has the files in place of the disk. Those that offer [io.ReaderAt] are read in place.
+	FS     fs.FS
 	Access Access
 	// InflateLimit bounds the decompressed records of one batch, in bytes. Zero means 256 MiB.
 	InflateLimit int
@@ -45,24 +46,24 @@ type File struct {
 	base    int64
 	size    int64
 	options Options
-	file    *os.File
+	file    *vfs.File
 
 	mu      sync.Mutex
 	closed  bool
 	views   sync.WaitGroup
-	mapping mmap.Mapping // made by the first view that wants it
+	mapping vfs.Mapping // made by the first view that wants it
 	mapErr  error
 }
 
 // Open opens a .log, also one that ends in .deleted, .swap or .cleaned, or any other run of
 // batches, such as a KRaft .checkpoint. It reads nothing yet.
 func Open(path string, options Options) (*File, error) {
-	file, size, err := mmap.Open(path)
+	file, err := vfs.Open(options.FS, path)
 	if err != nil {
 		return nil, err
 	}
 	base, _ := ParseName(path)
-	return &File{path: path, base: base, size: size, options: options, file: file}, nil
+	return &File{path: path, base: base, size: file.Size(), options: options, file: file}, nil
 }
 
 // Path returns the path given to [Open].
@@ -112,17 +113,17 @@ func (f *File) view(ctx context.Context, access Access, fn func(*Cursor) error) 
 	}
 	err = mapping.Guard(run)
 	// The rest of a truncated file's last page reads as zeros, without a fault.
-	if info, statErr := f.file.Stat(); statErr == nil && info.Size() < f.size {
+	if f.file.Shrunk() {
 		return f.pathError(ErrShrunk)
 	}
-	if err == mmap.ErrFault { //nolint:errorlint // A wrapped one comes from another file's view.
+	if err == vfs.ErrFault { //nolint:errorlint // A wrapped one comes from another file's view.
 		return f.pathError(err)
 	}
 	return err
 }
 
 // acquire counts a view in, and returns the mapping for it, or nil if it is to use pread.
-func (f *File) acquire(access Access) (mmap.Mapping, error) {
+func (f *File) acquire(access Access) (vfs.Mapping, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.closed {
@@ -133,7 +134,7 @@ func (f *File) acquire(access Access) (mmap.Mapping, error) {
 		return nil, nil
 	}
 	if f.mapping == nil && f.mapErr == nil {
-		f.mapping, f.mapErr = mmap.Map(f.file, f.size)
+		f.mapping, f.mapErr = f.file.Map()
 	}
 	if f.mapErr != nil && access == Mmap {
 		return nil, f.mapErr

@@ -2,11 +2,10 @@ package segment
 
 import (
 	"context"
-	"os"
 	"sort"
 
 	"github.com/kseg/kseg/index"
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // blockSize is how much of an index is read at once: a whole number of slots of either kind.
@@ -23,7 +22,7 @@ type hints struct {
 
 type slots struct {
 	opened bool
-	file   *os.File
+	file   *vfs.File
 	n      int // the slots that may hold entries
 	size   int // of a slot
 	block  [blockSize]byte
@@ -39,8 +38,7 @@ func (c *Cursor) indexes() *hints {
 
 func (h *hints) close() {
 	if h != nil {
-		// Nothing was written, and a nil file only returns an error.
-		_, _ = h.offsets.file.Close(), h.times.file.Close()
+		_, _ = h.offsets.file.Close(), h.times.file.Close() // nothing was written
 	}
 }
 
@@ -49,8 +47,8 @@ func (h *hints) open(s *slots, extension string, size int) {
 		return
 	}
 	s.opened, s.size = true, size
-	if file, length, err := mmap.Open(h.log.Companion(extension)); err == nil {
-		s.file, s.n = file, int(min(length/int64(size), h.log.size/minBatch+1))
+	if file, err := vfs.Open(h.log.options.FS, h.log.Companion(extension)); err == nil {
+		s.file, s.n = file, int(min(file.Size()/int64(size), h.log.size/minBatch+1))
 	}
 }
 

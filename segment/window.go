@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // A window reads ahead a little after a jump, and twice as far each time it goes straight on.
@@ -23,7 +23,7 @@ const (
 type window struct {
 	ctx     context.Context
 	file    *File
-	mapping mmap.Mapping
+	mapping vfs.Mapping
 	buf     []byte
 	data    []byte
 	pos     int64 // of data in the file

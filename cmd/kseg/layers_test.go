@@ -12,8 +12,9 @@ import (
 // the lines above its own. The prefix internal/ is left out.
 const layers = `
 	limits text segment/facts
-	timestamp finding vfs outfile pasted infile
-	mmap
+	timestamp finding vfs outfile pasted text/plaintext
+	infile
+	mmap vfs/archive
 
 	format/codec format/wire format/statefile format/scanfile
 	record index
@@ -21,6 +22,7 @@ const layers = `
 
 	segment/retention segment
 	partition txn
+	source
 	segment/logdir
 
 	config/keys identity

@@ -9,12 +9,14 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // Causes of a refusal, inside an [fs.PathError].
 var (
-	ErrNotRegular = errors.New("not a regular file")
-	ErrTooLarge   = errors.New("file is larger than the limit")
+	ErrNotRegular = vfs.ErrNotRegular
+	ErrTooLarge   = vfs.ErrTooLarge
 )
 
 // Open opens a regular file for reading. It does not wait on a FIFO that stands in its place.

@@ -8,7 +8,10 @@
 // milliseconds. An offset is always a Kafka offset; a place in a file is a position.
 package facts
 
-import "iter"
+import (
+	"io/fs"
+	"iter"
+)
 
 // Snapshot is everything that one reading found.
 type Snapshot struct {
@@ -101,6 +104,8 @@ func (b *Broker) Internal(topic string) []*Partition {
 // Dir is one log directory, or the folder around a partition that was copied alone.
 type Dir struct {
 	Path string
+	// FS opens the paths of the directory's files. It is nil for the disk, and is not saved.
+	FS fs.FS `json:"-"`
 	// Partial is set if only some of the directory's partitions were asked for.
 	Partial bool
 	// Linked is set if the directory lies behind a symbolic link, where du(1) does not count it.

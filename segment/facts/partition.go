@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ const (
 // Partition is one partition directory.
 type Partition struct {
 	Path string
+	// FS opens the paths of the partition's files. It is nil for the disk, and is not saved.
+	FS fs.FS `json:"-"`
 	// Topic and Number come from the directory's name. For segments in a folder that is not named
 	// like a partition, Topic is the folder's name and Number is -1.
 	Topic  string

@@ -1,4 +1,4 @@
-package infile
+package vfs
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ func TestAPipeIsReadWholeUpToTheLimit(t *testing.T) {
 			defer w.Close()
 			_, _ = w.Write(content[:size]) // it fails once the reader has refused
 		}()
-		got, err := readAll(r, 0, limit)
+		got, err := readAll(r, "pipe", 0, limit)
 		require.NoError(t, r.Close())
 		if size > limit {
 			require.ErrorIs(t, err, ErrTooLarge, size)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package mmap
+package vfs
 
 import (
 	"bytes"
@@ -16,9 +16,9 @@ func mapped(t *testing.T) (Mapping, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, os.WriteFile(path, bytes.Repeat([]byte{7}, 1<<18), 0o600))
-	f, size, err := Open(path)
+	f, err := Open(nil, path)
 	require.NoError(t, err)
-	m, err := Map(f, size)
+	m, err := f.Map()
 	require.NoError(t, err)
 	require.NoError(t, f.Close())
 	t.Cleanup(func() { require.NoError(t, m.Close()) })

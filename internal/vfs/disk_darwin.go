@@ -1,0 +1,6 @@
+package vfs
+
+import "golang.org/x/sys/unix"
+
+// blockSize returns the unit of a file system's block counts.
+func blockSize(disk *unix.Statfs_t) int64 { return int64(disk.Bsize) }

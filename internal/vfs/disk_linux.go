@@ -1,0 +1,12 @@
+package vfs
+
+import (
+	"cmp"
+
+	"golang.org/x/sys/unix"
+)
+
+// blockSize returns the unit of a file system's block counts.
+func blockSize(disk *unix.Statfs_t) int64 {
+	return int64(cmp.Or(disk.Frsize, disk.Bsize)) //nolint:unconvert // 32 bits on some platforms
+}
