@@ -34,12 +34,16 @@ func ParseOverrides(args []string) (Overrides, error) {
 // Empty reports whether nothing is overridden.
 func (o Overrides) Empty() bool { return len(o.values) == 0 }
 
-// With returns a copy of o that also gives the key of one topic, or of all if topic is empty.
-// The value has no unit.
-func (o Overrides) With(topic, key, value string) Overrides {
+// TopicValue is a value, without a unit, for the key of one topic, or of all if Topic is empty.
+type TopicValue struct{ Topic, Key, Value string }
+
+// With returns a copy of o that also gives these values.
+func (o Overrides) With(more ...TopicValue) Overrides {
 	values := map[target]string{}
 	maps.Copy(values, o.values)
-	values[target{topic, key}] = value
+	for _, v := range more {
+		values[target{v.Topic, v.Key}] = v.Value
+	}
 	return Overrides{values}
 }
 

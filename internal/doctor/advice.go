@@ -16,7 +16,7 @@ import (
 )
 
 // advise adds remedies to a cause that another analysis has found.
-func (e *exam) advise(c *Cause) {
+func (e *diagnosis) advise(c *Cause) {
 	switch c.Code {
 	case finding.FutureTimestamp:
 		e.adviseCut(c)
@@ -30,21 +30,21 @@ func (e *exam) advise(c *Cause) {
 }
 
 // replicasOf returns the replicas in which a cause's findings lie.
-func (e *exam) replicasOf(c *Cause) []*model.Replica {
+func (e *diagnosis) replicasOf(c *Cause) []*model.Replica {
 	var replicas []*model.Replica
 	for _, f := range c.all() {
 		i, ok := e.byPath[f.Path]
 		if !ok {
 			i, ok = e.byPath[filepath.Dir(f.Path)]
 		}
-		if ok && !slices.Contains(replicas[max(len(replicas)-1, 0):], e.judge.Replicas()[i]) {
-			replicas = append(replicas, e.judge.Replicas()[i])
+		if ok && !slices.Contains(replicas[max(len(replicas)-1, 0):], e.model.Replicas()[i]) {
+			replicas = append(replicas, e.model.Replicas()[i])
 		}
 	}
 	return replicas
 }
 
-func (e *exam) adviseCut(c *Cause) {
+func (e *diagnosis) adviseCut(c *Cause) {
 	if c.Bytes == 0 {
 		return
 	}
@@ -92,7 +92,7 @@ func lowWatermarks(cuts []kafkacmd.Cut) string {
 }
 
 // adviseFilling names the topics that hold most of a disk that fills.
-func (e *exam) adviseFilling(c *Cause) {
+func (e *diagnosis) adviseFilling(c *Cause) {
 	c.Avoid = "Removing files by hand. Under a running broker that frees nothing, and any but the oldest closed segments lose data."
 	i := slices.IndexFunc(e.Forecast.Disks, func(d inspect.DiskForecast) bool { return d.Paths[0] == c.Path })
 	if i < 0 {

@@ -27,7 +27,7 @@ type cleaned struct {
 
 // cleaningCauses returns what keeps compacted topics from shrinking, and the hanging transactions.
 // The other findings tell which partitions a group is filling.
-func (e *exam) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Cause, error) {
+func (e *diagnosis) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Cause, error) {
 	busy := map[string]bool{}
 	for _, f := range others {
 		if f.Code == finding.GroupFillsOffsets {
@@ -38,7 +38,7 @@ func (e *exam) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Ca
 	if e.options.Deep {
 		reading = compaction.ReadTails
 	}
-	entries, err := compaction.Survey(ctx, e.judge, reading, e.read)
+	entries, err := compaction.Survey(ctx, e.model, reading, e.read)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (e *exam) cleaningCauses(ctx context.Context, others []facts.Finding) ([]Ca
 		if c.Settings.Policy.Compact && c.Replica.Managed() {
 			c.frees, c.needs = c.DirtyBytes+c.HeldBytes, c.Headroom()
 		}
-		if e.options.Deep && !e.judge.Snapshot.Saved && c.frees > 0 {
+		if e.options.Deep && !e.model.Snapshot.Saved && c.frees > 0 {
 			findings = append(findings, c.simulate(ctx, simulator)...)
 		}
 		byPath[c.Replica.Path] = c
@@ -144,7 +144,7 @@ func (c *cleaned) simulate(ctx context.Context, simulator *compaction.Simulator)
 	return c.SimulationFindings(s, err)
 }
 
-func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
+func (e *diagnosis) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 	var members []cleaned
 	plan := Plan{Takes: "One pass of the cleaner, which reads the dirty bytes twice.", Check: "kseg compaction shows the dirty bytes falling."}
 	for _, f := range cause.all() {
@@ -182,7 +182,7 @@ func (e *exam) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 	cause.Plans = []Plan{plan}
 }
 
-func (e *exam) restartSteps(code facts.Code, c cleaned) []Step {
+func (e *diagnosis) restartSteps(code facts.Code, c cleaned) []Step {
 	enable := c.Replica.Settings.Get("log.cleaner.enable")
 	switch {
 	case code == finding.CleanerDead:
@@ -202,8 +202,8 @@ func (e *exam) restartSteps(code facts.Code, c cleaned) []Step {
 }
 
 // isProperties reports whether a settings file that was given is in the form of server.properties.
-func (e *exam) isProperties(path string) bool {
-	for _, file := range e.judge.Snapshot.Configs {
+func (e *diagnosis) isProperties(path string) bool {
+	for _, file := range e.model.Snapshot.Configs {
 		if file.Path == path && len(file.Sections) > 0 && !strings.HasPrefix(path, "/dev/") {
 			return file.Sections[0].Form == facts.FormProperties
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // command returns a kseg command on the log directories of a replica's broker.
-func (e *exam) command(name string, r *model.Replica, words ...string) string {
+func (e *diagnosis) command(name string, r *model.Replica, words ...string) string {
 	var dirs []*facts.Dir
 	for d := range r.Broker.Dirs {
 		dirs = append(dirs, &r.Broker.Dirs[d])
@@ -21,12 +21,12 @@ func (e *exam) command(name string, r *model.Replica, words ...string) string {
 
 // commandOn returns a kseg command on some of a broker's directories, with the settings that the
 // diagnosis had: the metadata log if that lies elsewhere, and the files that a scan has taken in.
-func (e *exam) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, words ...string) string {
-	snap, all := e.judge.Snapshot, []string{"kseg", name}
+func (e *diagnosis) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, words ...string) string {
+	snap, all := e.model.Snapshot, []string{"kseg", name}
 	for _, dir := range dirs {
 		all = append(all, e.localPath(dir.Path))
 	}
-	if m := e.judge.Resolver.Metadata(b); m != nil && (m == b.Metadata || !snap.Saved) && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
+	if m := e.model.Metadata(b); m != nil && (m == b.Metadata || !snap.Saved) && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
 		all = append(all, e.localPath(m.Path))
 	}
 	for _, file := range snap.Configs {
@@ -44,8 +44,8 @@ func (e *exam) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, words 
 
 // localPath returns a path as a word of a command on the broker's own machine, where it lacks the
 // name of the scan that it came from.
-func (e *exam) localPath(path string) string {
-	for _, scan := range e.judge.Snapshot.Paths {
+func (e *diagnosis) localPath(path string) string {
+	for _, scan := range e.model.Snapshot.Paths {
 		path = strings.TrimPrefix(path, scan+":")
 	}
 	return text.Path(path)

@@ -9,7 +9,7 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-func (e *exam) diskFindings() []facts.Finding {
+func (e *diagnosis) diskFindings() []facts.Finding {
 	var findings []facts.Finding
 	const leastNoted = 1 << 20
 	much := func(bytes int64) bool {
@@ -28,9 +28,9 @@ func (e *exam) diskFindings() []facts.Finding {
 			Remedy:  "lsof +L1 lists deleted files that are open. Their space returns when the process that holds them stops.",
 		})
 	}
-	for b := range e.judge.Snapshot.Brokers {
-		broker := &e.judge.Snapshot.Brokers[b]
-		dirs := e.judge.Resolver.Broker(broker, e.judge.Version(broker)).Get("log.dirs")
+	for b := range e.model.Snapshot.Brokers {
+		broker := &e.model.Snapshot.Brokers[b]
+		dirs := e.model.Settings(broker).Get("log.dirs")
 		if dirs.Source != config.SourceDefault && slices.ContainsFunc(strings.Split(dirs.Value, ","), func(dir string) bool { return strings.HasPrefix(dir, "/tmp/") }) {
 			findings = append(findings, facts.Finding{
 				Code: finding.LogDirInTmp, Severity: facts.Info, Path: dirs.Path,

@@ -51,23 +51,11 @@ type Report struct {
 	Oldest []*facts.BatchHeader `json:"-"`
 }
 
-// State is what a disk shows of its broker.
-type State string
-
-// The states of a broker.
-const (
-	Running    State = "running"     // a process holds the lock
-	Stopped    State = "stopped"     // it left the clean marker
-	Crashed    State = "crashed"     // its own disk has neither
-	NotStopped State = "not-stopped" // a copy without the marker: it ran when it was copied, or had crashed
-	Unseen     State = "unknown"     // no log directory was seen
-)
-
 // Disk is one disk, with its broker and its future.
 type Disk struct {
 	inspect.Disk
 	inspect.Growth
-	State   State           `json:"brokerState"`
+	State   model.State     `json:"brokerState"`
 	Reaches []inspect.Reach `json:"reaches"`
 }
 
@@ -116,11 +104,11 @@ func (r *Report) Findings() []facts.Finding {
 	return findings
 }
 
-// exam is the state of one diagnosis.
-type exam struct {
+// diagnosis is the state of one call of Diagnose.
+type diagnosis struct {
 	*Report
 	options Options
-	judge   *model.Model
+	model   *model.Model
 	groups  *groups.View
 	read    segment.Options
 	// topics are the replicas that topic settings apply to, and byPath all of them.
@@ -134,7 +122,7 @@ type exam struct {
 // Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
 // more than the end of a log with a suspect transaction.
 func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Report, error) {
-	e, err := newExam(snap, options)
+	e, err := newDiagnosis(snap, options)
 	if err != nil {
 		return nil, err
 	}
@@ -154,14 +142,15 @@ func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Repo
 	return e.Report, nil
 }
 
-func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
+func newDiagnosis(snap *facts.Snapshot, options Options) (*diagnosis, error) {
 	options.Brief = true
-	j, err := model.New(snap, model.Options(options.Options))
+	m, err := model.New(snap, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
-	e := &exam{
-		Report: &Report{}, options: options, judge: j, groups: groups.NewView(snap, j.Resolver), read: options.Read.SegmentOptions(),
+	options.Options = inspect.Options(m.Shared())
+	e := &diagnosis{
+		Report: &Report{}, options: options, model: m, groups: groups.NewView(m), read: options.Read.SegmentOptions(),
 		topics: map[string][]*model.Replica{}, byPath: map[string]int{},
 	}
 	e.removals = sync.OnceValue(e.removable)
@@ -174,7 +163,7 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 	}
 	basis := e.Retention.Basis
 	e.Now, e.LastWrite, e.KafkaVersions, e.Assumptions, e.Totals = basis.Now, basis.LastWrite, basis.KafkaVersions, basis.Assumptions, e.Retention.Totals
-	for i, r := range j.Replicas() {
+	for i, r := range m.Replicas() {
 		e.LogBytes, e.Partitions, e.byPath[r.Path] = e.LogBytes+r.Bytes(), e.Partitions+1, i
 		e.Oldest = append(e.Oldest, r.Oldest)
 		if !r.IsMetadataLog() {
@@ -184,31 +173,9 @@ func newExam(snap *facts.Snapshot, options Options) (*exam, error) {
 			e.topics[r.Topic] = append(e.topics[r.Topic], r)
 		}
 	}
-	for i, disk := range j.Disks() {
+	for i, disk := range m.Disks() {
 		f := e.Forecast.Disks[i]
-		e.Disks = append(e.Disks, Disk{Disk: f.Disk, Growth: f.Growth, State: stateOf(disk), Reaches: f.Reaches})
+		e.Disks = append(e.Disks, Disk{Disk: f.Disk, Growth: f.Growth, State: disk.State, Reaches: f.Reaches})
 	}
 	return e, nil
-}
-
-func stateOf(disk model.Disk) State {
-	state := Unseen
-	for _, dir := range disk.Dirs {
-		switch {
-		case dir.Locked:
-			return Running
-		case dir.Marker == facts.MarkerAbsent && !isMetadataOnly(dir) && disk.Copy:
-			state = NotStopped
-		case dir.Marker == facts.MarkerAbsent && !isMetadataOnly(dir):
-			state = Crashed
-		case dir.Marker.Clean() && state == Unseen:
-			state = Stopped
-		}
-	}
-	return state
-}
-
-// isMetadataOnly reports whether dir is a metadata.log.dir, which never gets the clean marker.
-func isMetadataOnly(dir *facts.Dir) bool {
-	return len(dir.Partitions) == 1 && dir.Partitions[0].IsMetadataLog() && !dir.Partial
 }

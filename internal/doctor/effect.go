@@ -17,7 +17,7 @@ type effect struct {
 }
 
 // effectOf judges a topic's replicas as they are and as change makes them.
-func (e *exam) effectOf(replicas []*model.Replica, change func(*model.Replica) *model.Replica) effect {
+func (e *diagnosis) effectOf(replicas []*model.Replica, change func(*model.Replica) *model.Replica) effect {
 	var result effect
 	var moves []groups.Move
 	for _, r := range replicas {

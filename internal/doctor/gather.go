@@ -9,6 +9,7 @@ import (
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -16,10 +17,10 @@ import (
 )
 
 // gather returns the findings of the other analyses, each once.
-func (e *exam) gather(ctx context.Context) ([]facts.Finding, error) {
-	snap, resolver := e.judge.Snapshot, e.judge.Resolver
+func (e *diagnosis) gather(ctx context.Context) ([]facts.Finding, error) {
+	snap := e.model.Snapshot
 	var settings []facts.Finding
-	for _, r := range e.judge.Replicas() {
+	for _, r := range e.model.Replicas() {
 		if replicas := e.topics[r.Topic]; len(replicas) > 0 && (replicas[0] == r || replicas[0].Settings != r.Settings && r.Managed()) {
 			settings = append(settings, r.Settings.Findings()...)
 		}
@@ -37,21 +38,21 @@ func (e *exam) gather(ctx context.Context) ([]facts.Finding, error) {
 	}
 	findings = append(damage, findings...)
 	if deep && len(snap.Brokers) > 1 {
-		compared, err := replica.Compare(ctx, snap, resolver, replica.Options{Deep: true, Segment: e.read, Topic: func(name string) bool { return selected(name, 0) }})
+		compared, err := replica.Compare(ctx, e.model, replica.Options{Deep: true, Segment: e.read, Topic: func(name string) bool { return selected(name, 0) }})
 		if err != nil {
 			return nil, err
 		}
 		findings = append(findings, compared.Findings...)
 	} else {
-		findings = append(findings, replica.Findings(snap, resolver)...)
+		findings = append(findings, replica.Findings(e.model)...)
 	}
 	e.noteUnchecked()
 	return distinct(findings), nil
 }
 
 // damage returns what verifying finds or, unless deep, what the facts alone say of the next start.
-func (e *exam) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
-	snap := e.judge.Snapshot
+func (e *diagnosis) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
+	snap := e.model.Snapshot
 	if deep {
 		verified, err := inspect.Verify(ctx, snap, inspect.VerifyOptions{Options: e.options.Options, Deep: true, Read: e.options.Read})
 		if err != nil {
@@ -62,7 +63,7 @@ func (e *exam) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
 	var findings []facts.Finding
 	for b := range snap.Brokers {
 		broker := &snap.Brokers[b]
-		cleanerOff := !e.judge.Resolver.Broker(broker, e.judge.Version(broker)).Bool("log.cleaner.enable")
+		cleanerOff := !e.model.Settings(broker).Bool("log.cleaner.enable")
 		prediction := verify.Predict(broker, verify.Options{CleanerOff: cleanerOff})
 		findings = slices.Concat(findings, prediction.Findings, rescanning(broker, prediction.Start.RescanBytes))
 	}
@@ -71,14 +72,14 @@ func (e *exam) damage(ctx context.Context, deep bool) ([]facts.Finding, error) {
 
 // mootInStray reports whether a finding only says that a directory is a stray, which is a cause of
 // its own, or is about an index that no broker will use.
-func (e *exam) mootInStray(f facts.Finding) bool {
+func (e *diagnosis) mootInStray(f facts.Finding) bool {
 	i, found := e.byPath[filepath.Dir(f.Path)]
-	return f.Code == verify.CodeSetAside || found && e.judge.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
+	return f.Code == verify.CodeSetAside || found && e.model.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
 }
 
 // rescanning notes the recovery that lies ahead of a broker which is not known to run.
 func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
-	if bytes == 0 || slices.ContainsFunc(b.Dirs, func(dir facts.Dir) bool { return dir.Locked }) {
+	if bytes == 0 || model.Locked(b) {
 		return nil
 	}
 	return []facts.Finding{{
@@ -88,8 +89,8 @@ func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
 	}}
 }
 
-func (e *exam) noteUnchecked() {
-	switch snap := e.judge.Snapshot; {
+func (e *diagnosis) noteUnchecked() {
+	switch snap := e.model.Snapshot; {
 	case snap.Saved:
 		e.NotChecked = append(e.NotChecked, "CRCs and the ends of open transactions (they need the data)")
 	case !e.options.Deep:

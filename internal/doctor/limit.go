@@ -11,7 +11,7 @@ import (
 )
 
 // adviseLimit gives a size limit, and if need be a segment size, under which a topic fits.
-func (e *exam) adviseLimit(c *Cause) {
+func (e *diagnosis) adviseLimit(c *Cause) {
 	const leastSegment = 1 << 20 // Kafka 4 takes no less
 	replicas, share := e.topics[c.Topic], e.shareOf(c.Topic)
 	if len(replicas) == 0 || share < 2 || replicas[0].Policy.Tiering != nil || !replicas[0].Policy.Delete {
@@ -41,7 +41,7 @@ func (e *exam) adviseLimit(c *Cause) {
 }
 
 // shareOf divides what the other topics leave of the tightest disk among a topic's partitions.
-func (e *exam) shareOf(topic string) int64 {
+func (e *diagnosis) shareOf(topic string) int64 {
 	const headroom = 20
 	var share int64
 	for _, disk := range e.Forecast.Disks {

@@ -16,7 +16,7 @@ import (
 // Stuck reports whether the disk is full under a broker that is not known to run. Such a broker
 // cannot start, so no remedy that needs it can work.
 func (d Disk) Stuck() bool {
-	return d.State != Running && d.UsedBytes != nil && *d.UsedBytes >= *d.CapacityBytes-*d.CapacityBytes/100
+	return d.State != model.Running && d.UsedBytes != nil && *d.UsedBytes >= *d.CapacityBytes-*d.CapacityBytes/100
 }
 
 // pruning is a run of kseg prune: its own flags, and what it removes.
@@ -27,21 +27,21 @@ type pruning struct {
 }
 
 // offlinePlan returns the gentlest way to make room for a broker to start, if one is stuck.
-func (e *exam) offlinePlan() (Plan, bool) {
+func (e *diagnosis) offlinePlan() (Plan, bool) {
 	i := slices.IndexFunc(e.Disks, Disk.Stuck)
 	if i < 0 {
 		return Plan{}, false
 	}
 	// A start rewrites checkpoints and indexes, and appends to the metadata log.
 	const ample = 256 << 20
-	disk := e.judge.Disks()[i]
+	disk := e.model.Disks()[i]
 	need := max(disk.UsedBytes-disk.Capacity, 0) + max(min(disk.Capacity/50, ample), 1)
 	plan := Plan{Offline: true, Takes: "Seconds, and then the broker's start.", Check: "df shows the space, and the broker starts."}
 	first := Step{Text: "The broker cannot start on a full disk. On its machine, with it stopped, this dry run prints the command that makes room:"}
 
-	best := gentlest(e.judge, disk, need)
+	best := gentlest(e.model, disk, need)
 	if assumed := e.assumedOn(disk); len(assumed) > 0 && (best.Bytes < need || best.GoesBeyond()) {
-		if settled := gentlest(withoutAssumptions(e.judge), disk, need); settled.Bytes > 0 {
+		if settled := gentlest(withoutAssumptions(e.model), disk, need); settled.Bytes > 0 {
 			best, plan.Estimated = settled, true
 			first.Text = "The broker cannot start on a full disk. On its machine, this dry run prints the command that makes room, " +
 				"but skips what rests on an assumption, so add " + strings.Join(assumed, "; and ") + ":"
@@ -61,19 +61,19 @@ func (e *exam) offlinePlan() (Plan, bool) {
 }
 
 // gentlest returns the first pruning that frees need, by rising loss, or else the one that frees most.
-func gentlest(j *model.Model, disk model.Disk, need int64) pruning {
-	here := func(r *model.Replica) bool { return slices.Contains(disk.Dirs, r.Dir) }
-	due := pruning{repair.PlanPrune(j, repair.Request{Select: here}), nil, "Only what the broker would delete itself."}
+func gentlest(m *model.Model, disk model.Disk, need int64) pruning {
+	here := disk.Holds
+	due := pruning{repair.PlanPrune(m, repair.Request{Select: here}), nil, "Only what the broker would delete itself."}
 	if due.GoesBeyond() {
 		due.loses = "What --set lets expire, which the broker would keep."
 	}
 	if due.Bytes >= need {
 		return due
 	}
-	if cut := unblocking(j, here, need); cut.Plan != nil {
+	if cut := unblocking(m, here, need); cut.Plan != nil {
 		return cut
 	}
-	strays := pruning{repair.PlanPrune(j, repair.Request{Select: here, Stray: true}), []string{"--stray"}, due.loses + " " + losesStrays}
+	strays := pruning{repair.PlanPrune(m, repair.Request{Select: here, Stray: true}), []string{"--stray"}, due.loses + " " + losesStrays}
 	if strays.Bytes >= need {
 		return strays
 	}
@@ -81,12 +81,12 @@ func gentlest(j *model.Model, disk model.Disk, need int64) pruning {
 	if withStrays {
 		best = strays
 	}
-	oldest := repair.PlanPrune(j, repair.Request{Select: here, Stray: withStrays, Free: need})
+	oldest := repair.PlanPrune(m, repair.Request{Select: here, Stray: withStrays, Free: need})
 	if !oldest.Goal.Reached {
 		if need = oldest.Goal.MostBytes; need <= best.Bytes {
 			return best
 		}
-		oldest = repair.PlanPrune(j, repair.Request{Select: here, Stray: withStrays, Free: need})
+		oldest = repair.PlanPrune(m, repair.Request{Select: here, Stray: withStrays, Free: need})
 	}
 	loses := "The oldest records, although the broker would keep " + text.Bytes(oldest.BeyondBytes) + " of them. Growing the disk loses nothing, and so does adding --move-to."
 	if withStrays {
@@ -99,10 +99,10 @@ const losesStrays = "The stray directories go, which no broker serves: make sure
 
 // unblocking returns a cut past a future timestamp that frees need, in the partition where most is
 // blocked. Its Plan is nil if there is none.
-func unblocking(j *model.Model, here func(*model.Replica) bool, need int64) pruning {
+func unblocking(m *model.Model, here func(*model.Replica) bool, need int64) pruning {
 	var blocked *model.Replica
 	var offset, most int64
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if !here(r) || !r.Managed() {
 			continue
 		}
@@ -127,7 +127,7 @@ func unblocking(j *model.Model, here func(*model.Replica) bool, need int64) prun
 		}
 	}
 	same := func(r *model.Replica) bool { return here(r) && r.Topic == blocked.Topic && r.Number == blocked.Number }
-	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: &offset, Select: same})
+	plan := repair.PlanPrune(m, repair.Request{BeforeOffset: &offset, Select: same})
 	if plan.Bytes < need {
 		return pruning{}
 	}
@@ -157,21 +157,21 @@ var settledBy = map[string]string{
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.
-func (e *exam) assumedOn(disk model.Disk) (flags []string) {
+func (e *diagnosis) assumedOn(disk model.Disk) (flags []string) {
 	for _, code := range model.Assumptions {
 		assumes := func(r *model.Replica) bool {
 			return len(r.Segments) > 1 && slices.Contains(r.Assumes, code) && slices.Contains(disk.Dirs, r.Dir)
 		}
-		if slices.ContainsFunc(e.judge.Replicas(), assumes) {
+		if slices.ContainsFunc(e.model.Replicas(), assumes) {
 			flags = append(flags, settledBy[code])
 		}
 	}
 	return flags
 }
 
-// withoutAssumptions returns a judge for which all that was assumed has turned out true.
-func withoutAssumptions(j *model.Model) *model.Model {
-	settled := j.At(j.Now) // with replicas of its own
+// withoutAssumptions returns a model for which all that was assumed has turned out true.
+func withoutAssumptions(m *model.Model) *model.Model {
+	settled := m.At(m.Now) // with replicas of its own
 	for _, r := range settled.Replicas() {
 		r.Assumes = nil
 	}
@@ -179,22 +179,22 @@ func withoutAssumptions(j *model.Model) *model.Model {
 }
 
 // removable returns what kseg prune --stray removes of each topic that has directories to remove.
-func (e *exam) removable() map[string][]repair.Removal {
+func (e *diagnosis) removable() map[string][]repair.Removal {
 	byTopic := map[string][]repair.Removal{}
-	for _, r := range e.judge.Replicas() {
+	for _, r := range e.model.Replicas() {
 		if r.State == facts.Stray || r.State == facts.Delete {
 			byTopic[r.Topic] = []repair.Removal{}
 		}
 	}
 	selected := func(r *model.Replica) bool { return byTopic[r.Topic] != nil }
-	for _, removal := range repair.PlanPrune(e.judge, repair.Request{Stray: true, Select: selected}).Partitions {
+	for _, removal := range repair.PlanPrune(e.model, repair.Request{Stray: true, Select: selected}).Partitions {
 		byTopic[removal.Topic] = append(byTopic[removal.Topic], removal)
 	}
 	return byTopic
 }
 
 // adviseRemoval gives a prune for each broker that has a topic's stray or half-deleted directories.
-func (e *exam) adviseRemoval(c *Cause) {
+func (e *diagnosis) adviseRemoval(c *Cause) {
 	stray := c.Code == finding.Stray
 	plan := Plan{Loses: "Only what the broker was about to remove.", Takes: "Seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true}
 	words := []string{text.Flag("--topic", c.Topic)}
@@ -210,7 +210,7 @@ func (e *exam) adviseRemoval(c *Cause) {
 	}
 	var expired int64
 	for _, removal := range e.removals()[c.Topic] {
-		if r := e.judge.Replicas()[e.byPath[removal.Path]]; slices.Contains(brokers, r.Broker) && (stray || r.State != facts.Stray) {
+		if r := e.model.Replicas()[e.byPath[removal.Path]]; slices.Contains(brokers, r.Broker) && (stray || r.State != facts.Stray) {
 			if plan.FreesBytes += removal.Bytes; !removal.Directory {
 				expired += removal.Bytes
 			}

@@ -52,7 +52,7 @@ const (
 func (c *Cause) holdsSpace() bool { return slices.Contains(spaceCodes, c.Code) }
 
 // rank orders the causes, and puts what needs no broker first if the broker cannot start.
-func (e *exam) rank() {
+func (e *diagnosis) rank() {
 	e.blame()
 	e.Causes = slices.DeleteFunc(e.Causes, func(c Cause) bool { return c.Code == finding.NoLimit && c.Severity == facts.Info })
 	slices.SortStableFunc(e.Causes, compareCauses)
@@ -74,7 +74,7 @@ func (e *exam) rank() {
 
 // blame raises what explains a filling disk to the severity of that. The filling is a symptom and
 // has no bytes, so its causes then come before it.
-func (e *exam) blame() {
+func (e *diagnosis) blame() {
 	var largest int64
 	for i := range e.Causes {
 		if c := &e.Causes[i]; c.holdsSpace() {
@@ -102,7 +102,7 @@ func compareCauses(a, b Cause) int {
 }
 
 // pressure returns how urgently the fullest disk needs space.
-func (e *exam) pressure() facts.Severity {
+func (e *diagnosis) pressure() facts.Severity {
 	pressure := facts.Info
 	for _, f := range e.Forecast.Findings {
 		if f.Code == forecast.CodeDiskFilling && f.Severity.AtLeast(pressure) {

@@ -22,7 +22,7 @@ type straddle struct {
 }
 
 // slowRoll finds a topic whose segments span so long that its records outlive retention by half.
-func (e *exam) slowRoll(replicas []*model.Replica) Cause {
+func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 	var found []straddle
 	var expired, whole, last int64
 	for _, r := range replicas {
@@ -35,7 +35,7 @@ func (e *exam) slowRoll(replicas []*model.Replica) Cause {
 		return Cause{}
 	}
 	first := found[0]
-	limit, _ := timeLimit(first.Replica)
+	limit, _ := first.TimeLimit()
 	rollMs := first.Settings.Int("segment.ms")
 	cause := Cause{
 		Finding: facts.Finding{
@@ -73,8 +73,8 @@ func (e *exam) slowRoll(replicas []*model.Replica) Cause {
 	return cause
 }
 
-func (e *exam) straddleOf(r *model.Replica) (straddle, bool) {
-	limit, limited := timeLimit(r)
+func (e *diagnosis) straddleOf(r *model.Replica) (straddle, bool) {
+	limit, limited := r.TimeLimit()
 	shares := e.Retention.Partitions[e.byPath[r.Path]].Shares
 	s := straddle{Replica: r}
 	for len(shares) > 0 && shares[0].Verdict == retention.Delete {
@@ -97,9 +97,4 @@ func (e *exam) straddleOf(r *model.Replica) (straddle, bool) {
 	s.goesAt = shares[0].NextAt
 	s.expiredBytes = int64(float64(head.Bytes) * float64(e.Now-limit-s.oldest) / float64(newest-s.oldest))
 	return s, true
-}
-
-func timeLimit(r *model.Replica) (int64, bool) {
-	ms, _ := r.Policy.Limits()
-	return ms.Value()
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // topicCauses returns the causes that only the diagnosis looks for.
-func (e *exam) topicCauses() []Cause {
+func (e *diagnosis) topicCauses() []Cause {
 	var causes []Cause
 	for _, name := range slices.Sorted(maps.Keys(e.topics)) {
 		replicas := e.topics[name]
@@ -31,11 +31,11 @@ func (e *exam) topicCauses() []Cause {
 			}
 		}
 	}
-	return append(causes, fold(slices.Concat(model.Map(e.judge.Replicas(), e.waiting)...))...)
+	return append(causes, fold(slices.Concat(model.Map(e.model.Replicas(), e.waiting)...))...)
 }
 
 // override finds a topic that keeps more than the broker's own limit would.
-func (e *exam) override(replicas []*model.Replica) Cause {
+func (e *diagnosis) override(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	if !first.Policy.Delete || first.Policy.Tiering != nil || config.IsInternal(first.Topic) {
 		return Cause{}
@@ -47,9 +47,9 @@ func (e *exam) override(replicas []*model.Replica) Cause {
 	return byTime
 }
 
-func (e *exam) overrideOf(replicas []*model.Replica, key string) Cause {
+func (e *diagnosis) overrideOf(replicas []*model.Replica, key string) Cause {
 	first := replicas[0]
-	broker := func(r *model.Replica) *config.Settings { return e.judge.Resolver.Broker(r.Broker, r.Policy.Version) }
+	broker := func(r *model.Replica) *config.Settings { return e.model.Settings(r.Broker) }
 	own := first.Settings.Get(key)
 	if own.Source != config.SourceTopic && own.Source != config.SourceListed {
 		return Cause{}
@@ -93,7 +93,7 @@ func withLimit(r *model.Replica, key string, value int64) *model.Replica {
 }
 
 // noLimit finds a topic that nothing bounds. It counts only on a disk that fills.
-func (e *exam) noLimit(replicas []*model.Replica) Cause {
+func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved || ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
 		return Cause{}
@@ -123,9 +123,9 @@ func stateExpires(replicas []*model.Replica) Cause {
 }
 
 // halfDeleted compares a topic's directories with what kafka-topics --describe lists.
-func (e *exam) halfDeleted(replicas []*model.Replica) Cause {
+func (e *diagnosis) halfDeleted(replicas []*model.Replica) Cause {
 	first := replicas[0]
-	listing := e.judge.Resolver.Listing(first.Broker)
+	listing := e.model.Listing(first.Broker)
 	f := facts.Finding{Severity: facts.Warning, Bytes: bytesOf(replicas), Path: first.Path}
 	switch layout := listing.Find(first.Topic); {
 	case layout != nil && layout.MarkedForDeletion:
@@ -135,7 +135,7 @@ func (e *exam) halfDeleted(replicas []*model.Replica) Cause {
 			f.Remedy = "Set delete.topic.enable=true on every broker, and restart them."
 		}
 		return Cause{Finding: f, Avoid: "Removing the directories or the ZooKeeper nodes by hand under a running broker: it keeps the files open."}
-	case layout == nil && listing.Full && !config.IsInternal(first.Topic) && first.Number >= 0 && e.judge.Resolver.Metadata(first.Broker) == nil:
+	case layout == nil && listing.Full && !config.IsInternal(first.Topic) && first.Number >= 0 && e.model.Metadata(first.Broker) == nil:
 		f.Code = finding.TopicNotListed
 		f.Message = "the topic is not in the listing of all topics, so its directories are left from a deletion; a broker never expires a log that is not assigned to it"
 		f.Remedy = "If the listing is whole and newer than the topic, stop the broker and move the directories out of the log directory."

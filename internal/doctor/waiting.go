@@ -15,7 +15,7 @@ import (
 const normalBacklog = 3
 
 // waiting returns what one replica's due segments wait for.
-func (e *exam) waiting(r *model.Replica) []facts.Finding {
+func (e *diagnosis) waiting(r *model.Replica) []facts.Finding {
 	if r.IsMetadataLog() {
 		return e.metadataLog(r)
 	}
@@ -55,8 +55,8 @@ func (e *exam) waiting(r *model.Replica) []facts.Finding {
 
 // checkpointMayLag reports whether the records above the high watermark are so new that a running
 // broker may just not have written its checkpoint yet.
-func (e *exam) checkpointMayLag(r *model.Replica) bool {
-	if r.Marker.Clean() || e.judge.ModTimesReset(r.Dir) {
+func (e *diagnosis) checkpointMayLag(r *model.Replica) bool {
+	if r.Marker.Clean() || e.model.ModTimesReset(r.Dir) {
 		return false
 	}
 	for i := range r.Segments {
@@ -69,11 +69,11 @@ func (e *exam) checkpointMayLag(r *model.Replica) bool {
 
 // overdue reports expired segments that outlasted several checks of a running broker, or that had
 // expired before they were written.
-func (e *exam) overdue(r *model.Replica) facts.Finding {
-	if e.judge.ModTimesReset(r.Dir) && !e.options.TrustModTime {
+func (e *diagnosis) overdue(r *model.Replica) facts.Finding {
+	if !e.model.OwnModTimes(r.Dir) {
 		return facts.Finding{}
 	}
-	limit, _ := timeLimit(r)
+	limit, _ := r.TimeLimit()
 	patience := max(3*min(r.Settings.Int("log.retention.check.interval.ms"), text.Year), text.Hour)
 	ranUntil := min(r.Dir.LastWrite, e.Now)
 	var late, arrived int64
@@ -98,7 +98,7 @@ func (e *exam) overdue(r *model.Replica) facts.Finding {
 			Remedy: "Ask the broker what is in force, and look for kafka-log-retention errors in its log. A container takes new variables only when it is created anew.\n" +
 				kafkacmd.DescribeConfig(r.Topic),
 		}
-		if len(r.Assumes) > 0 || !e.judge.Overrides.Empty() {
+		if len(r.Assumes) > 0 || !e.model.Overrides.Empty() {
 			f.Severity = facts.Info
 		}
 		return f
@@ -113,7 +113,7 @@ func (e *exam) overdue(r *model.Replica) facts.Finding {
 }
 
 // metadataLog reports a metadata log beyond its size limit, which only old snapshots can make room in.
-func (e *exam) metadataLog(r *model.Replica) []facts.Finding {
+func (e *diagnosis) metadataLog(r *model.Replica) []facts.Finding {
 	const usualBytes = 100 << 20
 	var snapshots int64
 	for _, s := range r.Snapshots {

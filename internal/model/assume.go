@@ -1,7 +1,6 @@
 package model
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/kseg/kseg/segment/facts"
@@ -36,23 +35,6 @@ func Explain(code string) string {
 	}[code]
 }
 
-// Assumed yields the code of each assumption that some of the replicas rest on, and how many do.
-func Assumed(replicas []*Replica) iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		counts := map[string]int{}
-		for _, r := range replicas {
-			for _, code := range r.Assumes {
-				counts[code]++
-			}
-		}
-		for _, code := range Assumptions {
-			if counts[code] > 0 && !yield(code, counts[code]) {
-				return
-			}
-		}
-	}
-}
-
 func (m *Model) assumptionsOf(r *Replica) []string {
 	codes := []string{}
 	if !r.Managed() {
@@ -70,8 +52,7 @@ func (m *Model) assumptionsOf(r *Replica) []string {
 
 // agedByModTime reports whether the time rule goes by the mtime of any segment.
 func agedByModTime(r *Replica) bool {
-	ms, _ := r.Policy.Limits()
-	if _, limited := ms.Value(); !limited {
+	if _, limited := r.TimeLimit(); !limited {
 		return false
 	}
 	for i := range r.Segments {

@@ -14,6 +14,11 @@ import (
 type Disk struct {
 	Broker *facts.Broker
 	Dirs   []*facts.Dir
+	// Replicas are those in Dirs.
+	Replicas []*Replica
+	// State is the broker's. Offline is set if it has given up a directory on this disk.
+	State   State
+	Offline bool
 	// KafkaBytes is what the files that were read take on the broker's own disk.
 	KafkaBytes int64
 	// Partial is set if only some of the partitions were read.
@@ -32,51 +37,77 @@ const (
 	FromFileSystem = "file-system"
 )
 
-// Disks returns each broker's disks. With a given capacity, a broker has one.
-func (m *Model) Disks() []Disk {
-	var disks []Disk
+// Holds reports whether a replica lies on the disk.
+func (d Disk) Holds(r *Replica) bool { return slices.Contains(d.Dirs, r.Dir) }
+
+// Measured reports whether it is known how full the disk is.
+func (d Disk) Measured() bool {
+	return d.Source == FromFileSystem || d.Source == FromFlag && !d.Partial
+}
+
+// Full reports whether less than a hundredth of the disk is known to be free.
+func (d Disk) Full() bool { return d.Measured() && d.UsedBytes >= d.Capacity-d.Capacity/100 }
+
+// Disks returns each broker's disks. With a given capacity, a broker has one. The result is shared.
+func (m *Model) Disks() []Disk { return m.disks() }
+
+func (m *Model) listDisks() []Disk {
+	byDir := map[*facts.Dir][]*Replica{}
+	for _, r := range m.Replicas() {
+		byDir[r.Dir] = append(byDir[r.Dir], r)
+	}
+	var all []Disk
 	for b := range m.Snapshot.Brokers {
-		broker, first := &m.Snapshot.Brokers[b], len(disks)
+		broker := &m.Snapshot.Brokers[b]
+		var disks []Disk
 		for d := range broker.Dirs {
 			dir := &broker.Dirs[d]
-			i := slices.IndexFunc(disks[first:], func(disk Disk) bool { return m.Options.Capacity > 0 || sameDevice(disk.Dirs[0], dir) })
+			i := slices.IndexFunc(disks, func(disk Disk) bool { return m.Options.Capacity > 0 || sameDevice(disk.Dirs[0], dir) })
 			if i < 0 {
-				i, disks = len(disks)-first, append(disks, Disk{Broker: broker})
+				i, disks = len(disks), append(disks, Disk{Broker: broker})
 			}
-			disk := &disks[first+i]
-			disk.Dirs, disk.Partial = append(disk.Dirs, dir), disk.Partial || dir.Partial
+			disk := &disks[i]
+			disk.Dirs, disk.Replicas = append(disk.Dirs, dir), append(disk.Replicas, byDir[dir]...)
+			disk.Partial, disk.Offline = disk.Partial || dir.Partial, disk.Offline || m.Offline(broker, dir)
 			disk.KafkaBytes += m.bytesIn(dir)
 		}
+		// A nearly empty disk shows nothing by itself, but nobody copies half a broker.
+		own := slices.ContainsFunc(disks, m.looksOwn)
+		for _, disk := range disks {
+			disk.measure(own, m.Options.Capacity)
+			disk.State = m.stateOf(&disk)
+			all = append(all, disk)
+		}
 	}
-	for i := range disks {
-		m.measure(&disks[i])
-	}
-	return disks
+	return all
 }
 
 func sameDevice(a, b *facts.Dir) bool {
 	return a.FileSystem == nil && b.FileSystem == nil || a.FileSystem != nil && b.FileSystem != nil && a.FileSystem.Device == b.FileSystem.Device
 }
 
-func (m *Model) measure(disk *Disk) {
+// looksOwn reports whether a disk is the broker's and holds no copy: its data is most of what is on
+// it, and has the mtimes that the broker gave it.
+func (m *Model) looksOwn(disk Disk) bool {
 	fileSystem := disk.Dirs[0].FileSystem
-	running := slices.ContainsFunc(disk.Dirs, func(dir *facts.Dir) bool { return dir.Locked })
-	// A broker's data is most of what is on its disk, and has the mtimes that the broker gave it.
-	own := fileSystem != nil && (running || !m.reset[disk.Dirs[0]] && 2*disk.KafkaBytes >= fileSystem.UsedBytes ||
-		m.isConfiguredDir(disk) || fileSystem.AvailableBytes == 0 && !m.reset[disk.Dirs[0]])
-	disk.Copy = !own
-	switch {
-	case m.Options.Capacity > 0:
-		disk.Source, disk.Capacity, disk.UsedBytes = FromFlag, m.Options.Capacity, disk.KafkaBytes
-	case own:
-		disk.Source, disk.UsedBytes = FromFileSystem, fileSystem.UsedBytes
-		disk.Capacity = fileSystem.UsedBytes + fileSystem.AvailableBytes // as df counts, without root's reserve
+	return fileSystem != nil && (Locked(disk.Broker) || m.isConfiguredDir(disk) ||
+		!m.reset[disk.Dirs[0]] && (2*disk.KafkaBytes >= fileSystem.UsedBytes || fileSystem.AvailableBytes == 0))
+}
+
+func (d *Disk) measure(own bool, capacity int64) {
+	fileSystem := d.Dirs[0].FileSystem
+	switch d.Copy = !own || fileSystem == nil; {
+	case capacity > 0:
+		d.Source, d.Capacity, d.UsedBytes = FromFlag, capacity, d.KafkaBytes
+	case !d.Copy:
+		d.Source, d.UsedBytes = FromFileSystem, fileSystem.UsedBytes
+		d.Capacity = fileSystem.UsedBytes + fileSystem.AvailableBytes // as df counts, without root's reserve
 	}
 }
 
 // isConfiguredDir reports whether the broker's settings name the very path that was read.
-func (m *Model) isConfiguredDir(disk *Disk) bool {
-	dirs := m.Resolver.Broker(disk.Broker, m.Version(disk.Broker)).Get("log.dirs")
+func (m *Model) isConfiguredDir(disk Disk) bool {
+	dirs := m.Settings(disk.Broker).Get("log.dirs")
 	return dirs.Source != config.SourceDefault && filepath.IsAbs(disk.Dirs[0].Path) &&
 		slices.ContainsFunc(strings.Split(dirs.Value, ","), func(path string) bool {
 			return filepath.Clean(strings.TrimSpace(path)) == disk.Dirs[0].Path

@@ -1,5 +1,6 @@
-// Package model puts a snapshot's facts together with settings and a time. For each partition it
-// works out the policy in force and what had to be assumed. It touches no file and no clock.
+// Package model puts a snapshot's facts together with settings and a time, as a cluster of brokers,
+// disks, partitions and replicas. It is built once for a run, and is the only way to a policy, a
+// release or an assumption. It touches no file and no clock.
 package model
 
 import (
@@ -16,7 +17,7 @@ import (
 	"github.com/kseg/kseg/segment/retention"
 )
 
-// Options has the fields of inspect.Options, which explains them and converts to this type.
+// Options say how a snapshot is judged. inspect.Options, which is this type, explains the fields.
 type Options struct {
 	Now           time.Time
 	Set           []string
@@ -26,6 +27,16 @@ type Options struct {
 	Uploaded      []string
 	Capacity      int64
 	Brief         bool
+
+	built *Model
+}
+
+// Shared returns m's options, for which [New] returns m itself. Calls that take options can so share
+// one model. Changing them has no effect.
+func (m *Model) Shared() Options {
+	options := m.Options
+	options.built = m
+	return options
 }
 
 // The values of Options.HighWatermark, apart from the empty default.
@@ -41,16 +52,22 @@ type Model struct {
 	// Now is Options.Now in epoch milliseconds, or else the snapshot's time.
 	Now       int64
 	Overrides config.Overrides
-	Resolver  *config.Resolver
 
-	uploaded map[string]int64 // by partition name
-	versions map[*facts.Broker]versionRange
-	reset    map[*facts.Dir]bool
-	replicas func() []*Replica
+	resolver   *config.Resolver
+	uploaded   map[string]int64 // by partition name
+	versions   map[*facts.Broker]versionRange
+	reset      map[*facts.Dir]bool
+	replicas   func() []*Replica
+	partitions func() []*Partition
+	disks      func() []Disk
+	offline    func() offlineCounts
 }
 
 // New returns a Model, or says which option is wrong.
 func New(snap *facts.Snapshot, options Options) (*Model, error) {
+	if m := options.built; m != nil && m.Snapshot == snap {
+		return m, nil
+	}
 	overrides, err := config.ParseOverrides(options.Set)
 	if err != nil {
 		return nil, err
@@ -96,7 +113,7 @@ func ParseUploaded(given string) (name string, offset int64, err error) {
 // With returns a Model with other overrides in the place of m's.
 func (m *Model) With(overrides config.Overrides) *Model {
 	other := m.At(m.Now)
-	other.Overrides, other.Resolver = overrides, config.NewResolver(m.Snapshot, overrides)
+	other.Overrides, other.resolver = overrides, config.NewResolver(m.Snapshot, overrides)
 	return other
 }
 
@@ -104,7 +121,8 @@ func (m *Model) With(overrides config.Overrides) *Model {
 func (m *Model) At(now int64) *Model {
 	other := *m
 	other.Now = now
-	other.replicas = sync.OnceValue(other.judgeAll)
+	other.replicas, other.partitions = sync.OnceValue(other.listReplicas), sync.OnceValue(other.groupReplicas)
+	other.disks, other.offline = sync.OnceValue(other.listDisks), sync.OnceValue(other.countOffline)
 	return &other
 }
 
@@ -119,7 +137,7 @@ func (m *Model) Baseline() []*Replica {
 	return m.With(config.Overrides{}).Replicas()
 }
 
-func (m *Model) judgeAll() []*Replica {
+func (m *Model) listReplicas() []*Replica {
 	var replicas []*Replica
 	for b := range m.Snapshot.Brokers {
 		broker := &m.Snapshot.Brokers[b]
@@ -127,7 +145,7 @@ func (m *Model) judgeAll() []*Replica {
 			replicas = append(replicas, &Replica{Broker: broker, Dir: dir, Partition: p, Now: m.Now})
 		}
 	}
-	Map(replicas, func(r *Replica) bool { m.judge(r); return true })
+	Map(replicas, func(r *Replica) bool { m.resolve(r); return true })
 	return replicas
 }
 

@@ -96,3 +96,6 @@ func newestModTime(dir *facts.Dir) int64 {
 	}
 	return newest
 }
+
+// OwnModTimes reports whether a directory's mtimes are taken to be those that the broker gave it.
+func (m *Model) OwnModTimes(dir *facts.Dir) bool { return m.Options.TrustModTime || !m.reset[dir] }

@@ -18,10 +18,13 @@ type Replica struct {
 	// Disowned says why a broker would set this directory aside as a stray, if its name does not
 	// show that yet.
 	Disowned string
-	Settings *config.Settings
-	Policy   retention.Policy
-	Offsets  retention.Offsets
-	Now      int64
+	// Assignment is where the cluster has the partition, or nil, and Role this replica's part in it.
+	Assignment *facts.Assignment
+	Role       Role
+	Settings   *config.Settings
+	Policy     retention.Policy
+	Offsets    retention.Offsets
+	Now        int64
 	// Assumes has the codes of the assumptions that the verdicts rest on.
 	Assumes []string
 }
@@ -58,13 +61,15 @@ func (r *Replica) Cut(offset int64) (*Replica, error) {
 	return &after, nil
 }
 
-func (m *Model) judge(r *Replica) {
+func (m *Model) resolve(r *Replica) {
 	if r.Disowned = m.whyDisowned(r); r.Disowned != "" {
 		stray := *r.Partition
 		stray.State = facts.Stray
 		r.Partition = &stray
 	}
-	r.Settings = m.Resolver.Topic(r.Broker, r.Topic, m.Version(r.Broker))
+	r.Settings = m.TopicSettings(r.Broker, r.Topic)
+	r.Assignment = m.Assignment(r.Broker, r.Topic, r.TopicID, r.Number)
+	r.Role = RoleOf(r.Assignment, r.Broker)
 	r.Policy = r.Settings.Policy()
 	hw := m.Options.HighWatermark
 	r.Policy.AtLogEnd = hw == AtLogEnd || hw == "" && r.HighWatermark.State == facts.Missing
@@ -77,7 +82,7 @@ func (m *Model) judge(r *Replica) {
 
 // whyDisowned compares a directory with the metadata log, as a starting KRaft broker does.
 func (m *Model) whyDisowned(r *Replica) string {
-	metadata := m.Resolver.Metadata(r.Broker)
+	metadata := m.Metadata(r.Broker)
 	kraft := r.Dir.Meta != nil && r.Dir.Meta.Version == 1 && r.Broker.ID != nil
 	if !kraft || metadata == nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
 		return ""
@@ -96,9 +101,7 @@ func (m *Model) whyDisowned(r *Replica) string {
 	case metadata.Topics[i].ID != r.TopicID:
 		return "it belongs to a deleted topic of the same name"
 	}
-	assignments := metadata.Topics[i].Partitions
-	n, found := slices.BinarySearchFunc(assignments, r.Number, func(a facts.Assignment, number int32) int { return int(a.Number) - int(number) })
-	if !found || !slices.Contains(assignments[n].Replicas, *r.Broker.ID) {
+	if !RoleOf(findPartition(metadata.Topics[i].Partitions, r.Number), r.Broker).Assigned() {
 		return "the partition is not assigned to this broker"
 	}
 	return ""
@@ -127,4 +130,10 @@ func (m *Model) uploadedOffset(r *Replica) *int64 {
 		return &offset
 	}
 	return highest
+}
+
+// TimeLimit returns the retention time that applies to the replica's local segments, if one does.
+func (r *Replica) TimeLimit() (int64, bool) {
+	ms, _ := r.Policy.Limits()
+	return ms.Value()
 }

@@ -49,7 +49,7 @@ func (m *Model) inferVersion(b *facts.Broker) versionRange {
 	for _, p := range b.Partitions() {
 		r.seePartition(p)
 	}
-	metadata := m.Resolver.Metadata(b)
+	metadata := m.Metadata(b)
 	if metadata != nil && metadata.Level > 0 {
 		r.since(releaseOf(metadata.Level))
 	}

@@ -28,8 +28,8 @@ var remedies = map[string]string{
 }
 
 // advice returns the findings about files that repair leaves alone, with what to do about each.
-func advice(j *model.Model) (findings []facts.Finding) {
-	for _, f := range j.Snapshot.Findings {
+func advice(m *model.Model) (findings []facts.Finding) {
+	for _, f := range m.Snapshot.Findings {
 		remedy := remedies[filepath.Base(f.Path)]
 		if remedy != "" {
 			f.Remedy = remedy
@@ -38,7 +38,7 @@ func advice(j *model.Model) (findings []facts.Finding) {
 			findings = append(findings, f)
 		}
 	}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if r.Disowned != "" && r.TopicIDFile == facts.Missing {
 			findings = append(findings, facts.Finding{
 				Code: verify.CodeSetAside, Severity: facts.Error, Path: filepath.Join(r.Path, statefile.TopicIDFile),

@@ -49,10 +49,10 @@ type view struct {
 	retention.Result
 }
 
-func newPlanner(j *model.Model, request Request) *planner {
+func newPlanner(m *model.Model, request Request) *planner {
 	p := &planner{Request: request, reach: noReach}
-	own := j.Baseline()
-	for i, r := range j.Replicas() {
+	own := m.Baseline()
+	for i, r := range m.Replicas() {
 		if r.IsMetadataLog() || request.Select != nil && !request.Select(r) {
 			continue
 		}

@@ -14,9 +14,9 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-func (r *PruneReport) findings(j *model.Model) []facts.Finding {
+func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 	// What reading found names the file and the cause behind a skip.
-	findings := slices.Concat(skipFindings(r.Skipped), j.Snapshot.Findings, j.Resolver.Findings())
+	findings := slices.Concat(skipFindings(r.Skipped), m.Snapshot.Findings, m.SettingsFindings())
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
@@ -25,7 +25,7 @@ func (r *PruneReport) findings(j *model.Model) []facts.Finding {
 		})
 	}
 	for _, removal := range r.Partitions {
-		if c := removal.from; c.State == facts.Stray && stillAssigned(j, c.Replica) {
+		if c := removal.from; c.State == facts.Stray && c.Role.Assigned() {
 			findings = append(findings, facts.Finding{
 				Code: finding.StrayStillAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
 				Message: "the metadata log still places this partition on this broker, so the stray may hold the only copy of its old records",
@@ -67,22 +67,10 @@ func skipFindings(skipped []Skip) (findings []facts.Finding) {
 	return findings
 }
 
-// stillAssigned reports whether a stray may be one only for want of its partition.metadata.
-func stillAssigned(j *model.Model, r *model.Replica) bool {
-	metadata := j.Resolver.Metadata(r.Broker)
-	if metadata == nil || r.Broker.ID == nil {
-		return false
-	}
-	i := slices.IndexFunc(metadata.Topics, func(t facts.Topic) bool { return t.Name == r.Topic && (r.TopicID == "" || r.TopicID == t.ID) })
-	return i >= 0 && slices.ContainsFunc(metadata.Topics[i].Partitions, func(a facts.Assignment) bool {
-		return a.Number == r.Number && slices.Contains(a.Replicas, *r.Broker.ID)
-	})
-}
-
 // findUnread names the groups that lose records which they have not read. Those of a tiered
 // topic stay in remote storage.
-func (r *PruneReport) findUnread(j *model.Model) {
-	view := groups.NewView(j.Snapshot, j.Resolver)
+func (r *PruneReport) findUnread(m *model.Model) {
+	view := groups.NewView(m)
 	r.Coverage, r.Unread = inspect.OffsetsCoverage(view.Coverage(nil)), []inspect.Unread{}
 	var moves []groups.Move
 	for _, removal := range r.Partitions {

@@ -74,8 +74,8 @@ const (
 
 // PlanPrune plans from the facts alone, and touches no file. [Session.Prune] then reads the
 // batches, and may skip further partitions.
-func PlanPrune(j *model.Model, request Request) *Plan {
-	p := newPlanner(j, request)
+func PlanPrune(m *model.Model, request Request) *Plan {
+	p := newPlanner(m, request)
 	p.choose()
 	return p.plan()
 }
@@ -85,7 +85,7 @@ func (p *planner) plan() *Plan {
 	for _, c := range p.candidates {
 		if c.skip != nil && c.worthNaming() {
 			skip := *c.skip
-			skip.Identity, skip.Bytes = identityOf(c.Replica), c.skippedBytes()
+			skip.Identity, skip.Bytes = inspect.IdentityOf(c.Broker, c.Partition), c.skippedBytes()
 			plan.Skipped = append(plan.Skipped, skip)
 		}
 		plan.ThenBytes += c.thenBytes()
@@ -107,7 +107,7 @@ func (p *planner) plan() *Plan {
 }
 
 func (c *candidate) removal() Removal {
-	r := Removal{Identity: identityOf(c.Replica), Bytes: c.bytes(), Directory: c.whole, from: c}
+	r := Removal{Identity: inspect.IdentityOf(c.Broker, c.Partition), Bytes: c.bytes(), Directory: c.whole, from: c}
 	if c.whole {
 		return r
 	}
@@ -158,8 +158,4 @@ func (p *Plan) Flags() []string {
 		flags = append(flags, "--beyond-retention")
 	}
 	return flags
-}
-
-func identityOf(r *model.Replica) inspect.Identity {
-	return inspect.Identity{Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: inspect.Number(r.Number), State: r.State}
 }

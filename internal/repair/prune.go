@@ -53,18 +53,18 @@ type PruneReport struct {
 
 // Prune plans, checks the plan against the batches and, if the session is to apply, carries it out.
 func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport, error) {
-	j, err := model.New(s.Snapshot, model.Options(options.Options))
+	m, err := model.New(s.Snapshot, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkPrune(j, options); err != nil {
+	if err := s.checkPrune(m, options); err != nil {
 		return nil, err
 	}
-	p, err := s.planPrune(ctx, j, options)
+	p, err := s.planPrune(ctx, m, options)
 	if err != nil {
 		return nil, err
 	}
-	report := s.pruneReport(j, p, options)
+	report := s.pruneReport(m, p, options)
 	if options.Pin != nil && !options.Pin.covers(p.pin()) {
 		return nil, refusal("the directory or the flags differ from those of the dry run that printed this --plan; repeat the dry run")
 	}
@@ -82,36 +82,36 @@ func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport
 }
 
 // checkPrune refuses what it can before any batch is read.
-func (s *Session) checkPrune(j *model.Model, options PruneOptions) error {
+func (s *Session) checkPrune(m *model.Model, options PruneOptions) error {
 	for _, path := range s.Snapshot.Paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !s.Snapshot.Saved {
 			return fmt.Errorf("%s: prune takes a log directory or a partition, not one file; --before chooses segments", path)
 		}
 	}
-	if obstacle := s.obstacle(j); s.apply && obstacle != "" {
+	if obstacle := s.obstacle(m); s.apply && obstacle != "" {
 		return refusal("%s", obstacle)
 	}
 	return s.checkDestination("--move-to", options.MoveTo)
 }
 
-func (s *Session) obstacle(j *model.Model) string {
+func (s *Session) obstacle(m *model.Model) string {
 	switch {
 	case s.Snapshot.Saved:
 		return "a scan file is no disk, and has no batches to confirm the plan; repeat this on the broker's machine"
-	case j.Now > s.Snapshot.TakenAt:
+	case m.Now > s.Snapshot.TakenAt:
 		return "--now is in the future, and what expires by then has not expired yet"
 	}
 	return ""
 }
 
-func (s *Session) planPrune(ctx context.Context, j *model.Model, options PruneOptions) (*planner, error) {
+func (s *Session) planPrune(ctx context.Context, m *model.Model, options PruneOptions) (*planner, error) {
 	change, read := options.Change, s.read.SegmentOptions()
-	p := newPlanner(j, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
+	p := newPlanner(m, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
 	if options.Pin != nil {
 		p.reach, p.pinned = options.Pin.reach, true
 	}
 	if !change.BeforeTime.IsZero() {
-		proposal, err := whatif.BeforeTime(ctx, j, change.BeforeTime.UnixMilli(), read)
+		proposal, err := whatif.BeforeTime(ctx, m, change.BeforeTime.UnixMilli(), read)
 		if err != nil {
 			return nil, err
 		}
@@ -171,36 +171,30 @@ func interrupted(path string, done, total int, err error) error {
 		path, err, done, text.Count(total, "partition"))
 }
 
-func (s *Session) pruneReport(j *model.Model, p *planner, options PruneOptions) *PruneReport {
-	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(j)}
+func (s *Session) pruneReport(m *model.Model, p *planner, options PruneOptions) *PruneReport {
+	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(m)}
 	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
 		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
 	}
-	r.Basis = p.basis(j)
+	r.Basis = p.basis(m)
 	for _, removal := range r.Partitions {
-		if m := j.Resolver.Metadata(removal.from.Broker); m != nil && (r.MetadataLastWrite == nil || m.LastWrite < *r.MetadataLastWrite) {
-			r.MetadataLastWrite = new(m.LastWrite)
+		metadata := m.Metadata(removal.from.Broker)
+		if metadata != nil && (r.MetadataLastWrite == nil || metadata.LastWrite < *r.MetadataLastWrite) {
+			r.MetadataLastWrite = new(metadata.LastWrite)
 		}
 	}
-	r.findUnread(j)
-	r.Findings = facts.SortFindings(append(r.findings(j), p.notes...))
+	r.findUnread(m)
+	r.Findings = facts.SortFindings(append(r.findings(m), p.notes...))
 	return r
 }
 
 // basis counts an assumption only for the partitions that are skipped for it.
-func (p *planner) basis(j *model.Model) inspect.Basis {
-	basis := inspect.Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []inspect.Assumption{}}
-	if last := model.LastWrite(j.Snapshot); last > 0 {
-		basis.LastWrite = &last
-	}
+func (p *planner) basis(m *model.Model) inspect.Basis {
 	var skipped []*model.Replica
 	for _, c := range p.candidates {
 		if c.skip != nil && c.skip.Reason == skipAssumption && c.worthNaming() {
 			skipped = append(skipped, c.Replica)
 		}
 	}
-	for code, n := range model.Assumed(skipped) {
-		basis.Assumptions = append(basis.Assumptions, inspect.Assumption{Code: code, Message: model.Explain(code), Partitions: n})
-	}
-	return basis
+	return inspect.Basis(model.BasisOf[inspect.Assumption](m, skipped, nil))
 }

@@ -351,9 +351,9 @@ func TestPlanPruneTouchesNoFile(t *testing.T) {
 	snap, err := inspect.Load(t.Context(), []string{dir}, inspect.LoadOptions{})
 	require.NoError(t, err)
 	require.NoError(t, os.RemoveAll(dir))
-	j, err := model.New(snap, model.Options(stated().Options))
+	m, err := model.New(snap, model.Options(stated().Options))
 	require.NoError(t, err)
-	plan := repair.PlanPrune(j, repair.Request{BeforeOffset: new(int64(30)), Select: func(r *model.Replica) bool { return r.Number == 1 }})
+	plan := repair.PlanPrune(m, repair.Request{BeforeOffset: new(int64(30)), Select: func(r *model.Replica) bool { return r.Number == 1 }})
 	assert.Equal(t, [2]int64{3 * segmentBytes, segmentBytes}, [2]int64{plan.Bytes, plan.BeyondBytes})
 }
 

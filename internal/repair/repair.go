@@ -69,7 +69,7 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 	if s.Snapshot.Saved {
 		return nil, errors.New("a scan file holds no batches to repair from; give the log directory itself")
 	}
-	j, err := model.New(s.Snapshot, model.Options(options.Options))
+	m, err := model.New(s.Snapshot, model.Options(options.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 	report := &Report{Output: options.Output, Rebuilt: []Rebuild{}, Salvaged: []Salvage{}, Skipped: []Skip{}, Running: s.running()}
 	read := s.read.SegmentOptions()
 	var patients []*patient
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if r.State == facts.Delete || r.State == facts.Stray && r.Disowned == "" {
 			continue // no broker serves it
 		}
@@ -90,7 +90,7 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 			patients = append(patients, p)
 		}
 	}
-	report.Findings = facts.SortFindings(slices.Concat(report.Findings, skipFindings(report.Skipped), advice(j)))
+	report.Findings = facts.SortFindings(slices.Concat(report.Findings, skipFindings(report.Skipped), advice(m)))
 	if !s.apply {
 		return report, nil
 	}
@@ -116,7 +116,7 @@ func (s *Session) examinePatient(ctx context.Context, r *model.Replica, read seg
 	p.planSalvages(report.Output, s.folderOf(r.Broker, r.Partition))
 	if len(p.rebuilds)+len(p.salvages) > 0 {
 		if skip := p.guard(); skip != nil {
-			skip.Identity = identityOf(r)
+			skip.Identity = inspect.IdentityOf(r.Broker, r.Partition)
 			report.Skipped, p.rebuilds, p.salvages = append(report.Skipped, *skip), nil, nil
 		}
 	}

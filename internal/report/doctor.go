@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -116,9 +117,9 @@ func describeOutlook(d doctor.Disk, now int64) string {
 }
 
 func describeState(d doctor.Disk) string {
-	state := map[doctor.State]string{
-		doctor.Running: " The broker is running.", doctor.Stopped: " The broker is stopped.",
-		doctor.Crashed: " The broker is down, and did not stop cleanly.", doctor.NotStopped: " The broker was running or had crashed when this was copied.",
+	state := map[model.State]string{
+		model.Running: " The broker is running.", model.Stopped: " The broker is stopped.",
+		model.Crashed: " The broker is down, and did not stop cleanly.", model.NotStopped: " The broker was running or had crashed when this was copied.",
 	}[d.State]
 	if d.Stuck() {
 		state += " It will not start until space is freed."

@@ -22,6 +22,18 @@ type Metadata struct {
 	ClusterDefaults map[string]string
 	// BrokerSettings are the dynamic settings of single brokers, by node id.
 	BrokerSettings map[int32]map[string]string
+	// Brokers are the registered ones, by node id. It is nil if they are not known.
+	Brokers []Registration `json:",omitempty"`
+}
+
+// Registration is what the cluster knows of one broker, which need not have been read.
+type Registration struct {
+	ID   int32
+	Rack string
+	// Fenced is set if the broker was not serving: it had stopped, fallen silent or not yet caught up.
+	Fenced bool
+	// LogDirs are the ids of its log directories that are online, from Kafka 3.7.
+	LogDirs []string
 }
 
 // Topic is a topic in the cluster's metadata.
@@ -46,6 +58,16 @@ type Assignment struct {
 	// Leader is -1 if there is none.
 	Leader      int32
 	LeaderEpoch int32
+	// ELR are the eligible leader replicas: outside the ISR, and still elected as if they had every
+	// committed record. It is nil if they are not known, and empty if there are none.
+	ELR []int32 `json:",omitzero"`
+	// LastKnownELR left the ELR by an unclean stop. One of them leads if no other replica can.
+	LastKnownELR []int32 `json:",omitempty"`
+	// Adding and Removing are those of Replicas that a reassignment under way adds and removes.
+	Adding, Removing []int32 `json:",omitempty"`
+	// Directories has the id of the log directory of each of Replicas, from Kafka 3.7. An id is empty
+	// until the broker has reported it.
+	Directories []string `json:",omitempty"`
 }
 
 // Upload says which offsets of a tiered partition have a finished copy in remote storage.

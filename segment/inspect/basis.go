@@ -27,16 +27,8 @@ type Assumption struct {
 	Partitions int `json:"partitions"`
 }
 
-// basisOf returns the basis of an answer about the given replicas.
-func basisOf(j *model.Model, replicas []*model.Replica, findings []facts.Finding) Basis {
-	basis := Basis{Now: j.Now, KafkaVersions: j.Versions(), Assumptions: []Assumption{}, Findings: facts.SortFindings(findings)}
-	if last := model.LastWrite(j.Snapshot); last > 0 {
-		basis.LastWrite = &last
-	}
-	for code, n := range model.Assumed(replicas) {
-		basis.Assumptions = append(basis.Assumptions, Assumption{Code: code, Message: model.Explain(code), Partitions: n})
-	}
-	return basis
+func basisOf(m *model.Model, replicas []*model.Replica, findings []facts.Finding) Basis {
+	return Basis(model.BasisOf[Assumption](m, replicas, findings))
 }
 
 // Disk is the storage under some of a broker's log directories.
@@ -47,6 +39,8 @@ type Disk struct {
 	KafkaBytes int64 `json:"kafkaBytes"`
 	// Copy is set if the files look like a copy, whose file system says nothing of the broker's.
 	Copy bool `json:"copy"`
+	// Offline is set if the broker gave up a directory on it after an I/O error, and ran on.
+	Offline bool `json:"offline,omitempty"`
 	// CapacitySource is "flag" or "file-system". It is empty for a copy with no given capacity.
 	CapacitySource string `json:"capacitySource,omitempty"`
 	// CapacityBytes is UsedBytes and what the broker can still write.
@@ -55,23 +49,15 @@ type Disk struct {
 	UsedBytes *int64 `json:"usedBytes"`
 }
 
-func disksOf(j *model.Model) []Disk {
-	disks := []Disk{}
-	for _, d := range j.Disks() {
-		disks = append(disks, diskOf(d))
-	}
-	return disks
-}
-
 func diskOf(d model.Disk) Disk {
-	disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, CapacitySource: d.Source}
+	disk := Disk{BrokerID: d.Broker.ID, KafkaBytes: d.KafkaBytes, Copy: d.Copy, Offline: d.Offline, CapacitySource: d.Source}
 	for _, dir := range d.Dirs {
 		disk.Paths = append(disk.Paths, dir.Path)
 	}
 	if d.Source != "" {
 		disk.CapacityBytes = new(d.Capacity)
 	}
-	if d.Source == model.FromFileSystem || d.Source == model.FromFlag && !d.Partial {
+	if d.Measured() {
 		disk.UsedBytes = new(d.UsedBytes)
 	}
 	return disk

@@ -121,17 +121,17 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 	if options.Simulate && snap.Saved {
 		return nil, errors.New("a simulation reads the records, which a scan file does not hold")
 	}
-	j, err := options.judge(snap, facts.DetailSurvey)
+	m, err := options.model(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
 	read := options.Read.SegmentOptions()
-	entries, err := compaction.Survey(ctx, j, compaction.ReadTails, read)
+	entries, err := compaction.Survey(ctx, m, compaction.ReadTails, read)
 	if err != nil {
 		return nil, err
 	}
 	simulator := newSimulator(options, read)
-	report, findings := &CompactionReport{Partitions: []PartitionCompaction{}}, audit.Snapshot(j)
+	report, findings := &CompactionReport{Partitions: []PartitionCompaction{}}, audit.Snapshot(m)
 	replicas := make([]*model.Replica, len(entries))
 	for i := range entries {
 		e := &entries[i]
@@ -145,7 +145,7 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 		report.Partitions = append(report.Partitions, partitionCompaction(e, replicas[i], simulated, snap.Detail))
 		findings = append(append(findings, e.Findings()...), simulated.findings...)
 	}
-	report.Basis = basisOf(j, replicas, findings)
+	report.Basis = basisOf(m, replicas, findings)
 	return report, nil
 }
 

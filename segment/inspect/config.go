@@ -66,34 +66,34 @@ type Setting struct {
 // Config gives the settings of each broker and of the topics that it holds, and the mistakes in
 // them. If no broker holds any, as in a controller's directory, it gives all the topics that are known.
 func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
 	report := &ConfigReport{Brokers: []BrokerConfig{}, Topics: []TopicConfig{}}
-	held := heldTopics(j)
-	findings := j.Resolver.Findings()
+	held := heldTopics(m)
+	findings := m.SettingsFindings()
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
-		own := j.Resolver.Broker(b, j.Version(b))
+		own := m.Settings(b)
 		broker := BrokerConfig{BrokerID: b.ID, Settings: settingsOf(own)}
-		if m := j.Resolver.Metadata(b); m != nil {
-			broker.Metadata = m.Path
+		if metadata := m.Metadata(b); metadata != nil {
+			broker.Metadata = metadata.Path
 		}
 		report.Brokers, findings = append(report.Brokers, broker), append(findings, own.Findings()...)
 		topics := held[b]
 		if len(held) == 0 {
-			topics = knownTopics(j, b)
+			topics = knownTopics(m, b)
 		}
 		for _, topic := range slices.Sorted(maps.Keys(topics)) {
-			s := j.Resolver.Topic(b, topic, j.Version(b))
+			s := m.TopicSettings(b, topic)
 			report.Topics = append(report.Topics, TopicConfig{
 				BrokerID: b.ID, Broker: i, Topic: topic, Bytes: topics[topic], Assumes: settingsAssumed(s), Settings: settingsOf(s),
 			})
 			findings = append(findings, s.Findings()...)
 		}
 	}
-	report.Basis = basisOf(j, j.Replicas(), slices.Concat(snap.Findings, finding.Distinct(findings, finding.Identical)))
+	report.Basis = basisOf(m, m.Replicas(), slices.Concat(snap.Findings, finding.Distinct(findings, finding.Identical)))
 	report.Assumptions = slices.DeleteFunc(report.Assumptions, func(a Assumption) bool {
 		return a.Code != model.BrokerSettings && a.Code != model.TopicOverrides
 	})
@@ -101,9 +101,9 @@ func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
 }
 
 // heldTopics returns the bytes of each topic that a broker applies settings to.
-func heldTopics(j *model.Model) map[*facts.Broker]map[string]int64 {
+func heldTopics(m *model.Model) map[*facts.Broker]map[string]int64 {
 	held := map[*facts.Broker]map[string]int64{}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if !r.Managed() {
 			continue
 		}
@@ -116,10 +116,10 @@ func heldTopics(j *model.Model) map[*facts.Broker]map[string]int64 {
 }
 
 // knownTopics returns the selected topics that the metadata log or a file has, each with no bytes.
-func knownTopics(j *model.Model, b *facts.Broker) map[string]int64 {
+func knownTopics(m *model.Model, b *facts.Broker) map[string]int64 {
 	topics := map[string]int64{}
-	selects, _ := LoadOptions{Topics: j.Snapshot.Topics}.selection() // the patterns were checked on loading
-	for _, topic := range j.Resolver.Topics(b) {
+	selects, _ := LoadOptions{Topics: m.Snapshot.Topics}.selection() // the patterns were checked on loading
+	for _, topic := range m.Topics(b) {
 		if selects == nil || selects(topic, 0) {
 			topics[topic] = 0
 		}

@@ -38,11 +38,11 @@ type BrokerShare struct {
 	Bytes      int64  `json:"bytes"`
 }
 
-func topicDeletionOf(j *model.Model, topic string) (*TopicDeletion, error) {
+func topicDeletionOf(m *model.Model, topic string) (*TopicDeletion, error) {
 	d := &TopicDeletion{Topic: topic, Allowed: true, Internal: config.IsInternal(topic), Groups: []Unread{}}
 	var last *model.Replica
 	numbers := map[int32]bool{}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if r.Topic != topic || !r.Managed() {
 			continue
 		}
@@ -61,12 +61,12 @@ func topicDeletionOf(j *model.Model, topic string) (*TopicDeletion, error) {
 	if last == nil {
 		return nil, fmt.Errorf("no partition of a topic named %q is served from the directories that were read", topic)
 	}
-	d.UnseenPartitions = unseenPartitions(j, last, len(numbers))
+	d.UnseenPartitions = unseenPartitions(m, last, len(numbers))
 	if !d.Internal {
 		d.Command = kafkacmd.DeleteTopic(topic)
 	}
-	query := groups.Query{Now: j.Now, Partition: func(name string, _ int32) bool { return name == topic }}
-	for _, offset := range groups.NewView(j.Snapshot, j.Resolver).Offsets(query) {
+	query := groups.Query{Now: m.Now, Partition: func(name string, _ int32) bool { return name == topic }}
+	for _, offset := range groups.NewView(m).Offsets(query) {
 		if n := len(d.Groups); n == 0 || d.Groups[n-1].Group != offset.Group {
 			d.Groups = append(d.Groups, Unread{Group: offset.Group, Topic: topic})
 		}

@@ -25,7 +25,7 @@ type fate struct {
 }
 
 func (s *search) fateIn(ctx context.Context, r *model.Replica) (*fate, error) {
-	f := &fate{Replica: r, now: s.judge.Now, plan: r.Plan()}
+	f := &fate{Replica: r, now: s.model.Now, plan: r.Plan()}
 	if !r.Managed() || !r.Policy.Compact {
 		return f, nil
 	}

@@ -89,15 +89,15 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 	if query.Filter.Empty() {
 		return nil, errors.New("locating needs a filter: a key, value, header or producer id")
 	}
-	j, err := options.judge(sources.Snapshot, facts.DetailSurvey)
+	m, err := options.model(sources.Snapshot, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{judge: j, findings: sources.gaps(true), segment: sources.read.SegmentOptions()}
+	s := &search{model: m, findings: sources.gaps(true), segment: sources.read.SegmentOptions()}
 	s.report = &LocateReport{Partitions: []PartitionCopies{}}
 	query.Read = logdir.ReadOptions{Segment: s.segment, OnFinding: s.note}
 	s.locator = dump.Locator{Query: query}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		if err := s.inReplica(ctx, r); err != nil {
 			return nil, err
 		}
@@ -108,14 +108,14 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 		}
 	}
 	s.report.Complete = !slices.ContainsFunc(s.findings, func(f facts.Finding) bool { return f.Severity != facts.Info })
-	s.report.Basis = basisOf(j, s.holders, append(s.findings, j.Resolver.Findings()...))
+	s.report.Basis = basisOf(m, s.holders, append(s.findings, m.SettingsFindings()...))
 	s.report.Command = erasingCommand(s.report.Partitions)
 	return s.report, nil
 }
 
 // search is the state of one call of Locate.
 type search struct {
-	judge    *model.Model
+	model    *model.Model
 	segment  segment.Options
 	locator  dump.Locator
 	report   *LocateReport
@@ -144,7 +144,7 @@ func (s *search) inReplica(ctx context.Context, r *model.Replica) error {
 	if err != nil {
 		return err
 	}
-	p := PartitionCopies{Identity: identityOf(r), Assumes: r.Assumes, Erasure: fate.erasure(copies)}
+	p := PartitionCopies{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes, Erasure: fate.erasure(copies)}
 	for i := range copies {
 		p.Copies = append(p.Copies, fate.of(&copies[i]))
 	}
@@ -165,8 +165,7 @@ func (s *search) inFile(ctx context.Context, file dump.Source) error {
 	if err != nil || len(copies) == 0 {
 		return err
 	}
-	folder := file.Partition
-	p := PartitionCopies{Assumes: []string{}, Identity: Identity{Path: folder.Path, Topic: folder.Topic, Partition: Number(folder.Number), State: folder.State}}
+	p := PartitionCopies{Assumes: []string{}, Identity: IdentityOf(&facts.Broker{}, file.Partition)}
 	for i := range copies {
 		p.Copies = append(p.Copies, copyOf(&copies[i]))
 	}

@@ -119,7 +119,7 @@ type WatermarkEffect struct {
 // Forecast says how fast each topic grows, where retention levels it off and when the disks are
 // full. It needs a snapshot of [facts.DetailSurvey].
 func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error) {
-	j, err := ask.judge(snap, facts.DetailSurvey)
+	m, err := ask.model(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
@@ -132,51 +132,43 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 		watermarks = append(watermarks, w)
 	}
 	report := &ForecastReport{}
-	findings := audit.Snapshot(j)
-	byDir := map[*facts.Dir][]*model.Replica{}
-	for _, r := range j.Replicas() {
-		byDir[r.Dir] = append(byDir[r.Dir], r)
-	}
+	findings := audit.Snapshot(m)
 	need := newNeedSum(ask)
-	for _, disk := range j.Disks() {
-		var replicas []*model.Replica
-		for _, dir := range disk.Dirs {
-			replicas = append(replicas, byDir[dir]...)
-		}
+	for _, disk := range m.Disks() {
 		if len(watermarks) > 0 && disk.Capacity == 0 {
 			return nil, errors.New("watermarks need the disk's capacity, which a copy does not show: give --capacity")
 		}
-		models := modelsOf(j, disk.Broker, replicas)
-		ahead := diskForecastOf(j, disk, models, watermarks)
+		models := modelsOf(m, disk.Broker, disk.Replicas)
+		ahead := diskForecastOf(m, disk, models, watermarks)
 		ahead.recommend(models, ask)
-		need.add(j, models)
-		report.Disks, findings = append(report.Disks, ahead), append(findings, ahead.findings(j.Now)...)
+		need.add(m, models)
+		report.Disks, findings = append(report.Disks, ahead), append(findings, ahead.findings(m.Now)...)
 	}
-	report.Need, report.Basis = need.result(), basisOf(j, j.Replicas(), findings)
+	report.Need, report.Basis = need.result(), basisOf(m, m.Replicas(), findings)
 	return report, nil
 }
 
-func diskForecastOf(j *model.Model, disk model.Disk, models []projection, watermarks []forecast.Watermark) DiskForecast {
+func diskForecastOf(m *model.Model, disk model.Disk, models []projection, watermarks []forecast.Watermark) DiskForecast {
 	f := DiskForecast{Disk: diskOf(disk), Reaches: []Reach{}, Topics: []TopicForecast{}, Growth: Growth{LevelBytes: new(int64)}}
 	input := forecast.Disk{Capacity: disk.Capacity, Watermarks: watermarks}
 	topics := map[string]int{}
-	for _, m := range models {
-		if _, seen := topics[m.Topic]; !seen {
-			topics[m.Topic] = len(f.Topics)
-			f.Topics = append(f.Topics, TopicForecast{Topic: m.Topic, Steady: true, Growth: Growth{LevelBytes: new(int64)}})
+	for _, p := range models {
+		if _, seen := topics[p.Topic]; !seen {
+			topics[p.Topic] = len(f.Topics)
+			f.Topics = append(f.Topics, TopicForecast{Topic: p.Topic, Steady: true, Growth: Growth{LevelBytes: new(int64)}})
 		}
-		topic := &f.Topics[topics[m.Topic]]
-		topic.Partitions, topic.Steady, topic.HistoryMs = topic.Partitions+1, topic.Steady && m.steady, max(topic.HistoryMs, m.input.Traffic.SpanMs)
-		topic.add(m, j.Now)
-		f.add(m, j.Now)
-		input.Partitions = append(input.Partitions, m.input)
+		topic := &f.Topics[topics[p.Topic]]
+		topic.Partitions, topic.Steady, topic.HistoryMs = topic.Partitions+1, topic.Steady && p.steady, max(topic.HistoryMs, p.input.Traffic.SpanMs)
+		topic.add(p, m.Now)
+		f.add(p, m.Now)
+		input.Partitions = append(input.Partitions, p.input)
 	}
 	slices.SortStableFunc(f.Topics, func(a, b TopicForecast) int {
 		return cmp.Or(cmp.Compare(b.BytesPerDay, a.BytesPerDay), cmp.Compare(b.Bytes, a.Bytes))
 	})
 	input.Other = max(0, max(disk.UsedBytes, disk.KafkaBytes)-f.Bytes)
 
-	simulated := forecast.Simulate(input, j.Now)
+	simulated := forecast.Simulate(input, m.Now)
 	for _, point := range simulated.Curve {
 		f.Curve = append(f.Curve, Point(point))
 	}
@@ -194,25 +186,25 @@ func diskForecastOf(j *model.Model, disk model.Disk, models []projection, waterm
 	return f
 }
 
-func (g *Growth) add(m projection, now int64) {
-	g.Bytes += m.Bytes()
-	g.BytesPerDay += int64(m.input.Traffic.PerDay)
-	g.RisePerDay += int64(m.input.Traffic.Rise)
-	if level, levels := m.input.Level(now); levels && g.LevelBytes != nil {
+func (g *Growth) add(p projection, now int64) {
+	g.Bytes += p.Bytes()
+	g.BytesPerDay += int64(p.input.Traffic.PerDay)
+	g.RisePerDay += int64(p.input.Traffic.Rise)
+	if level, levels := p.input.Level(now); levels && g.LevelBytes != nil {
 		*g.LevelBytes += level
 	} else {
 		g.LevelBytes = nil
 	}
-	if worst, limited := m.input.WorstCase(); limited {
+	if worst, limited := p.input.WorstCase(); limited {
 		g.WorstCaseBytes += worst
-	} else if m.Managed() {
+	} else if p.Managed() {
 		g.Unlimited++
 	}
-	if !m.steady && m.input.Traffic.SpanMs == 0 && m.Bytes() > 0 {
+	if !p.steady && p.input.Traffic.SpanMs == 0 && p.Bytes() > 0 {
 		g.Unmeasured++
 	}
-	if earlier := m.Broker.Earlier; earlier != nil {
+	if earlier := p.Broker.Earlier; earlier != nil {
 		g.MeasuredPerDay = cmp.Or(g.MeasuredPerDay, new(int64))
-		*g.MeasuredPerDay += int64(float64(m.Bytes()-m.earlierBytes) * float64(text.Day) / float64(m.Broker.TakenAt-earlier.TakenAt))
+		*g.MeasuredPerDay += int64(float64(p.Bytes()-p.earlierBytes) * float64(text.Day) / float64(p.Broker.TakenAt-earlier.TakenAt))
 	}
 }

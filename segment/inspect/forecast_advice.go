@@ -50,7 +50,7 @@ func (o ForecastOptions) headroom() float64 {
 }
 
 // takesLimit reports whether retention.bytes is a safe way to bound the replica.
-func (m projection) takesLimit() bool { return !m.input.Protected && m.Policy.Delete }
+func (p projection) takesLimit() bool { return !p.input.Protected && p.Policy.Delete }
 
 func (f *DiskForecast) recommend(models []projection, ask ForecastOptions) {
 	if f.UsedBytes == nil {
@@ -59,10 +59,10 @@ func (f *DiskForecast) recommend(models []projection, ask ForecastOptions) {
 	r := &Recommendation{ReserveBytes: ask.Reserve, HeadroomPercent: ask.headroom(), ExtraBytes: *f.UsedBytes}
 	r.BudgetBytes = forecast.Budget(*f.CapacityBytes, ask.Reserve, r.HeadroomPercent)
 	traffic, total := map[string]float64{}, 0.0
-	for _, m := range models {
-		if m.takesLimit() {
-			r.Partitions, r.ExtraBytes = r.Partitions+1, r.ExtraBytes-m.Bytes()+m.input.TypicalSegment()
-			traffic[m.Topic], total = traffic[m.Topic]+m.input.Traffic.PerDay, total+m.input.Traffic.PerDay
+	for _, p := range models {
+		if p.takesLimit() {
+			r.Partitions, r.ExtraBytes = r.Partitions+1, r.ExtraBytes-p.Bytes()+p.input.TypicalSegment()
+			traffic[p.Topic], total = traffic[p.Topic]+p.input.Traffic.PerDay, total+p.input.Traffic.PerDay
 		}
 	}
 	if r.Partitions == 0 {
@@ -87,22 +87,22 @@ func newNeedSum(ask ForecastOptions) *needSum {
 	return &needSum{Need: Need{Days: ask.Days, HeadroomPercent: ask.headroom(), ReplicationFactors: []int{}}, given: ask.ReplicationFactor, seen: map[string]bool{}}
 }
 
-func (n *needSum) add(j *model.Model, models []projection) {
-	for _, m := range models {
-		key := m.Broker.ClusterID + "/" + m.Name()
-		if n.Days == 0 || m.input.Traffic.PerDay == 0 || n.seen[key] {
+func (n *needSum) add(m *model.Model, models []projection) {
+	for _, p := range models {
+		key := p.Broker.ClusterID + "/" + p.Name()
+		if n.Days == 0 || p.input.Traffic.PerDay == 0 || n.seen[key] {
 			continue
 		}
 		n.seen[key] = true
 		replicas := n.given
-		if layout := j.Resolver.Listing(m.Broker).Find(m.Topic); replicas == 0 && layout != nil {
+		if layout := m.Listing(p.Broker).Find(p.Topic); replicas == 0 && layout != nil {
 			replicas = int(layout.ReplicationFactor)
 		}
 		if replicas == 0 {
-			replicas, n.Assumed = int(m.Settings.Int("default.replication.factor")), true
+			replicas, n.Assumed = int(p.Settings.Int("default.replication.factor")), true
 		}
-		n.BytesPerDay += int64(m.input.Traffic.PerDay)
-		n.Bytes += forecast.Need(m.input, n.Days, replicas, n.HeadroomPercent)
+		n.BytesPerDay += int64(p.input.Traffic.PerDay)
+		n.Bytes += forecast.Need(p.input, n.Days, replicas, n.HeadroomPercent)
 		if i, found := slices.BinarySearch(n.ReplicationFactors, replicas); !found {
 			n.ReplicationFactors = slices.Insert(n.ReplicationFactors, i, replicas)
 		}

@@ -22,7 +22,7 @@ type projection struct {
 }
 
 // modelsOf measures the traffic of the replicas on one disk.
-func modelsOf(j *model.Model, b *facts.Broker, replicas []*model.Replica) []projection {
+func modelsOf(m *model.Model, b *facts.Broker, replicas []*model.Replica) []projection {
 	earlier := map[string]*facts.Partition{}
 	if b.Earlier != nil {
 		for _, p := range b.Earlier.Partitions() {
@@ -32,77 +32,77 @@ func modelsOf(j *model.Model, b *facts.Broker, replicas []*model.Replica) []proj
 	models := model.Map(replicas, modelOf)
 	// A stopped broker takes no traffic, so history ends at its newest record and not now.
 	var end int64
-	for _, m := range models {
-		for _, s := range m.input.Segments {
-			if m.Managed() && s.Bytes > 0 && s.Timestamp-timestamp.Skew <= j.Now && !m.datedByCopying(j) {
-				end = max(end, min(s.Timestamp, j.Now))
+	for _, p := range models {
+		for _, s := range p.input.Segments {
+			if p.Managed() && s.Bytes > 0 && s.Timestamp-timestamp.Skew <= m.Now && !p.datedByCopying(m) {
+				end = max(end, min(s.Timestamp, m.Now))
 			}
 		}
 	}
 	topics := map[string][]*forecast.Partition{}
-	for _, m := range models {
-		if !m.steady && !m.datedByCopying(j) {
-			topics[m.Topic] = append(topics[m.Topic], m.input)
+	for _, p := range models {
+		if !p.steady && !p.datedByCopying(m) {
+			topics[p.Topic] = append(topics[p.Topic], p.input)
 		}
 	}
 	for _, partitions := range topics {
 		forecast.Measure(partitions, end)
 	}
 	for i := range models {
-		m := &models[i]
-		if before := earlier[m.Name()+string(m.State)]; before != nil {
-			m.earlierBytes = before.Bytes()
-			m.measureSince(before, b.TakenAt-b.Earlier.TakenAt)
+		p := &models[i]
+		if before := earlier[p.Name()+string(p.State)]; before != nil {
+			p.earlierBytes = before.Bytes()
+			p.measureSince(before, b.TakenAt-b.Earlier.TakenAt)
 		}
 	}
 	return models
 }
 
 func modelOf(r *model.Replica) projection {
-	m := projection{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
-	m.input = &forecast.Partition{
+	p := projection{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
+	p.input = &forecast.Partition{
 		Segments: make([]forecast.Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
 		SegmentBytes: r.Settings.Int("segment.bytes"), SegmentMs: r.Settings.Int("segment.ms"),
 	}
 	if r.Oldest != nil {
-		m.input.Begin = r.Oldest.MaxTimestamp
+		p.input.Begin = r.Oldest.MaxTimestamp
 	}
 	if r.Managed() && !r.Policy.Compact && !r.Policy.Unresolved {
-		m.input.Ms, m.input.Bytes = r.Policy.Limits()
+		p.input.Ms, p.input.Bytes = r.Policy.Limits()
 	}
 	for i := range r.Segments {
 		timestamp, source := r.Timestamp(i)
 		if source == "" {
 			timestamp = r.Now
 		}
-		m.input.Segments[i] = forecast.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
+		p.input.Segments[i] = forecast.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
 	}
-	return m
+	return p
 }
 
 // datedByCopying reports whether the replica has only mtimes to go by, and those were reset.
-func (m projection) datedByCopying(j *model.Model) bool {
-	if len(m.Segments) == 0 || j.Options.TrustModTime || !j.ModTimesReset(m.Dir) {
+func (p projection) datedByCopying(m *model.Model) bool {
+	if len(p.Segments) == 0 || m.OwnModTimes(p.Dir) {
 		return false
 	}
-	_, source := m.Timestamp(0)
+	_, source := p.Timestamp(0)
 	return source == retention.FromModTime
 }
 
 // measureSince takes the traffic from what was written since an earlier reading, if that is all
 // still on the disk, and covers a whole day or more time than the timestamps do.
-func (m projection) measureSince(before *facts.Partition, ms int64) {
-	if m.steady || len(before.Segments) == 0 || before.TopicID != m.TopicID || ms < min(text.Day, m.input.Traffic.SpanMs) {
+func (p projection) measureSince(before *facts.Partition, ms int64) {
+	if p.steady || len(before.Segments) == 0 || before.TopicID != p.TopicID || ms < min(text.Day, p.input.Traffic.SpanMs) {
 		return
 	}
 	wasActive := before.Segments[len(before.Segments)-1]
-	first := slices.IndexFunc(m.Segments, func(s facts.Segment) bool { return s.BaseOffset == wasActive.BaseOffset })
-	if first < 0 || m.input.Traffic.Rise > 0 {
+	first := slices.IndexFunc(p.Segments, func(s facts.Segment) bool { return s.BaseOffset == wasActive.BaseOffset })
+	if first < 0 || p.input.Traffic.Rise > 0 {
 		return
 	}
 	written := -wasActive.Bytes
-	for _, s := range m.Segments[first:] {
+	for _, s := range p.Segments[first:] {
 		written += s.Bytes
 	}
-	m.input.Traffic = forecast.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
+	p.input.Traffic = forecast.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
 }

@@ -142,7 +142,7 @@ type GroupShare struct {
 // offsets topic. To see every group, load the snapshot with [LoadOptions.AllOffsets]. The lag in
 // bytes and time takes a seek in the partition, and is not known for a scan file.
 func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*GroupsReport, error) {
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
@@ -150,13 +150,13 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	view, query := groups.NewView(snap, j.Resolver), groups.Query{Now: j.Now, Groups: options.Groups, Partition: selects}
+	view, query := groups.NewView(m), groups.Query{Now: m.Now, Groups: options.Groups, Partition: selects}
 	rows := view.Offsets(query)
 	if err := view.MeasureLag(ctx, rows, options.Read.SegmentOptions()); err != nil {
 		return nil, err
 	}
 	return &GroupsReport{
-		Basis:             basisOf(j, nil, append(findingsBesideVerdicts(j), view.Findings(query)...)),
+		Basis:             basisOf(m, nil, append(findingsBesideVerdicts(m), view.Findings(query)...)),
 		Coverage:          OffsetsCoverage(view.Coverage(nil)),
 		ExpiryAssumed:     view.RetentionAssumed(),
 		Offsets:           convertAll(rows, groupOffsetOf),
@@ -166,8 +166,8 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 }
 
 // findingsBesideVerdicts returns the snapshot's findings for a report that goes by no mtime.
-func findingsBesideVerdicts(j *model.Model) []facts.Finding {
-	return slices.DeleteFunc(audit.Snapshot(j), func(f facts.Finding) bool { return f.Code == finding.MtimeReset })
+func findingsBesideVerdicts(m *model.Model) []facts.Finding {
+	return slices.DeleteFunc(audit.Snapshot(m), func(f facts.Finding) bool { return f.Code == finding.MtimeReset })
 }
 
 // convertAll never returns nil, so that JSON shows an empty list.

@@ -81,7 +81,7 @@ type History struct {
 
 // report completes the outcome of a proposal, beside the same replicas without it.
 func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *RetentionReport {
-	j := proposal.Judge
+	m := proposal.Model
 	byTopic := map[string][]int{}
 	for i, r := range baseline {
 		if r.Managed() {
@@ -103,7 +103,7 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 		if cuts[topic] != nil {
 			change.Apply = append(change.Apply, kafkacmd.DeleteRecords(cuts[topic]...))
 		}
-		change.measure(j, members, baseline, proposal.Replicas)
+		change.measure(m, members, baseline, proposal.Replicas)
 		if change.After.Bytes < change.Before.Bytes && (before.Policy.Compact || config.IsInternal(topic)) {
 			findings = append(findings, losesState(change))
 		}
@@ -114,7 +114,7 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 	slices.SortFunc(o.Topics, func(a, b TopicChange) int {
 		return cmp.Or(cmp.Compare(b.Before.Bytes-b.After.Bytes, a.Before.Bytes-a.After.Bytes), cmp.Compare(a.Topic, b.Topic))
 	})
-	report := retentionOf(j, proposal.Replicas, baseline, findings)
+	report := retentionOf(m, proposal.Replicas, baseline, findings)
 	report.WhatIf = o
 	return report
 }
@@ -151,7 +151,7 @@ func (c *TopicChange) compareSettings(before, after *config.Settings) {
 	}
 }
 
-func (c *TopicChange) measure(j *model.Model, members []int, before, after []*model.Replica) {
+func (c *TopicChange) measure(m *model.Model, members []int, before, after []*model.Replica) {
 	hidden := map[int32]int64{} // by partition, for the replica that keeps most
 	for _, i := range members {
 		c.Before.add(before[i])
@@ -162,11 +162,11 @@ func (c *TopicChange) measure(j *model.Model, members []int, before, after []*mo
 	for _, offsets := range hidden {
 		c.HiddenRecords += offsets
 	}
-	c.UnseenPartitions = unseenPartitions(j, before[members[0]], len(hidden))
+	c.UnseenPartitions = unseenPartitions(m, before[members[0]], len(hidden))
 }
 
-func unseenPartitions(j *model.Model, r *model.Replica, seen int) *int {
-	if layout := j.Resolver.Listing(r.Broker).Find(r.Topic); layout != nil && layout.PartitionCount > 0 {
+func unseenPartitions(m *model.Model, r *model.Replica, seen int) *int {
+	if layout := m.Listing(r.Broker).Find(r.Topic); layout != nil && layout.PartitionCount > 0 {
 		return new(max(0, int(layout.PartitionCount)-seen))
 	}
 	return nil

@@ -37,8 +37,9 @@ func (id Identity) Name() string {
 	return (&facts.Partition{Topic: id.Topic, Number: int32(id.Partition)}).Name()
 }
 
-func identityOf(r *model.Replica) Identity {
-	return Identity{Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: Number(r.Number), State: r.State}
+// IdentityOf returns the identity of one of a broker's partition directories.
+func IdentityOf(b *facts.Broker, p *facts.Partition) Identity {
+	return Identity{Path: p.Path, BrokerID: b.ID, Topic: p.Topic, TopicID: p.TopicID, Partition: Number(p.Number), State: p.State}
 }
 
 // Log is a partition's log as the broker loads it.
@@ -55,7 +56,7 @@ type Log struct {
 }
 
 func logOf(r *model.Replica) Log {
-	log := Log{Identity: identityOf(r), Assumes: r.Assumes}
+	log := Log{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes}
 	for i := range r.Segments {
 		if r.Asked(r.Segments[i].BaseOffset) {
 			log.Bytes += r.Segments[i].Bytes

@@ -120,7 +120,7 @@ type Durability struct {
 // leader epochs and, unless the facts come from scan files, by their records. Segment boundaries,
 // the progress of retention and compaction are no differences.
 func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions) (*ReplicasReport, error) {
-	j, err := options.judge(snap, facts.DetailSurvey)
+	m, err := options.model(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions
 	if err != nil {
 		return nil, err
 	}
-	compared, err := replica.Compare(ctx, snap, j.Resolver, replica.Options{
+	compared, err := replica.Compare(ctx, m, replica.Options{
 		Deep: options.Deep, Segment: options.Read.SegmentOptions(),
 		Topic: func(name string) bool { return selects == nil || selects(name, 0) },
 	})
@@ -136,7 +136,7 @@ func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions
 		return nil, fmt.Errorf("comparing replicas: %w", err)
 	}
 	return &ReplicasReport{
-		Basis:      basisOf(j, nil, append(findingsBesideVerdicts(j), compared.Findings...)),
+		Basis:      basisOf(m, nil, append(findingsBesideVerdicts(m), compared.Findings...)),
 		Saved:      snap.Saved,
 		Partitions: convertAll(compared.Partitions, partitionReplicasOf),
 		Topics:     convertAll(compared.Topics, durabilityOf),

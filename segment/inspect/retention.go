@@ -44,24 +44,24 @@ type Baseline struct {
 // Retention gives every segment a verdict and a reason. If the options have settings or a time,
 // the report also has the baseline without them.
 func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) {
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
-	if !j.Overrides.Empty() {
-		return new(Outcome).report(whatif.Cut(j, nil), j.Baseline()), nil
+	if !m.Overrides.Empty() {
+		return new(Outcome).report(whatif.Cut(m, nil), m.Baseline()), nil
 	}
 	var baseline []*model.Replica
 	if !options.Now.IsZero() {
-		baseline = j.At(snap.TakenAt).Replicas()
+		baseline = m.At(snap.TakenAt).Replicas()
 	}
-	return retentionOf(j, j.Replicas(), baseline, nil), nil
+	return retentionOf(m, m.Replicas(), baseline, nil), nil
 }
 
 // retentionOf reports on the replicas, beside the same ones without the what-if, if there is one.
-func retentionOf(j *model.Model, replicas, baseline []*model.Replica, findings []facts.Finding) *RetentionReport {
-	report := &RetentionReport{Disks: disksOf(j), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
-		return partitionRetentionOf(r, j)
+func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings []facts.Finding) *RetentionReport {
+	report := &RetentionReport{Disks: convertAll(m.Disks(), diskOf), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
+		return partitionRetentionOf(r, m)
 	})}
 	if baseline != nil {
 		report.Baseline = &Baseline{}
@@ -70,7 +70,7 @@ func retentionOf(j *model.Model, replicas, baseline []*model.Replica, findings [
 			report.Baseline.ReclaimableBytes += bytes
 		}
 	}
-	findings = slices.Concat(findings, audit.Snapshot(j), report.findUnread(j))
+	findings = slices.Concat(findings, audit.Snapshot(m), report.findUnread(m))
 	for i := range report.Partitions {
 		p := &report.Partitions[i]
 		report.ReclaimableBytes += p.ReclaimableBytes
@@ -78,6 +78,6 @@ func retentionOf(j *model.Model, replicas, baseline []*model.Replica, findings [
 		report.UnknownBytes += p.UnknownBytes
 		findings = append(findings, p.findings...)
 	}
-	report.Basis = basisOf(j, replicas, findings)
+	report.Basis = basisOf(m, replicas, findings)
 	return report
 }

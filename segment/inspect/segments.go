@@ -35,14 +35,14 @@ func (p PartitionSegments) Expand() PartitionSegments {
 // Segments returns the base offset, size and timestamps of each segment. For a snapshot of
 // [facts.DetailDeep], it adds what their batches show.
 func Segments(snap *facts.Snapshot, options Options) (*SegmentsReport, error) {
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
-	replicas := j.Replicas()
+	replicas := m.Replicas()
 	findings := model.Map(replicas, func(r *model.Replica) []facts.Finding { return audit.Replica(r, r.Plan()) })
 	return &SegmentsReport{
-		Basis: basisOf(j, replicas, append(audit.Snapshot(j), slices.Concat(findings...)...)),
+		Basis: basisOf(m, replicas, append(audit.Snapshot(m), slices.Concat(findings...)...)),
 		Partitions: model.Map(replicas, func(r *model.Replica) PartitionSegments {
 			p := PartitionSegments{Log: logOf(r), replica: r, detail: snap.Detail}
 			if options.Brief {

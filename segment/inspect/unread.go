@@ -23,13 +23,13 @@ type Unread struct {
 
 // findUnread names the groups that lose records as the partitions' starts move from where the
 // unchanged replicas have them.
-func (r *RetentionReport) findUnread(j *model.Model) []facts.Finding {
-	view := groups.NewView(j.Snapshot, j.Resolver)
+func (r *RetentionReport) findUnread(m *model.Model) []facts.Finding {
+	view := groups.NewView(m)
 	coverage := view.Coverage(nil)
 	r.Coverage, r.Unread = OffsetsCoverage(coverage), []Unread{}
 
 	var moves []groups.Move
-	for i, replica := range j.Replicas() {
+	for i, replica := range m.Replicas() {
 		moves = append(moves, groups.Move{
 			Broker: replica.Broker, Partition: replica.Partition, From: replica.Offsets.LogStart, To: r.Partitions[i].LogStartOffsetAfter,
 		})

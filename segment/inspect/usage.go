@@ -62,14 +62,14 @@ type PartitionUsage struct {
 // Usage accounts for every byte, by topic, partition and kind of file. It needs a snapshot of
 // [facts.DetailSurvey].
 func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
-	j, err := options.judge(snap, facts.DetailSurvey)
+	m, err := options.model(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
-	report := &UsageReport{Now: j.Now, Disks: disksOf(j), Topics: []TopicUsage{}}
-	findings := slices.DeleteFunc(slices.Concat(snap.Findings, j.Resolver.Findings()), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
+	report := &UsageReport{Now: m.Now, Disks: convertAll(m.Disks(), diskOf), Topics: []TopicUsage{}}
+	findings := slices.DeleteFunc(slices.Concat(snap.Findings, m.SettingsFindings()), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
 	topics := map[string]int{}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		report.count(r.Usage, r.Linked || r.Dir.Linked)
 		findings = append(findings, audit.Waste(r)...)
 		if _, seen := topics[r.Topic]; !seen {
@@ -86,7 +86,7 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 	}
 	report.count(snap.Outside, false)
 	report.Size, report.Findings = report.Kinds.Total(), facts.SortFindings(findings)
-	if used, known := usedOnFileSystems(j); known {
+	if used, known := usedOnFileSystems(m); known {
 		report.UnaccountedBytes = new(max(0, used-report.Allocated-report.Linked.Allocated))
 	}
 
@@ -115,10 +115,10 @@ func brokerShares(snap *facts.Snapshot) (shares []BrokerShare, skew float64) {
 }
 
 // usedOnFileSystems returns what df counts on the disks of a single broker, all of which was read.
-func usedOnFileSystems(j *model.Model) (used int64, known bool) {
+func usedOnFileSystems(m *model.Model) (used int64, known bool) {
 	devices := map[uint64]bool{}
-	for _, disk := range j.Disks() {
-		if disk.Copy || disk.Partial || len(j.Snapshot.Brokers) > 1 {
+	for _, disk := range m.Disks() {
+		if disk.Copy || disk.Partial || len(m.Snapshot.Brokers) > 1 {
 			return 0, false
 		}
 		for _, dir := range disk.Dirs {

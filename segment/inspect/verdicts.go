@@ -101,12 +101,12 @@ func verdictsOf(r *model.Replica, plan retention.Result, detail facts.Detail) []
 	})
 }
 
-func partitionRetentionOf(r *model.Replica, j *model.Model) PartitionRetention {
+func partitionRetentionOf(r *model.Replica, m *model.Model) PartitionRetention {
 	plan := r.Plan()
 	p := PartitionRetention{
 		Log: logOf(r), Totals: totalsOf(r, plan), LogStartOffsetAfter: plan.LogStart,
 		Shares: sharesOf(r, plan), Blocker: blockerOf(r, plan),
-		replica: r, detail: j.Snapshot.Detail, findings: audit.Replica(r, plan),
+		replica: r, detail: m.Snapshot.Detail, findings: audit.Replica(r, plan),
 	}
 	if r.Managed() {
 		p.Limits = limitsOf(r)
@@ -120,7 +120,7 @@ func partitionRetentionOf(r *model.Replica, j *model.Model) PartitionRetention {
 			p.RollsAfter = roll.After
 		}
 	}
-	if !j.Options.Brief {
+	if !m.Options.Brief {
 		p.Segments = verdictsOf(r, plan, p.detail)
 	}
 	return p

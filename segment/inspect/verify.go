@@ -57,17 +57,17 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 	if snap.Saved {
 		return nil, errors.New("a scan file holds no batches to verify; give the log directory itself")
 	}
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
 	report := &VerifyReport{BrokerStarts: new(true), Deep: options.Deep, Brokers: []BrokerStart{}}
-	checks := verify.Options{Deep: options.Deep, Read: options.Read.SegmentOptions(), Settings: verifySettings(j)}
-	disks := j.Disks()
+	checks := verify.Options{Deep: options.Deep, Read: options.Read.SegmentOptions(), Settings: verifySettings(m)}
+	disks := m.Disks()
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
 		checks.OwnDisks = !slices.ContainsFunc(disks, func(d model.Disk) bool { return d.Broker == b && d.Copy })
-		checks.CleanerOff = !j.Resolver.Broker(b, j.Version(b)).Bool("log.cleaner.enable")
+		checks.CleanerOff = !m.Settings(b).Bool("log.cleaner.enable")
 		if checks.MaxMapCount = options.MaxMapCount; checks.MaxMapCount == 0 && checks.OwnDisks {
 			checks.MaxMapCount = localMaxMapCount()
 		}
@@ -81,9 +81,9 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 	return report, nil
 }
 
-func verifySettings(j *model.Model) func(*facts.Partition) verify.Settings {
+func verifySettings(m *model.Model) func(*facts.Partition) verify.Settings {
 	byPath := map[string]verify.Settings{}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		ms, _ := r.Policy.Limits()
 		_, limited := ms.Value()
 		settings := verify.Settings{

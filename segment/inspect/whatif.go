@@ -49,38 +49,38 @@ func WhatIf(ctx context.Context, snap *facts.Snapshot, options Options, change C
 	case ways > 1:
 		return nil, errors.New("one change can be previewed at a time")
 	}
-	j, err := options.judge(snap, facts.DetailVerdict)
+	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {
 		return nil, err
 	}
 	outcome := &Outcome{}
-	proposal, err := change.propose(ctx, j, outcome)
+	proposal, err := change.propose(ctx, m, outcome)
 	if err != nil {
 		return nil, err
 	}
-	return outcome.report(proposal, j.Baseline()), nil
+	return outcome.report(proposal, m.Baseline()), nil
 }
 
-func (c Change) propose(ctx context.Context, j *model.Model, outcome *Outcome) (*whatif.Proposal, error) {
+func (c Change) propose(ctx context.Context, m *model.Model, outcome *Outcome) (*whatif.Proposal, error) {
 	switch {
 	case c.Free != 0:
-		proposal, most := whatif.Free(j, c.Free)
+		proposal, most := whatif.Free(m, c.Free)
 		outcome.Goal = &Goal{Bytes: c.Free, Reached: most >= c.Free, MostBytes: most}
 		return proposal, nil
 	case c.BeforeOffset != nil:
-		return whatif.BeforeOffset(j, *c.BeforeOffset), nil
+		return whatif.BeforeOffset(m, *c.BeforeOffset), nil
 	case c.DeleteRecordsFile != "":
 		cuts, err := readGiven([]string{c.DeleteRecordsFile}, limits.CheckpointBytes, parseCuts)
 		if err != nil {
 			return nil, err
 		}
-		return whatif.Cut(j, cuts[0]), nil
+		return whatif.Cut(m, cuts[0]), nil
 	case c.DeleteTopic != "":
 		var err error
-		outcome.DeleteTopic, err = topicDeletionOf(j, c.DeleteTopic)
-		return whatif.Cut(j, nil), err
+		outcome.DeleteTopic, err = topicDeletionOf(m, c.DeleteTopic)
+		return whatif.Cut(m, nil), err
 	}
-	return whatif.BeforeTime(ctx, j, c.BeforeTime.UnixMilli(), c.Read.SegmentOptions())
+	return whatif.BeforeTime(ctx, m, c.BeforeTime.UnixMilli(), c.Read.SegmentOptions())
 }
 
 func parseCuts(path string, data []byte) ([]kafkacmd.Cut, error) {

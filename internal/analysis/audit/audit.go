@@ -15,11 +15,11 @@ import (
 )
 
 // Snapshot returns the findings of reading, of the settings and about the copy as a whole.
-func Snapshot(j *model.Model) []facts.Finding {
-	findings := slices.Concat(j.Snapshot.Findings, j.Resolver.Findings())
-	for b := range j.Snapshot.Brokers {
-		for d := range j.Snapshot.Brokers[b].Dirs {
-			if dir := &j.Snapshot.Brokers[b].Dirs[d]; j.ModTimesReset(dir) && !j.Options.TrustModTime {
+func Snapshot(m *model.Model) []facts.Finding {
+	findings := slices.Concat(m.Snapshot.Findings, m.SettingsFindings())
+	for b := range m.Snapshot.Brokers {
+		for d := range m.Snapshot.Brokers[b].Dirs {
+			if dir := &m.Snapshot.Brokers[b].Dirs[d]; !m.OwnModTimes(dir) {
 				findings = append(findings, facts.Finding{
 					Code: finding.MtimeReset, Severity: facts.Info, Path: dir.Path,
 					Message: "the files' mtimes look reset by copying; only verdicts that assume mtime depend on them",
@@ -28,10 +28,10 @@ func Snapshot(j *model.Model) []facts.Finding {
 			}
 		}
 	}
-	if last := model.LastWrite(j.Snapshot); j.Options.Now.IsZero() && last > 0 && j.Now-last > text.Day {
+	if last := model.LastWrite(m.Snapshot); m.Options.Now.IsZero() && last > 0 && m.Now-last > text.Day {
 		findings = append(findings, facts.Finding{
 			Code: finding.OldCopy, Severity: facts.Info,
-			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired by now than had then", text.Duration(j.Now-last)),
+			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired by now than had then", text.Duration(m.Now-last)),
 			Remedy:  "--now last-write judges the directory as of " + text.Time(last) + ".",
 		})
 	}

@@ -77,9 +77,9 @@ func (s *scene) surveyOf(t testing.TB, root string) *Entry {
 		options.KafkaVersion, err = retention.ParseVersion(s.version)
 		require.NoError(t, err)
 	}
-	j, err := model.New(snap, options)
+	m, err := model.New(snap, options)
 	require.NoError(t, err)
-	entries, err := Survey(t.Context(), j, s.reading, segment.Options{})
+	entries, err := Survey(t.Context(), m, s.reading, segment.Options{})
 	require.NoError(t, err)
 	for i := range entries {
 		if entries[i].Replica.Topic == s.Topic {

@@ -18,13 +18,9 @@ const (
 	slowRate = 10 << 20
 )
 
-func ownModTimes(j *model.Model, dir *facts.Dir) bool {
-	return j.Options.TrustModTime || !j.ModTimesReset(dir)
-}
-
 // atWork returns the last time at which a broker is known to have run. Where a copy has reset the
 // mtimes, a record's timestamp counts instead, unless it is later still.
-func atWork(j *model.Model, b *facts.Broker) (latest int64) {
+func atWork(m *model.Model, b *facts.Broker) (latest int64) {
 	if b.Metadata != nil {
 		latest = b.Metadata.LastWrite
 	}
@@ -32,7 +28,7 @@ func atWork(j *model.Model, b *facts.Broker) (latest int64) {
 		if dir.Locked {
 			return b.TakenAt
 		}
-		own := ownModTimes(j, dir)
+		own := m.OwnModTimes(dir)
 		if own {
 			latest = max(latest, dir.LastWrite)
 		}

@@ -42,17 +42,17 @@ type Entry struct {
 	Stale []StaleCheckpoint
 }
 
-// Survey assesses each of j's replicas, in their order. The snapshot must be of facts.DetailSurvey
+// Survey assesses each of m's replicas, in their order. The snapshot must be of facts.DetailSurvey
 // or more; of a saved one, no log is read. Survey fails only if ctx ends.
 //
 // A transaction's wait counts up to the last sign of its broker at work, or up to a time that was
 // given: a copy does not make a young transaction hang by lying around.
-func Survey(ctx context.Context, j *model.Model, reading Reading, options segment.Options) ([]Entry, error) {
-	if j.Snapshot.Saved {
+func Survey(ctx context.Context, m *model.Model, reading Reading, options segment.Options) ([]Entry, error) {
+	if m.Snapshot.Saved {
 		reading = ReadNothing
 	}
-	entries := make([]Entry, len(j.Replicas()))
-	for i, r := range j.Replicas() {
+	entries := make([]Entry, len(m.Replicas()))
+	for i, r := range m.Replicas() {
 		entries[i] = Entry{Replica: r, Settings: SettingsOf(r.Settings, r.Policy)}
 	}
 	for first, end := 0, 0; first < len(entries) && ctx.Err() == nil; first = end {
@@ -60,7 +60,7 @@ func Survey(ctx context.Context, j *model.Model, reading Reading, options segmen
 		for end < len(entries) && entries[end].Replica.Broker == b {
 			end++
 		}
-		s := survey{j, b, entries[first:end], min(atWork(j, b), j.Now)}
+		s := survey{m, b, entries[first:end], min(atWork(m, b), m.Now)}
 		s.read(ctx, reading, options)
 		s.assess()
 	}
@@ -69,15 +69,15 @@ func Survey(ctx context.Context, j *model.Model, reading Reading, options segmen
 
 // survey is the part of a survey that is about one broker.
 type survey struct {
-	judge   *model.Model
+	model   *model.Model
 	broker  *facts.Broker
 	entries []Entry
 	atWork  int64
 }
 
 func (s survey) clock(e *Entry) Clock {
-	clock := Clock{Now: s.judge.Now, AtWork: s.atWork, OwnModTimes: ownModTimes(s.judge, e.Replica.Dir)}
-	if !s.judge.Options.Now.IsZero() {
+	clock := Clock{Now: s.model.Now, AtWork: s.atWork, OwnModTimes: s.model.OwnModTimes(e.Replica.Dir)}
+	if !s.model.Options.Now.IsZero() {
 		clock.AtWork = clock.Now
 	}
 	return clock
@@ -89,7 +89,7 @@ func (s survey) read(ctx context.Context, reading Reading, options segment.Optio
 	for i := range s.entries {
 		if e := &s.entries[i]; ctx.Err() == nil && e.wantsReading(reading, s.clock(e)) {
 			group.Go(func() error {
-				if e.Evidence, e.Unread = ReadEvidence(ctx, e.Replica.Partition, e.Settings, s.judge.Now, options); e.Unread == nil {
+				if e.Evidence, e.Unread = ReadEvidence(ctx, e.Replica.Partition, e.Settings, s.model.Now, options); e.Unread == nil {
 					e.Evidence.producers = nil // only a simulation needs them, one partition at a time
 				}
 				return nil
@@ -118,7 +118,7 @@ func (s survey) assess() {
 		e.Status = Assess(e.Replica.Partition, e.Settings, e.Evidence, s.clock(e))
 		if e.Stop == "" {
 			v := e.view()
-			e.WaitedMs = max(0, s.atWork-v.waitingSince(&e.Status, e.Evidence, ownModTimes(s.judge, e.Replica.Dir)))
+			e.WaitedMs = max(0, s.atWork-v.waitingSince(&e.Status, e.Evidence, s.model.OwnModTimes(e.Replica.Dir)))
 			e.LooksDead = !isWhatIf(e.Replica.Settings) && v.looksDead(&e.Status, e.WaitedMs, s.atWork)
 		}
 		if e.Stop != NotManaged {

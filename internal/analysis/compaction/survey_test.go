@@ -33,10 +33,10 @@ func TestFixturesAgreeWithTheirBroker(t *testing.T) {
 			snap, err := logdir.Load(t.Context(), []string{path}, logdir.Options{Detail: facts.DetailSurvey})
 			require.NoError(t, err)
 			snap.TakenAt += 30 * day
-			j, err := model.New(snap, model.Options{})
+			m, err := model.New(snap, model.Options{})
 			require.NoError(t, err)
 			for _, reading := range []Reading{ReadNothing, ReadSuspects, ReadTails} {
-				entries, err := Survey(t.Context(), j, reading, segment.Options{})
+				entries, err := Survey(t.Context(), m, reading, segment.Options{})
 				require.NoError(t, err)
 				for _, e := range entries {
 					assert.Empty(t, e.Findings(), "%s is healthy", e.Replica.Path)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/retention"
 )
 
 // Coverage says how much of a cluster's committed offsets was seen.
@@ -62,7 +61,7 @@ func (c Coverage) files() string {
 
 // Coverage returns how much was seen of the offsets of b's cluster or, if b is nil, of all clusters.
 func (v *View) Coverage(b *facts.Broker) Coverage {
-	total := Coverage{Files: len(v.snap.GroupsFiles)}
+	total := Coverage{Files: len(v.model.Snapshot.GroupsFiles)}
 	for _, c := range v.clusters {
 		if b != nil && b.ClusterID != c.id {
 			continue
@@ -95,16 +94,16 @@ func (c *Coverage) add(l *offsetsLog) {
 // metadata it is the broker's setting, unless the groups lie where only another number puts them.
 func (v *View) partitionCount(c *cluster) (count int32, assumed bool) {
 	const mostTried = 1000
-	listing := v.settings.Listing(c.brokers[0])
+	listing := v.model.Listing(c.brokers[0])
 	layout := listing.Find(facts.OffsetsTopic)
 	if layout != nil && layout.PartitionCount > 0 {
 		return max(layout.PartitionCount, int32(len(c.logs))), false
 	}
 	// Describe output often leaves out the internal topics; only the metadata log can rule one out.
-	if m := v.settings.Metadata(c.brokers[0]); m != nil && !m.Incomplete && layout == nil && len(c.logs) == 0 {
+	if m := v.model.Metadata(c.brokers[0]); m != nil && !m.Incomplete && layout == nil && len(c.logs) == 0 {
 		return 0, false
 	}
-	count = max(1, int32(v.settings.Broker(c.brokers[0], retention.Version{}).Int("offsets.topic.num.partitions")))
+	count = max(1, int32(v.model.Settings(c.brokers[0]).Int("offsets.topic.num.partitions")))
 	if c.fits(count) {
 		return count, true
 	}

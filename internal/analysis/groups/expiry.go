@@ -6,20 +6,19 @@ import (
 	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/retention"
 )
 
 const retentionKey = "offsets.retention.minutes"
 
 func (v *View) retentionMs(b *facts.Broker) int64 {
-	return v.settings.Broker(b, retention.Version{}).Int(retentionKey) * text.Minute
+	return v.model.Settings(b).Int(retentionKey) * text.Minute
 }
 
 // RetentionAssumed reports whether a time of expiry rests on a setting that was not seen.
 func (v *View) RetentionAssumed() bool {
 	for _, c := range v.clusters {
 		for _, l := range c.logs {
-			if v.settings.Broker(l.broker, retention.Version{}).Get(retentionKey).Assumed {
+			if v.model.Settings(l.broker).Get(retentionKey).Assumed {
 				return true
 			}
 		}

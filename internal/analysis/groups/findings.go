@@ -170,7 +170,7 @@ func (v *View) beyondEnd(rows []Offset, now int64) *facts.Finding {
 // overtook reports whether the commit may have been made while the disk was being read.
 func (o *Offset) overtook() bool {
 	return o.replica != nil && !o.replica.Marker.Clean() && o.CommittedAt != nil && o.position.listedEnd == nil &&
-		*o.CommittedAt >= o.replica.broker.TakenAt
+		*o.CommittedAt >= o.replica.Broker.TakenAt
 }
 
 // endIsFinal reports whether the partition had no more records than the row says when the commit
@@ -183,8 +183,8 @@ func (v *View) endIsFinal(o *Offset) bool {
 	if r == nil || !r.Marker.Clean() || p.log == nil {
 		return false
 	}
-	at := place{o.Topic, o.Partition}
-	if a := v.assignment(r.broker, at); a != nil && len(a.Replicas) > len(v.clusterOf(r.broker).replicas[at]) {
+	at := topicPartition{o.Topic, o.Partition}
+	if a := r.Assignment; a != nil && len(a.Replicas) > len(v.clusterOf(r.Broker).replicas[at]) {
 		return false
 	}
 	return p.log.broker.Dirs[0].Marker.Clean()

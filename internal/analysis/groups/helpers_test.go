@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
-	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
@@ -87,7 +87,8 @@ func load(tb testing.TB, path string, budget int64) *facts.Snapshot {
 }
 
 func viewOf(snap *facts.Snapshot) *groups.View {
-	return groups.NewView(snap, config.NewResolver(snap, config.Overrides{}))
+	m, _ := model.New(snap, model.Options{}) // no option can be wrong
+	return groups.NewView(m)
 }
 
 func view(tb testing.TB, dirs ...logtest.Dir) *groups.View {

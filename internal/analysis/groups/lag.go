@@ -21,7 +21,7 @@ func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Op
 		case o.Lag == nil:
 		case *o.Lag <= 0:
 			o.LagBytes, o.LagMs = new(int64(0)), new(int64(0))
-		case !v.snap.Saved && o.replica != nil && o.replica.holds(o):
+		case !v.model.Snapshot.Saved && o.replica != nil && o.replica.holds(o):
 			wanted[o.replica] = append(wanted[o.replica], o)
 		}
 	}
@@ -36,7 +36,7 @@ func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Op
 
 // holds reports whether the replica has all that the row's group can still read.
 func (r *replica) holds(o *Offset) bool {
-	return len(r.Segments) > 0 && r.bounds.EndKnown && r.bounds.LogEnd == *o.LogEndOffset &&
+	return len(r.Segments) > 0 && r.Offsets.EndKnown && r.Offsets.LogEnd == *o.LogEndOffset &&
 		r.Segments[0].BaseOffset <= o.firstUnread()
 }
 
@@ -73,7 +73,7 @@ func (r *replica) newestTimestamp() int64 {
 		if s.Bytes == 0 || s.Scan != nil && s.Scan.First == nil {
 			continue
 		}
-		if ms, source := retention.Timestamp(r.Partition, i, retention.Version{}); source != "" && source != retention.FromModTime {
+		if ms, source := r.Timestamp(i); source != "" && source != retention.FromModTime {
 			return ms
 		}
 		break

@@ -39,7 +39,7 @@ func (v *View) Losses(moves []Move) []Loss {
 		if c == nil || p.State != facts.Live {
 			continue
 		}
-		for _, reader := range c.readers[place{p.Topic, p.Number}] {
+		for _, reader := range c.readers[topicPartition{p.Topic, p.Number}] {
 			from := max(reader.Offset, move.From)
 			if more := move.To - from - counted[reader]; from < move.To && more > 0 && reader.isFor(p) {
 				key := reading{c, reader.name, p.Topic}

@@ -107,8 +107,8 @@ func (v *View) offset(c *cluster, p *position) Offset {
 	o.LogEndOffset = p.listedEnd
 	if r := o.replica; r != nil {
 		o.LogStartOffset = new(c.earliest(p))
-		if r.bounds.EndKnown && (p.listedEnd == nil || *p.listedEnd < r.bounds.LogEnd) {
-			o.LogEndOffset = new(r.bounds.LogEnd)
+		if r.Offsets.EndKnown && (p.listedEnd == nil || *p.listedEnd < r.Offsets.LogEnd) {
+			o.LogEndOffset = new(r.Offsets.LogEnd)
 		}
 	}
 	o.compare()
@@ -133,10 +133,10 @@ func (o *Offset) compare() {
 
 // earliest returns the lowest log start among the copies of p's partition, of which there is one.
 func (c *cluster) earliest(p *position) int64 {
-	start := c.longest(p).bounds.LogStart
-	for _, r := range c.replicas[place{p.Topic, p.Partition}] {
+	start := c.longest(p).Offsets.LogStart
+	for _, r := range c.replicas[topicPartition{p.Topic, p.Partition}] {
 		if p.isFor(r.Partition) {
-			start = min(start, r.bounds.LogStart)
+			start = min(start, r.Offsets.LogStart)
 		}
 	}
 	return start

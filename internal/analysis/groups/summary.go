@@ -94,7 +94,7 @@ func (v *View) locate(c *cluster, s *Summary, partitions int32) {
 	}
 	number := PartitionFor(s.Group, partitions)
 	s.OffsetsPartition = &number
-	if a := v.assignment(c.brokers[0], place{facts.OffsetsTopic, number}); a != nil {
+	if a := v.model.Assignment(c.brokers[0], facts.OffsetsTopic, "", number); a != nil {
 		s.OffsetsBrokers = a.Replicas
 	}
 	if s.State == Absent && !slices.ContainsFunc(c.logs, func(l *offsetsLog) bool { return l.Number == number && l.Whole() && !l.lagging }) {

@@ -5,16 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/retention"
 )
 
 // View answers questions about groups from a snapshot's facts. It touches no file and no clock,
 // and is safe for concurrent use.
 type View struct {
-	snap     *facts.Snapshot
-	settings *config.Resolver
+	model *model.Model
 	// clusters are in the order of the snapshot's brokers.
 	clusters []*cluster
 }
@@ -26,11 +24,11 @@ type cluster struct {
 	// logs has the most advanced replica of each offsets partition, by number.
 	logs []*offsetsLog
 	// replicas are the live copies of each partition, and readers the groups with an offset in it.
-	replicas map[place][]replica
-	readers  map[place]map[string]*position
+	replicas map[topicPartition][]replica
+	readers  map[topicPartition]map[string]*position
 }
 
-type place struct {
+type topicPartition struct {
 	topic     string
 	partition int32
 }
@@ -42,11 +40,7 @@ type offsetsLog struct {
 	lagging bool
 }
 
-type replica struct {
-	*facts.Partition
-	broker *facts.Broker
-	bounds retention.Offsets
-}
+type replica struct{ *model.Replica }
 
 // position is where one group stands in one partition. It has either a log or a file.
 type position struct {
@@ -62,14 +56,14 @@ type position struct {
 // doubtful reports whether the group may have committed again since.
 func (p *position) doubtful() bool { return p.BeforeDamage || p.log != nil && p.log.lagging }
 
-// NewView indexes the groups of snap, which must not change afterwards.
-func NewView(snap *facts.Snapshot, settings *config.Resolver) *View {
-	v := &View{snap: snap, settings: settings}
+// NewView indexes the groups of a model's snapshot.
+func NewView(m *model.Model) *View {
+	v, snap := &View{model: m}, m.Snapshot
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
 		c := v.clusterOf(b)
 		if c == nil {
-			c = &cluster{id: b.ClusterID, replicas: map[place][]replica{}, readers: map[place]map[string]*position{}}
+			c = &cluster{id: b.ClusterID, replicas: map[topicPartition][]replica{}, readers: map[topicPartition]map[string]*position{}}
 			v.clusters = append(v.clusters, c)
 		}
 		c.brokers = append(c.brokers, b)
@@ -99,7 +93,7 @@ func (v *View) chooseLogs(c *cluster) {
 	for _, b := range c.brokers {
 		for i := range b.Groups {
 			l := &offsetsLog{OffsetsLog: &b.Groups[i], broker: b}
-			if a := v.assignment(b, place{facts.OffsetsTopic, l.Number}); a != nil && b.ID != nil {
+			if a := v.model.Assignment(b, facts.OffsetsTopic, "", l.Number); a != nil && b.ID != nil {
 				l.lagging = len(a.ISR) > 0 && !slices.Contains(a.ISR, *b.ID)
 			}
 			if other := best[l.Number]; other == nil || l.compare(other) > 0 {
@@ -115,43 +109,16 @@ func (l *offsetsLog) compare(other *offsetsLog) int {
 	return cmp.Or(
 		cmp.Compare(l.LeaderEpoch, other.LeaderEpoch),
 		cmp.Compare(l.EndOffset, other.EndOffset),
-		prefer(l.Damage == nil, other.Damage == nil),
-		prefer(!l.lagging, !other.lagging),
+		model.Prefer(l.Damage == nil, other.Damage == nil),
+		model.Prefer(!l.lagging, !other.lagging),
 		cmp.Compare(other.SkippedBytes, l.SkippedBytes),
 	)
 }
 
-func prefer(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	default:
-		return -1
-	}
-}
-
-// assignment returns where the replicas of a partition should be, or nil if that is not known.
-func (v *View) assignment(b *facts.Broker, at place) *facts.Assignment {
-	if layout := v.settings.Listing(b).Find(at.topic); layout != nil {
-		i, found := slices.BinarySearchFunc(layout.Partitions, at.partition,
-			func(a facts.Assignment, number int32) int { return cmp.Compare(a.Number, number) })
-		if found {
-			return &layout.Partitions[i]
-		}
-	}
-	return nil
-}
-
 func (v *View) findReplicas(c *cluster) {
-	for _, b := range c.brokers {
-		for _, p := range b.Partitions() {
-			if p.State == facts.Live {
-				at := place{p.Topic, p.Number}
-				policy := v.settings.Topic(b, p.Topic, retention.Version{}).Policy()
-				c.replicas[at] = append(c.replicas[at], replica{p, b, retention.OffsetsOf(p, policy)})
-			}
+	for _, r := range v.model.Replicas() {
+		if at := (topicPartition{r.Topic, r.Number}); r.Broker.ClusterID == c.id && (r.State == facts.Live || r.Disowned != "") {
+			c.replicas[at] = append(c.replicas[at], replica{r})
 		}
 	}
 }
@@ -159,9 +126,9 @@ func (v *View) findReplicas(c *cluster) {
 // longest returns the copy of p's partition that reaches furthest, or nil.
 func (c *cluster) longest(p *position) *replica {
 	var best *replica
-	copies := c.replicas[place{p.Topic, p.Partition}]
+	copies := c.replicas[topicPartition{p.Topic, p.Partition}]
 	for i := range copies {
-		if r := &copies[i]; p.isFor(r.Partition) && (best == nil || r.bounds.LogEnd > best.bounds.LogEnd) {
+		if r := &copies[i]; p.isFor(r.Partition) && (best == nil || r.Offsets.LogEnd > best.Offsets.LogEnd) {
 			best = r
 		}
 	}
@@ -196,7 +163,7 @@ func (c *cluster) addFiles(files []facts.GroupsFile) {
 			p.Topic, p.Partition, p.Offset = row.Topic, row.Partition, row.Offset
 			if other := c.find(p); other != nil && other.log != nil && !other.doubtful() {
 				r := c.longest(other)
-				if other.Offset == p.Offset || r != nil && row.LogEnd != nil && *row.LogEnd < r.bounds.LogEnd {
+				if other.Offset == p.Offset || r != nil && row.LogEnd != nil && *row.LogEnd < r.Offsets.LogEnd {
 					other.listedEnd = row.LogEnd
 					continue
 				}
@@ -206,10 +173,12 @@ func (c *cluster) addFiles(files []facts.GroupsFile) {
 	}
 }
 
-func (c *cluster) find(p *position) *position { return c.readers[place{p.Topic, p.Partition}][p.name] }
+func (c *cluster) find(p *position) *position {
+	return c.readers[topicPartition{p.Topic, p.Partition}][p.name]
+}
 
 func (c *cluster) add(p *position) {
-	at := place{p.Topic, p.Partition}
+	at := topicPartition{p.Topic, p.Partition}
 	if c.readers[at] == nil {
 		c.readers[at] = map[string]*position{}
 	}

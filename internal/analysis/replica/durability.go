@@ -6,9 +6,9 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/retention"
 )
 
 // Durability is one topic's line of the checklist. What producers set as acks is not on the disk.
@@ -33,8 +33,8 @@ type Durability struct {
 	live bool
 }
 
-func checklist(snap *facts.Snapshot, resolver *config.Resolver, wanted func(string) bool) []Durability {
-	topics, done := []Durability{}, map[string]bool{}
+func checklist(m *model.Model, wanted func(string) bool) []Durability {
+	snap, topics, done := m.Snapshot, []Durability{}, map[string]bool{}
 	for i := range snap.Brokers {
 		cluster := snap.Brokers[i].ClusterID
 		if done[cluster] {
@@ -42,10 +42,10 @@ func checklist(snap *facts.Snapshot, resolver *config.Resolver, wanted func(stri
 		}
 		done[cluster] = true
 		b := representative(snap, cluster)
-		running := isRunning(snap, resolver.Metadata(b))
-		for _, layout := range resolver.Listing(b).Topics {
+		running := m.MetadataIsLive(b)
+		for _, layout := range m.Listing(b).Topics {
 			if len(layout.Partitions) > 0 && (wanted == nil || wanted(layout.Name)) {
-				d := durability(layout, resolver.Topic(b, layout.Name, retention.Version{}))
+				d := durability(layout, m.TopicSettings(b, layout.Name))
 				d.ClusterID, d.live = cluster, layout.Described || running
 				topics = append(topics, d)
 			}
@@ -72,13 +72,6 @@ func representative(snap *facts.Snapshot, cluster string) *facts.Broker {
 		}
 	}
 	return first
-}
-
-// isRunning reports whether the node that holds the metadata log was running when it was read.
-func isRunning(snap *facts.Snapshot, m *facts.Metadata) bool {
-	return m != nil && slices.ContainsFunc(snap.Brokers, func(b facts.Broker) bool {
-		return b.Metadata == m && slices.ContainsFunc(b.Dirs, func(d facts.Dir) bool { return d.Locked })
-	})
 }
 
 func durability(layout config.Layout, settings *config.Settings) Durability {

@@ -7,16 +7,16 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// history is a replica's leader epoch cache, with its log end.
-type history struct {
+// epochCache is a replica's leader epoch cache, with its log end.
+type epochCache struct {
 	epochs []facts.Epoch
 	end    int64
 }
 
 // loaded returns the cache as a broker has it after loading: without entries that begin at or
 // beyond the end, or that a later one contradicts.
-func loaded(epochs []facts.Epoch, end int64) history {
-	h := history{end: end}
+func loaded(epochs []facts.Epoch, end int64) epochCache {
+	h := epochCache{end: end}
 	for _, e := range epochs {
 		if e.StartOffset >= end {
 			continue
@@ -29,14 +29,14 @@ func loaded(epochs []facts.Epoch, end int64) history {
 	return h
 }
 
-// elected returns the history of a replica that has just become leader.
-func (h history) elected() history {
+// elected returns the cache of a replica that has just become leader.
+func (h epochCache) elected() epochCache {
 	h.epochs = append(slices.Clip(h.epochs), facts.Epoch{Epoch: math.MaxInt32, StartOffset: h.end})
 	return h
 }
 
 // endOffsetFor returns the largest epoch up to the one asked for, and where the next one begins.
-func (h history) endOffsetFor(epoch int32) (found int32, end int64, ok bool) {
+func (h epochCache) endOffsetFor(epoch int32) (found int32, end int64, ok bool) {
 	i, exact := slices.BinarySearchFunc(h.epochs, epoch, func(e facts.Epoch, target int32) int {
 		return int(max(-1, min(1, int64(e.Epoch)-int64(target))))
 	})
@@ -55,8 +55,8 @@ func (h history) endOffsetFor(epoch int32) (found int32, end int64, ok bool) {
 	}
 }
 
-// truncate returns the history with its records from offset on removed.
-func (h history) truncate(offset int64) history {
+// truncate returns the cache with its records from offset on removed.
+func (h epochCache) truncate(offset int64) epochCache {
 	h.end = min(h.end, offset)
 	for n := len(h.epochs); n > 0 && h.epochs[n-1].StartOffset >= h.end; n-- {
 		h.epochs = h.epochs[:n-1]
@@ -66,7 +66,7 @@ func (h history) truncate(offset int64) history {
 
 // follow returns where a follower's log ends once it has asked a leader about its epochs. It
 // reports false if there is no epoch to ask about, or no answer.
-func (h history) follow(leader history) (int64, bool) {
+func (h epochCache) follow(leader epochCache) (int64, bool) {
 	if len(h.epochs) == 0 {
 		return 0, false
 	}

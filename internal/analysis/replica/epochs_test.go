@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 }
 
 // historyOf takes epochs and their first offsets by turns.
-func historyOf(end int64, entries ...int64) history {
+func historyOf(end int64, entries ...int64) epochCache {
 	var epochs []facts.Epoch
 	for i := 0; i < len(entries); i += 2 {
 		epochs = append(epochs, facts.Epoch{Epoch: int32(entries[i]), StartOffset: entries[i+1]})
@@ -38,7 +38,7 @@ func TestC10FollowerTruncatesToItsOwnEndOfTheLeadersEpoch(t *testing.T) {
 
 func TestFollow(t *testing.T) {
 	for name, c := range map[string]struct {
-		follower, leader history
+		follower, leader epochCache
 		want             int64
 	}{
 		"behind":                    {historyOf(50, 0, 0), historyOf(90, 0, 0, 1, 70), 50},
@@ -64,7 +64,7 @@ func TestFollowerKeepsTheCommonPrefix(t *testing.T) {
 		}
 		return n
 	}
-	of := func(log []int32) history {
+	of := func(log []int32) epochCache {
 		var epochs []facts.Epoch
 		for offset, epoch := range log {
 			if offset == 0 || epoch != log[offset-1] {

@@ -85,9 +85,9 @@ func (p *Partition) describeEpochs(f *facts.Finding, both *pair) *Copy {
 		loser, winner = winner, loser
 	}
 	from := max(both.common, loser.LogStartOffset)
-	f.Offsets = &facts.OffsetRange{First: from, Last: loser.history.end - 1}
+	f.Offsets = &facts.OffsetRange{First: from, Last: loser.cache.end - 1}
 	f.Message += fmt.Sprintf(": different leaders wrote them. On following %s, %s drops %s",
-		winner.Label(), loser.Label(), text.Count(loser.history.end-from, "record"))
+		winner.Label(), loser.Label(), text.Count(loser.cache.end-from, "record"))
 	switch committed := loser.committed() - from; {
 	case loser.HighWatermark == nil:
 		f.Severity, f.Message = facts.Warning, f.Message+"."

@@ -62,9 +62,9 @@ func (p *Partition) compareEpochs() {
 			if a.LogEndOffset == nil || b.LogEndOffset == nil {
 				continue
 			}
-			both := pair{a: a, b: b, common: min(a.history.end, b.history.end)}
-			fromA, okA := a.history.follow(b.history.elected())
-			fromB, okB := b.history.follow(a.history.elected())
+			both := pair{a: a, b: b, common: min(a.cache.end, b.cache.end)}
+			fromA, okA := a.cache.follow(b.cache.elected())
+			fromB, okB := b.cache.follow(a.cache.elected())
 			both.checked = okA && okB || both.sharedFrom() >= both.common
 			if parted := min(fromA, fromB); okA && okB && parted < both.common {
 				both.common, both.evidence = parted, ByEpochs

@@ -58,7 +58,7 @@ func (r recordReader) compare(ctx context.Context, p *Partition) error {
 // windowStart returns an offset about the given number of bytes before end, and below end. It
 // takes the offsets of a segment to be spread evenly.
 func (c *Copy) windowStart(end, window int64) int64 {
-	next, left := c.history.end, float64(window)
+	next, left := c.cache.end, float64(window)
 	for _, s := range slices.Backward(c.facts.Segments) {
 		if upTo := min(next, end); s.BaseOffset < upTo {
 			perOffset := float64(s.Bytes) / float64(next-s.BaseOffset)

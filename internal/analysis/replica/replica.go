@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -102,10 +102,9 @@ type Copy struct {
 	IfElected   *Election
 
 	facts   *facts.Partition
-	history history
-	// named is set if the cluster's metadata names this replica as the leader.
-	named  bool
-	damage *facts.Finding
+	replica *model.Replica
+	cache   epochCache
+	damage  *facts.Finding
 }
 
 // Label names the copy in a sentence.
@@ -143,10 +142,10 @@ type Options struct {
 	Segment segment.Options
 }
 
-// Compare compares the live copies in snap, which needs [facts.DetailSurvey]. It reads their
+// Compare compares the live copies in a snapshot of [facts.DetailSurvey]. It reads their
 // records unless the facts are saved ones.
-func Compare(ctx context.Context, snap *facts.Snapshot, settings *config.Resolver, options Options) (*Report, error) {
-	partitions, replicated := gather(snap, settings), int64(0)
+func Compare(ctx context.Context, m *model.Model, options Options) (*Report, error) {
+	partitions, replicated := gather(m), int64(0)
 	for i := range partitions {
 		p := &partitions[i]
 		if len(p.Copies) > limits.ReplicaCopies {
@@ -155,7 +154,7 @@ func Compare(ctx context.Context, snap *facts.Snapshot, settings *config.Resolve
 		p.compareEpochs()
 		replicated += 2 * int64(len(p.pairs))
 	}
-	if !snap.Saved && replicated > 0 {
+	if !m.Snapshot.Saved && replicated > 0 {
 		reader := recordReader{options.Segment, max(limits.ReplicaBytes/replicated, limits.ReplicaLeastBytes), options.Deep}
 		var group errgroup.Group
 		group.SetLimit(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)))
@@ -166,12 +165,12 @@ func Compare(ctx context.Context, snap *facts.Snapshot, settings *config.Resolve
 			return nil, err
 		}
 	}
-	return newReport(partitions, checklist(snap, settings, options.Topic)), nil
+	return newReport(partitions, checklist(m, options.Topic)), nil
 }
 
 // Findings returns the warnings and errors that the facts alone show. It touches no file.
-func Findings(snap *facts.Snapshot, settings *config.Resolver) []facts.Finding {
-	partitions := slices.DeleteFunc(gather(snap, settings), func(p Partition) bool { return len(p.Copies) > limits.ReplicaCopies })
+func Findings(m *model.Model) []facts.Finding {
+	partitions := slices.DeleteFunc(gather(m), func(p Partition) bool { return len(p.Copies) > limits.ReplicaCopies })
 	for i := range partitions {
 		partitions[i].compareEpochs()
 	}
@@ -179,13 +178,13 @@ func Findings(snap *facts.Snapshot, settings *config.Resolver) []facts.Finding {
 	for i := range partitions {
 		seen[partitions[i].Topic] = true
 	}
-	topics := checklist(snap, settings, func(topic string) bool { return snap.Topics == nil || seen[topic] })
+	topics := checklist(m, func(topic string) bool { return m.Snapshot.Topics == nil || seen[topic] })
 	return slices.DeleteFunc(newReport(partitions, topics).Findings, func(f facts.Finding) bool { return f.Severity == facts.Info })
 }
 
 func newReport(partitions []Partition, topics []Durability) *Report {
 	for i := range partitions {
-		partitions[i].judge()
+		partitions[i].conclude()
 	}
 	found := slices.Concat(partitionFindings(partitions), durabilityFindings(topics))
 	return &Report{Partitions: partitions, Topics: topics, Findings: facts.SortFindings(found)}

@@ -14,6 +14,7 @@ import (
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
@@ -56,7 +57,7 @@ func load(t *testing.T, root string) *facts.Snapshot {
 }
 
 func report(t *testing.T, snap *facts.Snapshot) *replica.Report {
-	r, err := replica.Compare(t.Context(), snap, config.NewResolver(snap, config.Overrides{}), replica.Options{})
+	r, err := replica.Compare(t.Context(), modelOf(t, snap), replica.Options{})
 	require.NoError(t, err)
 	return r
 }
@@ -90,7 +91,7 @@ func TestC10OnDiskAndFromSavedFacts(t *testing.T) {
 			assert.Equal(t, want, [2]int64{p.Copies[i].IfElected.LostRecords, p.Copies[i].IfElected.LostCommitted}, i)
 		}
 	}
-	found := replica.Findings(snap, config.NewResolver(snap, config.Overrides{}))
+	found := replica.Findings(modelOf(t, snap))
 	require.Len(t, found, 1)
 	assert.Equal(t, facts.Error, found[0].Severity)
 	assert.Equal(t, &facts.OffsetRange{First: 80, Last: 119}, found[0].Offsets)
@@ -228,7 +229,7 @@ func TestOnlyTheNewestRecordsAreComparedUnlessTheyDiffer(t *testing.T) {
 		for i := range snap.Brokers { // as if each batch were a hundredth of the budget
 			snap.Brokers[i].Dirs[0].Partitions[0].Segments[0].Bytes = limits.ReplicaBytes
 		}
-		r, err := replica.Compare(t.Context(), snap, config.NewResolver(snap, config.Overrides{}), replica.Options{Deep: deep})
+		r, err := replica.Compare(t.Context(), modelOf(t, snap), replica.Options{Deep: deep})
 		require.NoError(t, err)
 		return r.Partitions[0]
 	}
@@ -258,7 +259,13 @@ func TestDurability(t *testing.T) {
 		"safe": {}, "alone": {finding.TopicOneReplica}, "lax": {finding.TopicMinInSyncOne, finding.TopicUncleanElection},
 		"stuck": {finding.TopicMinInSyncAll, finding.TopicUnderReplicated, finding.TopicBelowMinInSync},
 	}, risks)
-	found := replica.Findings(snap, config.NewResolver(snap, config.Overrides{}))
+	found := replica.Findings(modelOf(t, snap))
 	require.Len(t, found, 1)
 	assert.Equal(t, "stuck", found[0].Topic)
+}
+
+func modelOf(t require.TestingT, snap *facts.Snapshot) *model.Model {
+	m, err := model.New(snap, model.Options{})
+	require.NoError(t, err)
+	return m
 }

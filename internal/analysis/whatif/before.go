@@ -17,22 +17,22 @@ import (
 
 // BeforeOffset returns the proposal to cut every partition at one offset, where -1 stands for each
 // one's high watermark.
-func BeforeOffset(j *model.Model, offset int64) *Proposal {
+func BeforeOffset(m *model.Model, offset int64) *Proposal {
 	var cuts []kafkacmd.Cut
-	for _, r := range leaders(j) {
+	for _, r := range leaders(m) {
 		cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: offset})
 	}
-	return Cut(j, cuts)
+	return Cut(m, cuts)
 }
 
 // BeforeTime returns the proposal to cut every partition at its first record from the time ms on,
 // as the broker's ListOffsets finds it, or at the high watermark if there is none.
-func BeforeTime(ctx context.Context, j *model.Model, ms int64, options segment.Options) (*Proposal, error) {
+func BeforeTime(ctx context.Context, m *model.Model, ms int64, options segment.Options) (*Proposal, error) {
 	var cuts []kafkacmd.Cut
 	var findings []facts.Finding
-	for _, r := range leaders(j) {
+	for _, r := range leaders(m) {
 		offset, inexact := segmentAt(r, ms)
-		if !j.Snapshot.Saved && inexact != untimed {
+		if !m.Snapshot.Saved && inexact != untimed {
 			exact, err := offsetAt(ctx, r, ms, options)
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
@@ -48,7 +48,7 @@ func BeforeTime(ctx context.Context, j *model.Model, ms int64, options segment.O
 		}
 		cuts = append(cuts, kafkacmd.Cut{Topic: r.Topic, Partition: r.Number, Offset: min(offset, r.Offsets.HighWatermark)})
 	}
-	p := Cut(j, cuts)
+	p := Cut(m, cuts)
 	p.Findings = append(p.Findings, findings...)
 	return p, nil
 }
@@ -95,11 +95,11 @@ func offsetAt(ctx context.Context, r *model.Replica, ms int64, options segment.O
 
 // leaders returns one replica of each partition that a cut of everything selected is meant for:
 // the one with the highest high watermark, and of an internal topic only if that was named.
-func leaders(j *model.Model) []*model.Replica {
+func leaders(m *model.Model) []*model.Replica {
 	var leaders []*model.Replica
 	at := map[partitionID]int{}
-	for _, r := range j.Replicas() {
-		if r.State != facts.Live || r.Number < 0 || (config.IsInternal(r.Topic) || r.IsMetadataLog()) && !named(j, r) {
+	for _, r := range m.Replicas() {
+		if r.State != facts.Live || r.Number < 0 || (config.IsInternal(r.Topic) || r.IsMetadataLog()) && !named(m, r) {
 			continue
 		}
 		id := partitionID{r.Topic, r.Number}
@@ -113,4 +113,4 @@ func leaders(j *model.Model) []*model.Replica {
 }
 
 // named reports whether the topic was asked for by its name, and not by a pattern.
-func named(j *model.Model, r *model.Replica) bool { return slices.Contains(j.Snapshot.Topics, r.Topic) }
+func named(m *model.Model, r *model.Replica) bool { return slices.Contains(m.Snapshot.Topics, r.Topic) }

@@ -30,14 +30,14 @@ type step struct {
 // Free returns the gentlest change after which retention deletes goal bytes in all: the oldest data
 // goes first, whatever its topic, and compacted and internal topics stay unless they were named.
 // It also returns the most that could be freed. If that is below the goal, nothing is changed.
-func Free(j *model.Model, goal int64) (p *Proposal, most int64) {
-	byCut := topicsBlockedByTheFuture(j)
+func Free(m *model.Model, goal int64) (p *Proposal, most int64) {
+	byCut := topicsBlockedByTheFuture(m)
 	var steps []step
 	var freed int64
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		plan := r.Plan()
 		freed += plan.ReclaimableBytes
-		if mayShrink(j, r) {
+		if mayShrink(m, r) {
 			steps = append(steps, stepsOf(r, plan, byCut[r.Topic])...)
 		}
 	}
@@ -46,7 +46,7 @@ func Free(j *model.Model, goal int64) (p *Proposal, most int64) {
 		most += s.r.Segments[s.index].Bytes
 	}
 	if most < goal {
-		p = Cut(j, nil)
+		p = Cut(m, nil)
 		p.Findings = append(p.Findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: goal - most,
 			Message: fmt.Sprintf("%s cannot be reached: at most %s can be freed, by emptying every topic that may be cut", text.Bytes(goal), text.Bytes(most)),
@@ -61,19 +61,19 @@ func Free(j *model.Model, goal int64) (p *Proposal, most int64) {
 	for ; n < len(steps) && (freed < goal || n > 0 && together(steps[n-1], steps[n]) == 0); n++ {
 		freed += steps[n].r.Segments[steps[n].index].Bytes
 	}
-	return propose(j, steps[:n], byCut), most
+	return propose(m, steps[:n], byCut), most
 }
 
-func mayShrink(j *model.Model, r *model.Replica) bool {
+func mayShrink(m *model.Model, r *model.Replica) bool {
 	guarded := r.Policy.Compact || config.IsInternal(r.Topic)
-	return r.Managed() && r.Number >= 0 && (r.Policy.Delete || r.Policy.Compact) && (!guarded || named(j, r))
+	return r.Managed() && r.Number >= 0 && (r.Policy.Delete || r.Policy.Compact) && (!guarded || named(m, r))
 }
 
 // topicsBlockedByTheFuture returns the topics on which a lower retention.ms would cut the healthy
 // partitions and spare one that a future timestamp blocks.
-func topicsBlockedByTheFuture(j *model.Model) map[string]bool {
+func topicsBlockedByTheFuture(m *model.Model) map[string]bool {
 	topics := map[string]bool{}
-	for _, r := range j.Replicas() {
+	for _, r := range m.Replicas() {
 		// A cut of a tiered topic would delete its remote data too.
 		for i := 0; i < len(r.Segments)-1 && r.Managed() && r.Policy.Delete && r.Policy.Tiering == nil; i++ {
 			if ms, _ := r.Timestamp(i); ms-timestamp.Skew > r.Now && r.End(i) > r.Offsets.LogStart {
@@ -147,7 +147,7 @@ func hasExpired(r *model.Replica, timestamp int64) bool {
 }
 
 // propose turns the chosen steps, which are in order, into settings and cuts.
-func propose(j *model.Model, steps []step, byCut map[string]bool) *Proposal {
+func propose(m *model.Model, steps []step, byCut map[string]bool) *Proposal {
 	offsets := map[partitionID]int64{}
 	last := map[string]step{}
 	for _, s := range steps {
@@ -158,22 +158,22 @@ func propose(j *model.Model, steps []step, byCut map[string]bool) *Proposal {
 			offsets[id] = max(offsets[id], s.r.End(s.index))
 		}
 	}
-	overrides := j.Overrides
+	var values []config.TopicValue
 	for _, topic := range slices.Sorted(maps.Keys(last)) {
 		s, key := last[topic], "retention.ms"
 		if tiering := s.r.Policy.Tiering; tiering != nil && !tiering.CopyDisabled {
 			key = "local.retention.ms" // the records stay in remote storage
 		}
-		overrides = overrides.With(topic, key, strconv.FormatInt(j.Now-s.age-1, 10))
+		values = append(values, config.TopicValue{Topic: topic, Key: key, Value: strconv.FormatInt(m.Now-s.age-1, 10)})
 		if !s.r.Policy.Delete {
-			overrides = overrides.With(topic, "cleanup.policy", "compact,delete")
+			values = append(values, config.TopicValue{Topic: topic, Key: "cleanup.policy", Value: "compact,delete"})
 		}
 	}
 	var cuts []kafkacmd.Cut
 	for id, offset := range offsets {
 		cuts = append(cuts, kafkacmd.Cut{Topic: id.topic, Partition: id.number, Offset: offset})
 	}
-	return Cut(j.With(overrides), cuts)
+	return Cut(m.With(m.Overrides.With(values...)), cuts)
 }
 
 // Unblock returns the offset to cut at so that all that has expired behind a future timestamp goes,

@@ -17,9 +17,9 @@ import (
 
 // Proposal is a snapshot as it would be after a change.
 type Proposal struct {
-	// Judge has the changed settings.
-	Judge *model.Model
-	// Replicas are the Judge's, in the same order, with the cuts made.
+	// Model has the changed settings.
+	Model *model.Model
+	// Replicas are the Model's, in the same order, with the cuts made.
 	Replicas []*model.Replica
 	// Cuts are those that Kafka accepts and that move a log start, by topic and partition. Their
 	// offsets are never -1, so that they cut exactly what was previewed.
@@ -33,8 +33,8 @@ type partitionID struct {
 }
 
 // Cut returns the proposal to make the given cuts, without those that Kafka would refuse.
-func Cut(j *model.Model, cuts []kafkacmd.Cut) *Proposal {
-	p := &Proposal{Judge: j, Replicas: slices.Clone(j.Replicas())}
+func Cut(m *model.Model, cuts []kafkacmd.Cut) *Proposal {
+	p := &Proposal{Model: m, Replicas: slices.Clone(m.Replicas())}
 	copies := map[partitionID][]int{}
 	for i, r := range p.Replicas {
 		if r.State == facts.Live && r.Number >= 0 {

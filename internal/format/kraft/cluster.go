@@ -13,8 +13,9 @@ import (
 // cluster is the state during a replay. As in Kafka, partitions belong to a topic's id and
 // settings to its name.
 type cluster struct {
-	topics map[wire.UUID]*topic
-	ids    map[string]wire.UUID
+	topics  map[wire.UUID]*topic
+	ids     map[string]wire.UUID
+	brokers map[int32]facts.Registration
 	// In brokerSettings the name is a node id, or empty for the default of all brokers.
 	topicSettings, brokerSettings settings
 	level                         int16
@@ -32,10 +33,16 @@ type topic struct {
 // settings holds the keys and values of each resource, by its name.
 type settings map[string]map[string]string
 
+type setting struct {
+	name, key, value string
+	removed          bool
+}
+
 func newCluster() cluster {
 	return cluster{
 		topics:         map[wire.UUID]*topic{},
 		ids:            map[string]wire.UUID{},
+		brokers:        map[int32]facts.Registration{},
 		topicSettings:  settings{},
 		brokerSettings: settings{},
 		inSnapshot:     map[string]bool{},

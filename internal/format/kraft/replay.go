@@ -1,8 +1,11 @@
 package kraft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/kseg/kseg/internal/format/wire"
 	"github.com/kseg/kseg/segment/facts"
@@ -13,10 +16,12 @@ import (
 type Replay struct {
 	cluster cluster
 	// held are the changes of an open metadata transaction.
-	held          []change
+	held          []*change
 	inTransaction bool
 	incomplete    bool
-	skipped       int
+	// brokersUnknown is set once a record about a broker could not be read.
+	brokersUnknown bool
+	skipped        int
 }
 
 // NewReplay returns a replay of an empty cluster.
@@ -30,14 +35,13 @@ func NewReplay() *Replay { return &Replay{cluster: newCluster()} }
 func (r *Replay) Apply(value []byte) error {
 	f, err := openFrame(value)
 	if err == nil {
-		_, err = f.lookUp(metadataTypes)
+		if _, err = f.lookUp(metadataTypes); err == nil && (needed(f.kind) || aboutBrokers(f.kind)) {
+			err = r.apply(&f)
+		}
 		if err != nil && !needed(f.kind) {
-			r.skipped++
+			r.skipped, r.brokersUnknown = r.skipped+1, r.brokersUnknown || aboutBrokers(f.kind)
 			return nil
 		}
-	}
-	if err == nil && needed(f.kind) {
-		err = r.apply(&f)
 	}
 	if err != nil {
 		r.incomplete = true
@@ -57,6 +61,15 @@ func needed(kind int) bool {
 	return false
 }
 
+// aboutBrokers reports whether a record bears on the brokers' standing, and on no verdict.
+func aboutBrokers(kind int) bool {
+	switch kind {
+	case typeRegisterBroker, typeUnregisterBroker, typeFenceBroker, typeUnfenceBroker, typeBrokerChange, typeClearELR:
+		return true
+	}
+	return false
+}
+
 func (r *Replay) apply(f *frame) error {
 	switch f.kind {
 	case typeBeginTransaction:
@@ -67,7 +80,7 @@ func (r *Replay) apply(f *frame) error {
 		r.inTransaction = true
 	case typeEndTransaction:
 		for _, c := range r.held {
-			c.apply(&r.cluster)
+			r.cluster.apply(c)
 		}
 		r.held, r.inTransaction = nil, false
 	case typeAbortTransaction:
@@ -80,7 +93,7 @@ func (r *Replay) apply(f *frame) error {
 		case r.inTransaction:
 			r.held = append(r.held, c)
 		default:
-			c.apply(&r.cluster)
+			r.cluster.apply(c)
 		}
 	}
 	return nil
@@ -100,7 +113,12 @@ func (r *Replay) Gap() { r.held, r.inTransaction, r.incomplete = nil, false, tru
 // Metadata ends the replay and returns the state, without the changes of a transaction that is
 // still open. Path, EndOffset and LastWrite are left for the caller, who has seen the files.
 func (r *Replay) Metadata() *facts.Metadata {
+	if r.brokersUnknown {
+		clear(r.cluster.brokers)
+	}
+	byID := func(a, b facts.Registration) int { return cmp.Compare(a.ID, b.ID) }
 	return &facts.Metadata{
+		Brokers:         slices.SortedFunc(maps.Values(r.cluster.brokers), byID),
 		Incomplete:      r.incomplete,
 		Level:           r.cluster.level,
 		Skipped:         r.skipped,

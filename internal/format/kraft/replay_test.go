@@ -44,8 +44,8 @@ func TestReplayFollowsAssignments(t *testing.T) {
 		wt.Framed(12, 0).Text("metadata.version").Int16(21).End(), wt.Framed(12, 0).Text("group.version").Int16(1).End())
 
 	assert.Equal(t, []facts.Topic{{Name: "orders", ID: "AQAAAAAAAAAAAAAAAAAAAA", Partitions: []facts.Assignment{
-		{Number: 0, Replicas: []int32{3}, ISR: []int32{3}, Leader: 3, LeaderEpoch: 5},
-		{Number: 1, Replicas: []int32{1, 4}, ISR: []int32{1}, Leader: -1, LeaderEpoch: 2},
+		{Number: 0, Replicas: []int32{3}, ISR: []int32{3}, Leader: 3, LeaderEpoch: 5, ELR: []int32{}, Directories: []string{newID.String()}},
+		{Number: 1, Replicas: []int32{1, 4}, ISR: []int32{1}, Leader: -1, LeaderEpoch: 2, ELR: []int32{}},
 	}}}, m.Topics)
 	assert.EqualValues(t, 21, m.Level)
 	assert.False(t, m.Incomplete)

@@ -4,16 +4,22 @@ import "github.com/kseg/kseg/internal/format/wire"
 
 // The types of metadata record that replay or the hiding of secrets needs.
 const (
+	typeRegisterBroker   = 0
+	typeUnregisterBroker = 1
 	typeTopic            = 2
 	typePartition        = 3
 	typeConfig           = 4
 	typePartitionChange  = 5
+	typeFenceBroker      = 7
+	typeUnfenceBroker    = 8
 	typeRemoveTopic      = 9
 	typeScramCredential  = 11
 	typeFeatureLevel     = 12
+	typeBrokerChange     = 17
 	typeBeginTransaction = 23
 	typeEndTransaction   = 24
 	typeAbortTransaction = 25
+	typeClearELR         = 28
 )
 
 var (
@@ -42,13 +48,13 @@ func brokerIDs(name string) wire.Field { return wire.Int32(name).List() }
 
 // metadataTypes are the records of the metadata log up to Kafka 4.4, by type id.
 var metadataTypes = []recordType{
-	0: {"REGISTER_BROKER_RECORD", wire.Flexible(4,
+	typeRegisterBroker: {"REGISTER_BROKER_RECORD", wire.Flexible(4,
 		wire.Int32("brokerId"), wire.Bool("isMigratingZkBroker").Since(2), wire.ID("incarnationId"),
 		wire.Int64("brokerEpoch"), endPoints, features, wire.Text("rack").Nullable(), wire.Bool("fenced"),
 		wire.Bool("inControlledShutdown").Since(1), wire.ID("logDirs").List().Since(3).Tag(0, "[]"),
 		wire.ID("cordonedLogDirs").List().Nullable().Since(4).Tag(1, "null"))},
-	1:         {"UNREGISTER_BROKER_RECORD", wire.Flexible(0, wire.Int32("brokerId"), wire.Int64("brokerEpoch"))},
-	typeTopic: {"TOPIC_RECORD", wire.Flexible(0, wire.Text("name"), wire.ID("topicId"))},
+	typeUnregisterBroker: {"UNREGISTER_BROKER_RECORD", wire.Flexible(0, wire.Int32("brokerId"), wire.Int64("brokerEpoch"))},
+	typeTopic:            {"TOPIC_RECORD", wire.Flexible(0, wire.Text("name"), wire.ID("topicId"))},
 	typePartition: {"PARTITION_RECORD", wire.Flexible(2,
 		wire.Int32("partitionId"), wire.ID("topicId"), brokerIDs("replicas"), brokerIDs("isr"),
 		brokerIDs("removingReplicas"), brokerIDs("addingReplicas"), wire.Int32("leader"),
@@ -59,18 +65,18 @@ var metadataTypes = []recordType{
 	typeConfig: {"CONFIG_RECORD", configLayout(wire.Text("value").Nullable())},
 	typePartitionChange: {"PARTITION_CHANGE_RECORD", wire.Flexible(2,
 		wire.Int32("partitionId"), wire.ID("topicId"),
-		brokerIDs("isr").Nullable().Tag(tagISR, "null"),
-		wire.Int32("leader").Tag(tagLeader, "-2"),
-		brokerIDs("replicas").Nullable().Tag(tagReplicas, "null"),
+		brokerIDs("isr").Nullable().Tag(0, "null"),
+		wire.Int32("leader").Tag(1, "-2"),
+		brokerIDs("replicas").Nullable().Tag(2, "null"),
 		brokerIDs("removingReplicas").Nullable().Tag(3, "null"),
 		brokerIDs("addingReplicas").Nullable().Tag(4, "null"),
 		wire.Int8("leaderRecoveryState").Tag(5, "-1"),
 		wire.ID("directories").List().Nullable().Since(1).Tag(8, "null"),
 		brokerIDs("eligibleLeaderReplicas").Nullable().Since(2).Tag(6, "null"),
 		brokerIDs("lastKnownElr").Nullable().Since(2).Tag(7, "null"))},
-	7:               {"FENCE_BROKER_RECORD", wire.Flexible(0, wire.Int32("id"), wire.Int64("epoch"))},
-	8:               {"UNFENCE_BROKER_RECORD", wire.Flexible(0, wire.Int32("id"), wire.Int64("epoch"))},
-	typeRemoveTopic: {"REMOVE_TOPIC_RECORD", wire.Flexible(0, wire.ID("topicId"))},
+	typeFenceBroker:   {"FENCE_BROKER_RECORD", wire.Flexible(0, wire.Int32("id"), wire.Int64("epoch"))},
+	typeUnfenceBroker: {"UNFENCE_BROKER_RECORD", wire.Flexible(0, wire.Int32("id"), wire.Int64("epoch"))},
+	typeRemoveTopic:   {"REMOVE_TOPIC_RECORD", wire.Flexible(0, wire.ID("topicId"))},
 	10: {"DELEGATION_TOKEN_RECORD", wire.Flexible(0,
 		wire.Text("owner"), wire.Text("requester"), wire.Text("renewers").List(), wire.Int64("issueTimestamp"),
 		wire.Int64("maxTimestamp"), wire.Int64("expirationTimestamp"), wire.Text("tokenId"))},
@@ -82,7 +88,7 @@ var metadataTypes = []recordType{
 		wire.Text("key"), wire.Float64("value"), wire.Bool("remove"))},
 	15: {"PRODUCER_IDS_RECORD", wire.Flexible(0,
 		wire.Int32("brokerId"), wire.Int64("brokerEpoch"), wire.Int64("nextProducerId"))},
-	17: {"BROKER_REGISTRATION_CHANGE_RECORD", wire.Flexible(3,
+	typeBrokerChange: {"BROKER_REGISTRATION_CHANGE_RECORD", wire.Flexible(3,
 		wire.Int32("brokerId"), wire.Int64("brokerEpoch"), wire.Int8("fenced").Tag(0, "0"),
 		wire.Int8("inControlledShutdown").Since(1).Tag(1, "0"), wire.ID("logDirs").List().Since(2).Tag(2, "[]"),
 		wire.ID("cordonedLogDirs").List().Nullable().Since(3).Tag(3, "null"))},
@@ -101,6 +107,6 @@ var metadataTypes = []recordType{
 	26: {"REMOVE_DELEGATION_TOKEN_RECORD", wire.Flexible(0, wire.Text("tokenId"))},
 	27: {"REGISTER_CONTROLLER_RECORD", wire.Flexible(0,
 		wire.Int32("controllerId"), wire.ID("incarnationId"), wire.Bool("zkMigrationReady"), endPoints, features)},
-	28: {"CLEAR_ELR_RECORD", wire.Flexible(0, wire.Text("topicName"))},
-	29: {"UNREGISTER_CONTROLLER_RECORD", wire.Flexible(0, wire.Int32("controllerId"))},
+	typeClearELR: {"CLEAR_ELR_RECORD", wire.Flexible(0, wire.Text("topicName"))},
+	29:           {"UNREGISTER_CONTROLLER_RECORD", wire.Flexible(0, wire.Int32("controllerId"))},
 }

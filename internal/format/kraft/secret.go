@@ -12,8 +12,8 @@ func HoldsSecret(value []byte) bool {
 	if err != nil || f.version != 0 {
 		return true
 	}
-	s := readSetting(&f.Reader)
-	return f.Finish() != nil || (!s.removed && !harmless[s.key])
+	c, err := readChange(f)
+	return err != nil || !c.removed && !harmless[c.name]
 }
 
 // IsSecret is [HoldsSecret] for a value that may come from any topic: it must also be a well-formed

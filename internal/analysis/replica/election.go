@@ -3,10 +3,12 @@ package replica
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kseg/kseg/internal/model"
 )
 
-// judge draws the verdict and the predictions from the pairs.
-func (p *Partition) judge() {
+// conclude draws the verdict and the predictions from the pairs.
+func (p *Partition) conclude() {
 	if len(p.Copies) == 1 {
 		p.Verdict = Single
 		return
@@ -19,7 +21,7 @@ func (p *Partition) judge() {
 		return // any prediction could be wrong by all that the unreadable copy holds
 	}
 	leader := p.best(func(a, b *Copy) int {
-		return cmp.Or(cmp.Compare(a.lastEpoch(), b.lastEpoch()), prefer(a.named, b.named), cmp.Compare(a.history.end, b.history.end))
+		return cmp.Or(cmp.Compare(a.lastEpoch(), b.lastEpoch()), model.Prefer(a.replica.Role == model.Leader, b.replica.Role == model.Leader), cmp.Compare(a.cache.end, b.cache.end))
 	})
 	leader.Leads = true
 	for i := range p.Copies {
@@ -29,8 +31,8 @@ func (p *Partition) judge() {
 		}
 	}
 	p.best(func(a, b *Copy) int {
-		return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), prefer(a.damage == nil, b.damage == nil),
-			cmp.Compare(b.LogStartOffset, a.LogStartOffset), prefer(a.Leads, b.Leads))
+		return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), model.Prefer(a.damage == nil, b.damage == nil),
+			cmp.Compare(b.LogStartOffset, a.LogStartOffset), model.Prefer(a.Leads, b.Leads))
 	}).MostComplete = true
 }
 
@@ -41,7 +43,7 @@ func (p *Partition) agreement() Verdict {
 		if c.LogEndOffset == nil || c.damage != nil {
 			return Unknown
 		}
-		if c.history.end != p.Copies[0].history.end {
+		if c.cache.end != p.Copies[0].cache.end {
 			verdict = Behind
 		}
 	}
@@ -72,17 +74,6 @@ func (p *Partition) best(compare func(a, b *Copy) int) *Copy {
 	return best
 }
 
-func prefer(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	default:
-		return -1
-	}
-}
-
 // lastEpoch counts an epoch without records too, since only its leader has written that down.
 func (c *Copy) lastEpoch() int32 {
 	if len(c.Epochs) == 0 {
@@ -93,16 +84,16 @@ func (c *Copy) lastEpoch() int32 {
 
 // following returns where the copy's log ends after truncating for a leader, or nil if not known.
 func (c *Copy) following(leader *Copy) *int64 {
-	if end, ok := c.history.follow(leader.history.elected()); ok {
+	if end, ok := c.cache.follow(leader.cache.elected()); ok {
 		return &end
 	}
-	if c.LogStartOffset >= c.history.end {
-		return new(min(c.history.end, leader.history.end))
+	if c.LogStartOffset >= c.cache.end {
+		return new(min(c.cache.end, leader.cache.end))
 	}
 	if c.HighWatermark == nil {
 		return nil
 	}
-	return new(min(*c.HighWatermark, leader.history.end))
+	return new(min(*c.HighWatermark, leader.cache.end))
 }
 
 // elect returns what the other copies give up if leader is elected.
@@ -114,11 +105,11 @@ func (p *Partition) elect(leader *Copy) *Election {
 		if c == leader {
 			continue
 		}
-		if to := c.following(leader); to != nil && *to < c.history.end {
+		if to := c.following(leader); to != nil && *to < c.cache.end {
 			e.Truncations = append(e.Truncations, Truncation{c.BrokerID, c.Path, *to})
 		}
 		from := max(p.pairOf(c, leader).common, c.LogStartOffset)
-		e.LostRecords += p.uncounted(i, leader, from, func(c *Copy) int64 { return c.history.end })
+		e.LostRecords += p.uncounted(i, leader, from, func(c *Copy) int64 { return c.cache.end })
 		e.LostCommitted += p.uncounted(i, leader, from, (*Copy).committed)
 		g := p.pairOf(c, leader).gapOf(leader)
 		lacks = gap{max(lacks.records, g.records), max(lacks.committed, g.committed)}

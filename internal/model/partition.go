@@ -1,0 +1,138 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Partition is the replicas of one partition that were read.
+type Partition struct {
+	ClusterID, Topic, TopicID string
+	Number                    int32
+	// Replicas are the directories that are named as live ones, also if a start would set them aside.
+	Replicas []*Replica
+}
+
+// Partitions returns the partitions by cluster, topic and number, without the metadata log. A topic
+// that was deleted and created again has another id, and its replicas stay apart. The result is shared.
+func (m *Model) Partitions() []*Partition { return m.partitions() }
+
+func (m *Model) groupReplicas() []*Partition {
+	type name struct {
+		cluster, topic string
+		number         int32
+	}
+	var all []*Partition
+	byName, only := map[name][]*Partition{}, onlyCluster(m.Snapshot)
+	for _, r := range m.Replicas() {
+		if r.State != facts.Live && r.Disowned == "" || r.IsMetadataLog() {
+			continue
+		}
+		n := name{cmp.Or(r.Broker.ClusterID, only), r.Topic, r.Number}
+		i := slices.IndexFunc(byName[n], func(p *Partition) bool { return sameTopic(p.TopicID, r.TopicID) })
+		if i < 0 {
+			all = append(all, &Partition{ClusterID: n.cluster, Topic: r.Topic, Number: r.Number})
+			i, byName[n] = len(byName[n]), append(byName[n], all[len(all)-1])
+		}
+		p := byName[n][i]
+		p.TopicID, p.Replicas = cmp.Or(p.TopicID, r.TopicID), append(p.Replicas, r)
+	}
+	slices.SortStableFunc(all, func(a, b *Partition) int {
+		return cmp.Or(cmp.Compare(a.ClusterID, b.ClusterID), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number))
+	})
+	return all
+}
+
+func sameTopic(id, other string) bool { return id == other || id == "" || other == "" }
+
+// onlyCluster returns the id of the snapshot's cluster if it has just one. A partition that was
+// copied without its meta.properties is taken to belong to it.
+func onlyCluster(snap *facts.Snapshot) (id string) {
+	for i := range snap.Brokers {
+		other := snap.Brokers[i].ClusterID
+		if id != "" && other != "" && other != id {
+			return ""
+		}
+		id = cmp.Or(id, other)
+	}
+	return id
+}
+
+// Assignment returns where b's cluster has the replicas of a partition, or nil if that is not known.
+// The topic's id may be empty. Describe output outranks the metadata.
+func (m *Model) Assignment(b *facts.Broker, topic, topicID string, number int32) *facts.Assignment {
+	if layout := m.Listing(b).Find(topic); layout != nil && sameTopic(layout.ID, topicID) {
+		return findPartition(layout.Partitions, number)
+	}
+	return nil
+}
+
+func findPartition(all []facts.Assignment, number int32) *facts.Assignment {
+	i, found := slices.BinarySearchFunc(all, number, func(a facts.Assignment, n int32) int { return cmp.Compare(a.Number, n) })
+	if !found {
+		return nil
+	}
+	return &all[i]
+}
+
+// Role is what the cluster last recorded of one replica. A higher one is nearer to leading.
+type Role uint8
+
+// The roles.
+const (
+	Unassigned  Role = iota + 1 // the partition has no replica on this broker
+	OutOfSync                   // in neither the ISR nor, as far as is known, the ELR
+	Eligible                    // outside the ISR, and among the eligible leader replicas
+	InSync                      // a follower in the ISR
+	Leader                      // the leader
+	UnknownRole Role = 0        // nothing that was read lists the partition, or the broker has no id
+)
+
+// RoleOf returns the role that an assignment, which may be nil, gives to a broker.
+func RoleOf(a *facts.Assignment, b *facts.Broker) Role {
+	switch {
+	case a == nil || b.ID == nil:
+		return UnknownRole
+	case a.Leader == *b.ID && slices.Contains(a.ISR, *b.ID):
+		return Leader
+	case slices.Contains(a.ISR, *b.ID):
+		return InSync
+	case slices.Contains(a.ELR, *b.ID), slices.Contains(a.LastKnownELR, *b.ID):
+		return Eligible
+	case slices.Contains(a.Replicas, *b.ID):
+		return OutOfSync
+	}
+	return Unassigned
+}
+
+// Assigned reports whether the broker is known to be among the partition's replicas.
+func (r Role) Assigned() bool { return r >= OutOfSync }
+
+// Lags reports whether the replica is known to be outside the ISR while another is in it, so that
+// its offsets may be long out of date.
+func (r *Replica) Lags() bool {
+	return r.Role != UnknownRole && r.Role < InSync && len(r.Assignment.ISR) > 0
+}
+
+// Foremost returns the replica that stands for the leader among some of one partition: of those that
+// do not lag, if there are any, the one with the highest high watermark.
+func Foremost(replicas []*Replica) *Replica {
+	return slices.MaxFunc(replicas, func(a, b *Replica) int {
+		return cmp.Or(
+			Prefer(!a.Lags(), !b.Lags()), cmp.Compare(a.Offsets.HighWatermark, b.Offsets.HighWatermark), cmp.Compare(a.Role, b.Role),
+		)
+	})
+}
+
+// Prefer orders false before true, for ranking replicas.
+func Prefer(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -1,0 +1,26 @@
+package model
+
+import (
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// Settings returns a broker's settings under its release. A topic's key gives what topics inherit.
+func (m *Model) Settings(b *facts.Broker) *config.Settings { return m.TopicSettings(b, "") }
+
+// TopicSettings returns the settings of a topic's replicas on a broker.
+func (m *Model) TopicSettings(b *facts.Broker, topic string) *config.Settings {
+	return m.resolver.Topic(b, topic, m.Version(b))
+}
+
+// SettingsFindings returns the mistakes in the settings files, and their conflicts.
+func (m *Model) SettingsFindings() []facts.Finding { return m.resolver.Findings() }
+
+// Metadata returns the newest metadata of b's cluster, or nil.
+func (m *Model) Metadata(b *facts.Broker) *facts.Metadata { return m.resolver.Metadata(b) }
+
+// Listing returns what the metadata and kafka-topics --describe tell of b's cluster. It is never nil.
+func (m *Model) Listing(b *facts.Broker) *config.Listing { return m.resolver.Listing(b) }
+
+// Topics returns, in order, every topic that the metadata of b's cluster or a file has.
+func (m *Model) Topics(b *facts.Broker) []string { return m.resolver.Topics(b) }
