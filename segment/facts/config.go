@@ -22,9 +22,15 @@ type ConfigSection struct {
 	Broker *int32
 	// Topic is empty in a broker's layers.
 	Topic string
+	// ClusterID and TopicID are those that the section names, or empty.
+	ClusterID, TopicID string `json:",omitempty"`
+	// Container is the name of the compose service or of the pod's container that it describes.
+	Container string `json:",omitempty"`
 	// Complete is set if a key that is absent from Entries is absent from the layer.
 	Complete bool
-	Entries  []ConfigEntry
+	// Unread says why a file that someone wrote is not Complete: what else may hold settings.
+	Unread  string `json:",omitempty"`
+	Entries []ConfigEntry
 }
 
 // ConfigEntry is one setting in a file.

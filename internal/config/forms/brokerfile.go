@@ -99,7 +99,7 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 	_, err := k.FromBroker(e.Key, e.Value)
 	switch {
 	case err == nil:
-		e.Value = own(e.Value)
+		e.Value = own(k.Kept(e.Value))
 	case errors.Is(err, keys.ErrProvider):
 		e.Value = "${...}"
 		if !k.Type.Free() && e.Key != keys.NodeID && e.Key != keys.BrokerID {

@@ -87,7 +87,7 @@ func (b *brokerFile) addBeside(number int, line string) {
 	if line[0] != ' ' && line[0] != '\t' { // else "key = value" is from a block in a log
 		name = strings.TrimSpace(name)
 	}
-	name = strings.TrimLeft(name, blanks)
+	name = strings.TrimLeft(name, " \t")
 	if key := cmp.Or(variableKey(name), name); ok && keys.Broker(key) != nil {
 		b.add(number, key, value)
 	}
@@ -126,6 +126,6 @@ func (f *file) putReported(s *facts.ConfigSection, e facts.ConfigEntry) {
 		f.note(finding.ConfigInvalidValue, facts.Warning, e.Line, fmt.Sprintf("%s=%q cannot be used: %v", e.Key, e.Value, err),
 			"Save the text again as Kafka prints it.")
 	}
-	e.Value = own(e.Value)
+	e.Value = own(k.Kept(e.Value))
 	put(s, e)
 }

@@ -79,7 +79,7 @@ func (f *file) readVariables(text string) error {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
-		if key, _ := splitProperty(line); keys.Broker(key) != nil {
+		if key, _, _ := strings.Cut(line, "="); keys.Broker(strings.TrimSpace(key)) != nil {
 			written.addBeside(number, line)
 		} else if strings.Contains(line, variablePrefix) {
 			e.readLine(number, line)

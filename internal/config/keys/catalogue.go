@@ -15,6 +15,10 @@ const (
 	CleanerEnable       = "log.cleaner.enable"
 	NodeID              = "node.id"
 	BrokerID            = "broker.id"
+	ProcessRoles        = "process.roles"
+	ZooKeeperConnect    = "zookeeper.connect"
+	ZooKeeperMigration  = "zookeeper.metadata.migration.enable"
+	QuorumVoters        = "controller.quorum.voters"
 )
 
 const (
@@ -121,6 +125,14 @@ var BrokerKeys = []*Key{
 	static("auto.create.topics.enable", boolean, "true"),
 	static(NodeID, integer(unbounded), "-1").from(2, 8),
 	static(BrokerID, integer(unbounded), "-1"),
+}
+
+// clusterKeys tell what kind of node a broker is. They are read, but not listed among its settings.
+var clusterKeys = []*Key{
+	static(ProcessRoles, listOf(), "").from(2, 8),
+	static(QuorumVoters, listOf(), "").from(2, 8),
+	static(ZooKeeperConnect, freeText, "").removed(4, 0),
+	static(ZooKeeperMigration, boolean, "false").from(3, 4).removed(4, 0),
 }
 
 func topic(name string, t Type, def string, brokerKey ...string) *Key {

@@ -51,11 +51,24 @@ func (k *Key) In(v retention.Version) bool {
 	return v.AtLeast(k.since...) && (k.until == nil || !v.AtLeast(k.until...))
 }
 
+// Kept returns as much of a value as may travel in reports and scan files: no host's name.
+func (k *Key) Kept(value string) string {
+	switch {
+	case k.Name == ZooKeeperConnect && value != "":
+		return "set"
+	case k.Name == QuorumVoters:
+		return voterAddress.ReplaceAllLiteralString(value, "")
+	}
+	return value
+}
+
+var voterAddress = regexp.MustCompile(`@[^,]*`)
+
 var byName, bySynonym = index()
 
 func index() (names, synonyms map[string]*Key) {
 	names, synonyms = map[string]*Key{}, map[string]*Key{}
-	for _, k := range slices.Concat(TopicKeys, BrokerKeys) {
+	for _, k := range slices.Concat(TopicKeys, BrokerKeys, clusterKeys) {
 		names[k.Name] = k
 		for _, s := range k.Synonyms {
 			synonyms[s.Name] = k

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/magiconair/properties"
-
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -22,13 +20,15 @@ type Meta struct {
 
 // ParseMeta parses meta.properties.
 func ParseMeta(data []byte) (Meta, error) {
-	loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
-	props, err := loader.LoadBytes(data)
-	if err != nil {
-		return Meta{}, err
+	values := map[string]string{}
+	for p := range Properties(strings.ToValidUTF8(string(data), "\uFFFD")) {
+		if p.Malformed {
+			return Meta{}, fmt.Errorf(`line %d: \u is not followed by four hex digits`, p.Line)
+		}
+		values[p.Key] = p.Value
 	}
-	values := props.Map()
 	var meta Meta
+	var err error
 	if meta.Version, err = metaVersion(values); err != nil {
 		return Meta{}, err
 	}
