@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -81,13 +82,13 @@ func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
 	if s.TimeIndex == facts.Unreadable || s.Scan.MaxTimestamp < 0 || s.IndexTimestamp == s.Scan.MaxTimestamp {
 		return false
 	}
-	dir, err := openFolder(p.Path)
+	dir, err := vfs.OpenDir(p.FS, p.Path)
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	defer dir.close()
+	defer dir.Close()
 	slot := make([]byte, index.TimeEntrySize)
-	_, whole, err := dir.readLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot, false)
+	_, whole, err := dir.ReadLastSlot(filepath.Base(p.File(s.BaseOffset, ".timeindex")), slot, false)
 	if s.TimeIndex != facts.Present || err != nil {
 		return whole || s.TimeIndex == facts.Present && errors.Is(err, fs.ErrNotExist)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -103,7 +103,7 @@ func (j *partitionJob) readProducers(files *listing) {
 		if !file.current() || file.Kind != statefile.ProducerSnapshot {
 			continue
 		}
-		data, err := infile.Read(j.file(file.name), limits.ProducerSnapshotBytes)
+		data, err := vfs.ReadFile(j.fsys, j.file(file.name), limits.ProducerSnapshotBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -128,7 +128,7 @@ const txnEntriesChecked = 128
 
 // hasBadTxnEntry reports whether an entry of the .txnindex ends below the segment.
 func (j *partitionJob) hasBadTxnEntry(files *segmentFiles) (bool, error) {
-	file, _, err := infile.Open(j.file(files.txnIndex))
+	file, err := vfs.Open(j.fsys, j.file(files.txnIndex))
 	if err != nil {
 		return false, err
 	}

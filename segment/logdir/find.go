@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -53,29 +53,29 @@ func (f *finder) descend(ctx context.Context, at place) {
 }
 
 // list returns a directory's entries. If it cannot, it says why and counts the directory alone.
-func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]fs.DirEntry, bool) {
+func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]vfs.Entry, bool) {
 	if depth > limits.DirectoryDepth {
 		r.report(notRead(path, fmt.Sprintf("lies deeper than the limit of %d directories", limits.DirectoryDepth), "Give a path further down."))
 		return nil, false
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := vfs.ReadDir(r.fsys, path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		finding := unreadable(path, err)
 		finding.Severity = facts.Warning // nothing shows that it holds Kafka's data
 		r.report(finding)
-		t.addPath(path, into)
+		t.addPath(r.fsys, path, into)
 	}
 	return entries, err == nil
 }
 
-func (f *finder) search(ctx context.Context, at place, entries []fs.DirEntry) {
+func (f *finder) search(ctx context.Context, at place, entries []vfs.Entry) {
 	if at.only == nil && isLogDir(entries) {
 		f.addLogDir(ctx, at, entries)
 		return
 	}
 	partition := !at.inLogDir && holdsPartitionFiles(entries)
 	if at.given && !partition { // an empty partition shows only by its place
-		_, named := statefile.ParseDirName(filepath.Base(resolveName(at.path)))
+		_, named := statefile.ParseDirName(filepath.Base(vfs.Abs(f.FS, at.path)))
 		partition = named && f.siteAt(filepath.Join(at.path, "..")).marked
 	}
 	if partition {
@@ -86,14 +86,14 @@ func (f *finder) search(ctx context.Context, at place, entries []fs.DirEntry) {
 		f.count(at.path, at.foreign)
 	}
 	for _, entry := range entries {
-		child := at.child(entry.Name())
+		child := at.child(entry.Name)
 		switch {
 		case entry.IsDir():
 			f.descend(ctx, child)
 			continue
-		case entry.Type()&fs.ModeSymlink != 0:
+		case entry.IsLink():
 			f.links = append(f.links, child.path)
-		case len(f.hints) == 0 && (isArchive(entry.Name()) || isKafka07(entry.Name())):
+		case len(f.hints) == 0 && (isArchive(entry.Name) || isKafka07(entry.Name)):
 			f.hints = append(f.hints, whyNotKafka(child.path))
 		}
 		if !partition {
@@ -104,34 +104,34 @@ func (f *finder) search(ctx context.Context, at place, entries []fs.DirEntry) {
 
 func (f *finder) count(path string, into *facts.Size) {
 	if f.surveys() {
-		f.tally.addPath(path, into)
+		f.tally.addPath(f.FS, path, into)
 	}
 }
 
 // addLogDir takes all of a log directory, where a name is enough to make a partition.
-func (f *finder) addLogDir(ctx context.Context, at place, entries []fs.DirEntry) {
+func (f *finder) addLogDir(ctx context.Context, at place, entries []vfs.Entry) {
 	s := f.siteAt(at.path)
 	f.found++
 	s.used, s.dir.Partial = true, false
 	usage := &s.dir.Usage
 	f.count(at.path+string(filepath.Separator)+".", &usage.Bookkeeping)
 	for _, entry := range entries {
-		child := at.child(entry.Name())
-		linked := entry.Type()&fs.ModeSymlink != 0 && isDir(child.path)
+		child := at.child(entry.Name)
+		linked := entry.IsLink() && vfs.IsDir(f.FS, child.path)
 		if !entry.IsDir() {
-			f.count(child.path, ownFileSize(usage, entry.Name()))
+			f.count(child.path, ownFileSize(usage, entry.Name))
 		}
-		name, named := statefile.ParseDirName(entry.Name())
+		name, named := statefile.ParseDirName(entry.Name)
 		switch {
 		case !entry.IsDir() && !linked:
-		case entry.Name() == statefile.RemoteCacheDir:
+		case entry.Name == statefile.RemoteCacheDir:
 			if !linked && f.surveys() {
 				f.addTree(&f.tally, child.path, child.depth, &usage.Indexes)
 			}
 		case named:
 			s.add(facts.Partition{Path: child.path, Topic: name.Topic, Number: name.Number, State: name.State, Linked: linked})
 		default:
-			s.dir.Foreign = append(s.dir.Foreign, entry.Name())
+			s.dir.Foreign = append(s.dir.Foreign, entry.Name)
 			if child.inLogDir, child.foreign = true, &usage.Foreign; !linked {
 				f.descend(ctx, child)
 			}
@@ -142,7 +142,7 @@ func (f *finder) addLogDir(ctx context.Context, at place, entries []fs.DirEntry)
 // addLonePartition takes a directory of segments that was reached without its log directory, and
 // reports whether it is named like a partition.
 func (f *finder) addLonePartition(at place) (named bool) {
-	base := filepath.Base(resolveName(at.path))
+	base := filepath.Base(vfs.Abs(f.FS, at.path))
 	name, named := statefile.ParseDirName(base)
 	s := &site{dir: facts.Dir{Path: at.path, Partial: true}}
 	if named {
@@ -162,10 +162,10 @@ func (f *finder) addLonePartition(at place) (named bool) {
 // loop ends at once.
 func (f *finder) followLinks(ctx context.Context) {
 	for _, link := range slices.Clone(f.links) {
-		if known := f.byPath[resolve(link)]; known != nil && known.used || !isDir(link) {
+		if known := f.byPath[vfs.Resolve(f.FS, link)]; known != nil && known.used || !vfs.IsDir(f.FS, link) {
 			continue
 		}
-		if entries, err := os.ReadDir(link); err == nil && isLogDir(entries) {
+		if entries, err := vfs.ReadDir(f.FS, link); err == nil && isLogDir(entries) {
 			f.addLogDir(ctx, place{path: link}, entries)
 			f.siteAt(link).dir.Linked = true
 		}
@@ -173,7 +173,7 @@ func (f *finder) followLinks(ctx context.Context) {
 	for _, s := range f.sites {
 		for i := range s.dir.Partitions {
 			if p := &s.dir.Partitions[i]; p.Linked {
-				p.Linked = !f.dropLone(resolve(p.Path))
+				p.Linked = !f.dropLone(vfs.Resolve(f.FS, p.Path))
 			}
 		}
 	}
@@ -186,31 +186,18 @@ func (f *finder) dropLone(resolved string) bool {
 		return false
 	}
 	before := len(s.dir.Partitions)
-	s.dir.Partitions = slices.DeleteFunc(s.dir.Partitions, func(p facts.Partition) bool { return resolve(p.Path) == resolved })
+	s.dir.Partitions = slices.DeleteFunc(s.dir.Partitions, func(p facts.Partition) bool { return vfs.Resolve(f.FS, p.Path) == resolved })
 	return len(s.dir.Partitions) < before
 }
 
 // siteAt returns the site of a directory, whatever name it is reached by.
 func (f *finder) siteAt(path string) *site {
-	resolved := resolve(path)
+	resolved := vfs.Resolve(f.FS, path)
 	if f.byPath[resolved] == nil {
-		entries, _ := os.ReadDir(path) // a parent that cannot be listed gives no evidence
+		entries, _ := vfs.ReadDir(f.FS, path) // a parent that cannot be listed gives no evidence
 		s := &site{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: isLogDir(entries)}
 		f.byPath[resolved] = s
 		f.sites = append(f.sites, s)
 	}
 	return f.byPath[resolved]
-}
-
-// resolveName makes a path such as "." end in the directory's name.
-func resolveName(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// reporter collects findings.
+// reporter reads from a source, and collects findings.
 type reporter struct {
+	fsys      fs.FS
 	findings  []facts.Finding
 	malformed []string // the names of the files that did not parse
 }
@@ -21,7 +22,7 @@ func (r *reporter) report(f facts.Finding) { r.findings = append(r.findings, f) 
 func unreadable(path string, err error) facts.Finding {
 	f := facts.Finding{
 		Code: finding.Unreadable, Severity: facts.Error, Path: path,
-		Message: "cannot be read: " + infile.Cause(err).Error(),
+		Message: "cannot be read: " + vfs.Cause(err).Error(),
 		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
 	}
 	if errors.Is(err, fs.ErrPermission) {
@@ -46,7 +47,7 @@ func notRead(path, why, remedy string) facts.Finding {
 // parseFile reads and parses a small file, and reports any failure but its absence.
 func parseFile[T any](r *reporter, path string, limit int64, code facts.Code, parse func([]byte) (T, error)) (T, facts.Presence) {
 	var none T
-	data, err := infile.Read(path, limit)
+	data, err := vfs.ReadFile(r.fsys, path, limit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return none, facts.Missing
 	} else if err != nil {

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -34,7 +33,7 @@ func (f *finder) searchAll(ctx context.Context, paths []string) error {
 		return err
 	}
 	for _, t := range targets {
-		entries, err := os.ReadDir(t.path)
+		entries, err := vfs.ReadDir(f.FS, t.path)
 		if err != nil {
 			return openError(t.path, err)
 		}
@@ -86,37 +85,26 @@ func (f *finder) targetsOf(paths []string) ([]*target, error) {
 
 // targetOf returns nil for a file that is not Kafka's, and notes why.
 func (f *finder) targetOf(path string) (*target, error) {
-	info, err := os.Stat(path)
+	info, err := vfs.Stat(f.FS, path)
 	if err != nil {
 		return nil, err
 	}
 	t := &target{path: filepath.Clean(path)}
 	if !info.IsDir() {
-		name := statefile.ParseFileName(info.Name())
+		name := statefile.ParseFileName(filepath.Base(path))
 		switch {
-		case !info.Mode().IsRegular():
-			return nil, infile.ErrNotRegular
+		case !info.IsRegular():
+			return nil, vfs.ErrNotRegular
 		case name.Canonical && name.Suffix == statefile.NoSuffix && isSegmentFile(name.Kind):
 			t.only = []int64{name.Offset}
-		case !isPartitionFile(name) && !marksLogDir(info.Name()):
+		case !isPartitionFile(name) && !marksLogDir(filepath.Base(path)):
 			f.skipped = append(f.skipped, whyNotKafka(path))
 			return nil, nil //nolint:nilnil // no target is no failure
 		}
 		t.path = filepath.Dir(t.path)
 	}
-	t.resolved = resolve(t.path)
+	t.resolved = vfs.Resolve(f.FS, t.path)
 	return t, nil
-}
-
-// resolve returns the one name of a directory that has no symbolic link in it.
-func resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return path
 }
 
 func openError(path string, err error) error {
@@ -127,7 +115,7 @@ func openError(path string, err error) error {
 	case errors.Is(err, fs.ErrPermission):
 		advice = ". Run kseg as the broker's user, or as root."
 	}
-	return fmt.Errorf("%s: %w%s", path, infile.Cause(err), advice)
+	return fmt.Errorf("%s: %w%s", path, vfs.Cause(err), advice)
 }
 
 func isArchive(name string) bool {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -31,19 +31,19 @@ type segmentFiles struct {
 	irregular                bool // one of them is no plain file
 	hasIndex                 bool
 
-	logStat, timeStat       fileStat
+	logStat, timeStat       vfs.Info
 	logErr, timeErr, txnErr error
 }
 
-func (j *partitionJob) listFiles(dir *folder) (*listing, error) {
-	all, err := dir.entries()
+func (j *partitionJob) listFiles(dir *vfs.Dir) (*listing, error) {
+	entries, err := dir.Entries()
 	if err != nil {
 		return nil, err
 	}
-	files := &listing{}
+	files, all := &listing{}, make([]listedFile, len(entries))
 	bases := make([]int64, 0, len(all)/3)
-	for i := range all {
-		if !all[i].mode.IsDir() {
+	for i, entry := range entries {
+		if all[i].name, all[i].mode = entry.Name, entry.Type; !entry.IsDir() {
 			all[i].FileName = statefile.ParseFileName(all[i].name)
 		}
 		if all[i].current() && all[i].Kind == statefile.Log {
@@ -93,7 +93,7 @@ func (s *segmentFiles) take(file listedFile) bool {
 const segmentsPerTask = 256
 
 // statSegments does the work that every segment costs: a stat and one time index slot.
-func (j *partitionJob) statSegments(ctx context.Context, dir *folder, files *listing, goroutines int) error {
+func (j *partitionJob) statSegments(ctx context.Context, dir *vfs.Dir, files *listing, goroutines int) error {
 	n := len(files.segments)
 	segments := make([]facts.Segment, n)
 	err := inParallel(ctx, (n+segmentsPerTask-1)/segmentsPerTask, goroutines, func(task int) {
@@ -123,17 +123,17 @@ func (j *partitionJob) statSegments(ctx context.Context, dir *folder, files *lis
 	return nil
 }
 
-func (j *partitionJob) statSegment(dir *folder, files *segmentFiles, slot []byte) facts.Segment {
-	if files.logStat, files.logErr = dir.stat(files.log, true); files.logErr == nil && !files.logStat.regular {
-		files.logErr = infile.ErrNotRegular
+func (j *partitionJob) statSegment(dir *vfs.Dir, files *segmentFiles, slot []byte) facts.Segment {
+	if files.logStat, files.logErr = dir.Stat(files.log, true); files.logErr == nil && !files.logStat.IsRegular() {
+		files.logErr = vfs.ErrNotRegular
 	}
 	s := facts.Segment{
-		BaseOffset: files.base, Bytes: files.logStat.bytes, ModTime: files.logStat.modTime,
+		BaseOffset: files.base, Bytes: files.logStat.Bytes, ModTime: files.logStat.ModTime,
 		HasIndex: files.hasIndex, HasTxnIndex: files.txnIndex != "",
 	}
 	if files.timeIndex != "" {
 		var whole bool
-		files.timeStat, whole, files.timeErr = dir.readLastSlot(files.timeIndex, slot, j.detail < facts.DetailSurvey && !files.irregular)
+		files.timeStat, whole, files.timeErr = dir.ReadLastSlot(files.timeIndex, slot, j.detail < facts.DetailSurvey && !files.irregular)
 		switch {
 		case files.timeErr != nil:
 			s.TimeIndex = facts.Unreadable

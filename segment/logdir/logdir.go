@@ -8,6 +8,7 @@ package logdir
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"runtime"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ import (
 
 // Options say what [Load] reads, and how. The zero value reads what a verdict needs, on all cores.
 type Options struct {
+	// FS, if set, has the paths in place of the disk. It is also used as Segment.FS.
+	FS     fs.FS
 	Detail facts.Detail
 	// Select, if set, chooses the partitions.
 	Select func(topic string, partition int32) bool
@@ -42,7 +45,11 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 	if options.Segment.Jobs <= 0 {
 		options.Segment.Jobs = min(runtime.GOMAXPROCS(0), maxDefaultJobs)
 	}
-	l := &loader{Options: options, takenAt: time.Now().UnixMilli()}
+	if options.FS == nil {
+		options.FS = options.Segment.FS
+	}
+	options.Segment.FS = options.FS
+	l := &loader{Options: options, reporter: reporter{fsys: options.FS}, takenAt: time.Now().UnixMilli()}
 	found := newFinder(l)
 	if err := found.searchAll(ctx, paths); err != nil {
 		return nil, err

@@ -1,11 +1,11 @@
 package logdir
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -19,8 +19,8 @@ func marksLogDir(name string) bool {
 	return false
 }
 
-func isLogDir(entries []fs.DirEntry) bool {
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && marksLogDir(e.Name()) })
+func isLogDir(entries []vfs.Entry) bool {
+	return slices.ContainsFunc(entries, func(e vfs.Entry) bool { return !e.IsDir() && marksLogDir(e.Name) })
 }
 
 // isPartitionFile reports whether only a partition has a file of this name.
@@ -28,9 +28,9 @@ func isPartitionFile(name statefile.FileName) bool {
 	return name.Kind == statefile.Bookkeeping || name.Canonical
 }
 
-func holdsPartitionFiles(entries []fs.DirEntry) bool {
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !e.IsDir() && isPartitionFile(statefile.ParseFileName(e.Name()))
+func holdsPartitionFiles(entries []vfs.Entry) bool {
+	return slices.ContainsFunc(entries, func(e vfs.Entry) bool {
+		return !e.IsDir() && isPartitionFile(statefile.ParseFileName(e.Name))
 	})
 }
 

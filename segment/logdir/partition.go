@@ -9,6 +9,7 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -33,7 +34,7 @@ const attempts = 5
 func (j *partitionJob) read(ctx context.Context, goroutines int) {
 	blank := *j.p
 	for range attempts {
-		*j.p, j.reporter, j.tally, j.changed = blank, reporter{}, tally{}, false
+		*j.p, j.reporter, j.tally, j.changed = blank, reporter{fsys: blank.FS}, tally{}, false
 		if err := j.readOnce(ctx, goroutines); errors.Is(err, fs.ErrNotExist) {
 			*j.p, j.findings = facts.Partition{}, nil
 			return
@@ -55,11 +56,11 @@ func (j *partitionJob) read(ctx context.Context, goroutines int) {
 func isGone(p facts.Partition) bool { return p.Path == "" }
 
 func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
-	dir, err := openFolder(j.p.Path)
+	dir, err := vfs.OpenDir(j.fsys, j.p.Path)
 	if err != nil {
 		return err
 	}
-	defer dir.close()
+	defer dir.Close()
 	files, err := j.listFiles(dir)
 	if err != nil {
 		return err
@@ -89,7 +90,7 @@ func (j *partitionJob) failed(path string, err error) (vanished bool) {
 		j.changed = true // so this is reported only if the last attempt meets it too
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, lerr := lstat(path); lerr != nil { // or else it is a link to nothing
+		if _, lerr := vfs.Lstat(j.fsys, path); lerr != nil { // or else it is a link to nothing
 			j.changed = true
 			return true
 		}

@@ -2,7 +2,6 @@ package logdir
 
 import (
 	"cmp"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -10,13 +9,14 @@ import (
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // site is a log directory, or the folder around partitions that were copied alone.
 type site struct {
 	dir     facts.Dir
-	entries []fs.DirEntry
+	entries []vfs.Entry
 	marked  bool // it has files that only a log directory has
 	used    bool // it, or a partition in it, was asked for
 	meta    statefile.Meta
@@ -29,13 +29,19 @@ func (s *site) file(name string) string { return filepath.Join(s.dir.Path, name)
 // readSite reads a directory's own files, and returns the work that its partitions need.
 func (l *loader) readSite(s *site) []*partitionJob {
 	l.choosePartitions(s)
-	s.dir.FileSystem = statFileSystem(s.dir.Path)
+	s.dir.FileSystem = vfs.StatFileSystem(l.FS, s.dir.Path)
+	if vfs.Tree(l.FS, s.dir.Path) != nil {
+		s.dir.FS = l.FS
+	}
 	var jobs []*partitionJob
 	for i := range s.dir.Partitions {
 		jobs = append(jobs, &partitionJob{options: &l.Options, takenAt: l.takenAt, p: &s.dir.Partitions[i], detail: l.Detail})
 	}
 	for i := range s.dir.Related {
 		jobs = append(jobs, &partitionJob{options: &l.Options, takenAt: l.takenAt, p: &s.dir.Related[i], related: true})
+	}
+	for _, job := range jobs {
+		job.p.FS = s.dir.FS
 	}
 	if !s.marked {
 		return jobs
@@ -64,7 +70,7 @@ func (l *loader) readSite(s *site) []*partitionJob {
 // It empties offsets of the others.
 func (l *loader) orphans(s *site, offsets map[statefile.TopicPartition]int64) (found []facts.CheckpointEntry) {
 	for _, entry := range s.entries {
-		if name, ok := statefile.ParseDirName(entry.Name()); ok && (name.State == facts.Live || name.State == facts.Future) {
+		if name, ok := statefile.ParseDirName(entry.Name); ok && (name.State == facts.Live || name.State == facts.Future) {
 			delete(offsets, statefile.TopicPartition{Topic: name.Topic, Number: name.Number})
 		}
 	}
@@ -105,9 +111,9 @@ func (l *loader) choosePartitions(s *site) {
 			taken[dir.Partitions[i].Name()] = taken[dir.Partitions[i].Name()] || dir.Partitions[i].State == facts.Live
 		}
 		for _, entry := range s.entries {
-			name, _ := statefile.ParseDirName(entry.Name())
-			p := facts.Partition{Path: s.file(entry.Name()), Topic: name.Topic, Number: name.Number, State: name.State}
-			if p.IsEvidence() && !taken[entry.Name()] && isDir(p.Path) {
+			name, _ := statefile.ParseDirName(entry.Name)
+			p := facts.Partition{Path: s.file(entry.Name), Topic: name.Topic, Number: name.Number, State: name.State}
+			if p.IsEvidence() && !taken[entry.Name] && vfs.IsDir(l.FS, p.Path) {
 				dir.Related = append(dir.Related, p)
 			}
 		}
@@ -136,15 +142,15 @@ func (l *loader) readState(s *site) {
 		dir.Marker = facts.MarkerEmpty // its presence is all that a broker asks
 	default:
 	}
-	dir.Locked = !l.LockHeld && isLocked(s.file(statefile.LockFile))
+	dir.Locked = !l.LockHeld && vfs.IsLocked(l.FS, s.file(statefile.LockFile))
 	for _, entry := range s.entries {
-		if !marksLogDir(entry.Name()) {
+		if !marksLogDir(entry.Name) {
 			continue
 		}
-		if stat, err := lstat(s.file(entry.Name())); err == nil && entry.Name() != statefile.MetaFile {
-			dir.LastWrite = max(dir.LastWrite, stat.modTime)
+		if stat, err := vfs.Lstat(l.FS, s.file(entry.Name)); err == nil && entry.Name != statefile.MetaFile {
+			dir.LastWrite = max(dir.LastWrite, stat.ModTime)
 		} else if err == nil && dir.Meta != nil {
-			dir.Meta.ModTime = stat.modTime
+			dir.Meta.ModTime = stat.ModTime
 		}
 	}
 	for _, name := range dir.Foreign {

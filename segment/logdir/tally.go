@@ -1,26 +1,18 @@
 package logdir
 
 import (
+	"io/fs"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// fileStat is what kseg needs of stat(2).
-type fileStat struct {
-	bytes, allocated, modTime int64
-	regular                   bool
-	// shared identifies a file with several hard links. It is zero for any other.
-	shared fileID
-}
-
-type fileID struct{ device, inode uint64 }
-
-func (s fileStat) size() facts.Size {
-	if s.regular {
-		return facts.Size{Apparent: s.bytes, Allocated: s.allocated}
+func sizeOf(info vfs.Info) facts.Size {
+	if info.IsRegular() {
+		return facts.Size{Apparent: info.Bytes, Allocated: info.Allocated}
 	}
-	return facts.Size{Allocated: s.allocated}
+	return facts.Size{Allocated: info.Allocated}
 }
 
 // tally adds up space as du(1) does. It holds back files with several hard links, so that which
@@ -28,21 +20,21 @@ func (s fileStat) size() facts.Size {
 type tally struct{ shared []sharedFile }
 
 type sharedFile struct {
-	fileStat
+	vfs.Info
 	into *facts.Size
 }
 
-func (t *tally) add(stat fileStat, into *facts.Size) {
-	if stat.shared == (fileID{}) {
-		*into = into.Add(stat.size())
+func (t *tally) add(stat vfs.Info, into *facts.Size) {
+	if stat.HardLink == (vfs.FileID{}) {
+		*into = into.Add(sizeOf(stat))
 	} else {
 		t.shared = append(t.shared, sharedFile{stat, into})
 	}
 }
 
 // addPath counts one entry, unless it has vanished.
-func (t *tally) addPath(path string, into *facts.Size) {
-	if stat, err := lstat(path); err == nil {
+func (t *tally) addPath(fsys fs.FS, path string, into *facts.Size) {
+	if stat, err := vfs.Lstat(fsys, path); err == nil {
 		t.add(stat, into)
 	}
 }
@@ -53,24 +45,24 @@ func (r *reporter) addTree(t *tally, path string, depth int, into *facts.Size) {
 	if !ok {
 		return
 	}
-	t.addPath(path, into)
+	t.addPath(r.fsys, path, into)
 	for _, entry := range entries {
-		if child := filepath.Join(path, entry.Name()); entry.IsDir() {
+		if child := filepath.Join(path, entry.Name); entry.IsDir() {
 			r.addTree(t, child, depth+1, into)
 		} else {
-			t.addPath(child, into)
+			t.addPath(r.fsys, child, into)
 		}
 	}
 }
 
 // countSharedOnce counts each file with several hard links where it was met first.
 func countSharedOnce(tallies []*tally) {
-	seen := map[fileID]bool{}
+	seen := map[vfs.FileID]bool{}
 	for _, t := range tallies {
 		for _, file := range t.shared {
-			if !seen[file.shared] {
-				seen[file.shared] = true
-				*file.into = file.into.Add(file.size())
+			if !seen[file.HardLink] {
+				seen[file.HardLink] = true
+				*file.into = file.into.Add(sizeOf(file.Info))
 			}
 		}
 	}

@@ -1,6 +1,0 @@
-package logdir
-
-import "golang.org/x/sys/unix"
-
-// blockSize returns the unit of a file system's block counts.
-func blockSize(disk *unix.Statfs_t) int64 { return int64(disk.Bsize) }
