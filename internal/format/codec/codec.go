@@ -25,10 +25,11 @@ const (
 // Decoder holds the buffer and the state of each codec. The zero value is ready. Its methods
 // return at most limit bytes, which are valid until the next call.
 type Decoder struct {
-	buf  []byte
-	src  bytes.Reader
-	gzip *gzip.Reader
-	zstd *zstd.Decoder
+	buf      []byte
+	src      bytes.Reader
+	inflater *inflater
+	gzip     *gzip.Reader
+	zstd     *zstd.Decoder
 }
 
 // reserve returns out, which starts the buffer, with room for n more bytes.
