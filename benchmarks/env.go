@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -18,7 +19,8 @@ type env struct {
 	store workload.Store
 	// gate is set when only peers with a floor will run, so a suite should skip large workloads.
 	gate bool
-	jvm  *peer.Kafka
+	// jvm and c are started by the first row that needs them.
+	jvm, c *peer.Process
 	// dumpLogs has the runs of kafka-dump-log, which tables share, by their arguments.
 	dumpLogs map[string]measure.Contender
 }
@@ -68,25 +70,40 @@ func (e *env) dumpLog(args ...string) measure.Contender {
 	return e.dumpLogs[key]
 }
 
-// kafka returns a contender that reads a log with Kafka's classes, in a JVM that stays up.
+// kafka returns a contender that reads a log with Kafka's classes.
 func (e *env) kafka(name, way string, work peer.Work, path string) measure.Contender {
-	return measure.Contender{Name: name, Run: func() (s measure.Sample, err error) {
+	return measure.Contender{Name: name, Run: func() (measure.Sample, error) {
 		if e.jvm == nil {
 			source := filepath.Join(harness.Root(e), "benchmarks", "internal", "peer", "KafkaReader.java")
-			e.jvm, err = peer.StartKafka(e.Context(), harness.Get(e, harness.Newest).Classpath(), source)
-			e.check(err)
+			e.jvm = e.start("java", "-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-cp", harness.Get(e, harness.Newest).Classpath(), source)
 		}
-		s.Wall, s.Digest, err = e.jvm.Read(way, work, path)
-		return s, err
+		return e.jvm.Read(way, work, path)
 	}}
 }
 
-// stopKafka ends that JVM, so that it takes no time from the next suite.
-func (e *env) stopKafka() {
-	if e.jvm != nil {
-		e.check(e.jvm.Close())
-		e.jvm = nil
-	}
+// loopInC returns a contender that reads a log with c/reader.c.
+func (e *env) loopInC(work peer.Work, path string) measure.Contender {
+	return measure.Contender{Name: "C", Run: func() (measure.Sample, error) {
+		if e.c == nil {
+			source, program := filepath.Join(harness.Root(e), "benchmarks", "c", "reader.c"), filepath.Join(e.TempDir(), "reader")
+			harness.Run(e, harness.Command(e.Context(), "cc", "-O3", "-march=native", "-o", program, source,
+				"-lisal", "-ldeflate", "-lzstd", "-llz4", "-lsnappy")).OK(e)
+			e.c = e.start(program)
+		}
+		return e.c.Read(work, path)
+	}}
+}
+
+func (e *env) start(program string, args ...string) *peer.Process {
+	p, err := peer.Start(exec.CommandContext(e.Context(), program, args...))
+	e.check(err)
+	return p
+}
+
+// stopPeers ends their processes, so that they take no time from the next suite.
+func (e *env) stopPeers() {
+	e.check(errors.Join(e.jvm.Close(), e.c.Close()))
+	e.jvm, e.c = nil, nil
 }
 
 // memory returns a note on the anonymous memory of a kseg command, which should stay under limitMiB.

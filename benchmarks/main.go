@@ -75,6 +75,7 @@ func main() {
 				e.runTable(name, rows, *write)
 				e.Logf("%s took %s", name, time.Since(start).Round(time.Second))
 			}
+			e.stopPeers()
 		}
 		if ran == 0 {
 			e.Fatalf("no row was chosen")
@@ -103,7 +104,6 @@ func (e *env) runTable(name string, rows []measure.Row, write bool) {
 		e.check(err)
 		results = append(results, result)
 	}
-	e.stopKafka()
 	table, machine := measure.Table(results), e.machine()
 	fmt.Printf("## %s\n\n%s\n", name, table)
 	if !write {

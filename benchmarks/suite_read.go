@@ -44,6 +44,7 @@ func readRows(e *env) (rows []measure.Row) {
 func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	path := e.log(l)
 	bare := measure.Peer{Contender: e.bareLoop("Bare loop", path, work), Target: 0.9, Floor: 0.7}
+	c := measure.Peer{Contender: e.loopInC(work, path)}
 	mapped := measure.Peer{Contender: e.kafka("Kafka, mapped", peer.KafkaMapped, work, path)}
 	file := measure.Peer{Contender: e.kafka("Kafka, `FileRecords`", peer.KafkaFile, work, path)}
 	row := measure.Row{
@@ -57,20 +58,20 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 		bare.Floor = 0.8
 	}
 	if work != peer.Records {
-		row.Peers = []measure.Peer{bare, mapped, file}
+		row.Peers = []measure.Peer{c, bare, mapped, file}
 		return row
 	}
 	if e.gate {
 		e.gateAllocations(row.Name, path)
 	}
 	franz := measure.Peer{Contender: measure.Func("franz-go", func() (uint64, error) { return peer.Mapped(path, peer.Franz) })}
-	bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 1, 1, 1
+	c.Target, bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 0.8, 1, 1, 1
 	if l.Codec == logtest.None && l.Shape != workload.Large {
 		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 3
 	} else if l.Shape == workload.Medium {
 		franz.Floor = 0.9
 	}
-	row.Peers = []measure.Peer{bare, mapped, file, franz}
+	row.Peers = []measure.Peer{c, bare, mapped, file, franz}
 	return row
 }
 

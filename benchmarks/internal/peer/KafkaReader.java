@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import org.apache.kafka.common.record.internal.FileRecords;
@@ -9,18 +10,21 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.apache.kafka.common.utils.internals.ByteBufferUnmapper;
 
-/** Reads logs with Kafka's own classes: answers each line "WAY WORK PATH" with "NANOSECONDS DIGEST". */
+/** Reads logs with Kafka's own classes: answers each line "WAY WORK PATH" with "WALL CPU DIGEST", in nanoseconds. */
 public class KafkaReader {
     private static final BufferSupplier BUFFERS = BufferSupplier.create();
 
     public static void main(String[] args) throws Exception {
         var requests = new BufferedReader(new InputStreamReader(System.in));
+        var threads = ManagementFactory.getThreadMXBean();
         for (String line; (line = requests.readLine()) != null; ) {
             String[] words = line.split(" ", 3);
             long start = System.nanoTime();
+            long cpu = threads.getCurrentThreadCpuTime();
             long digest = words[0].equals("mapped") ? mapped(words[2], words[1]) : file(words[2], words[1]);
             long elapsed = System.nanoTime() - start;
-            System.out.println(elapsed + " " + Long.toUnsignedString(digest));
+            cpu = threads.getCurrentThreadCpuTime() - cpu;
+            System.out.println(elapsed + " " + cpu + " " + Long.toUnsignedString(digest));
         }
     }
 
