@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/outfile"
 	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -136,14 +136,11 @@ func checkReportFile(path string, inputs []string) error {
 	if path == "" || path == "-" {
 		return nil
 	}
-	if info, err := os.Stat(path); err == nil {
-		same := func(input string) bool {
-			other, err := os.Stat(input)
-			return err == nil && os.SameFile(info, other)
-		}
+	if info, err := vfs.Stat(nil, path); err == nil {
+		same := func(input string) bool { return vfs.SameFile(path, input) }
 		if info.IsDir() {
 			return fmt.Errorf("%s is a directory; name a file to write", path)
-		} else if info.Mode().IsRegular() && (filepath.Ext(path) == ".scan" || slices.ContainsFunc(inputs, same)) {
+		} else if info.IsRegular() && (filepath.Ext(path) == ".scan" || slices.ContainsFunc(inputs, same)) {
 			return fmt.Errorf("%s is an input, and would be replaced; name another file to write", path)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // the lines above its own. The prefix internal/ is left out.
 const layers = `
 	limits text segment/facts
-	timestamp finding vfs outfile pasted text/plaintext
+	timestamp finding vfs outfile text/plaintext
 	infile
 	mmap vfs/archive
 

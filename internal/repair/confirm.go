@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -89,7 +89,7 @@ func (by confirmer) examine(c *candidate) *Skip {
 	if errors.Is(err, errLinked) {
 		return skipFor(skipLinked, "%v", err)
 	} else if err != nil {
-		return skipFor(skipUnreadable, "it cannot be opened: %v", infile.Cause(err))
+		return skipFor(skipUnreadable, "it cannot be opened: %v", vfs.Cause(err))
 	}
 	defer root.Close()
 	entries, err := entriesOf(root, c.whole)
@@ -151,7 +151,7 @@ func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, 
 	if corruption, ok := errors.AsType[*segment.CorruptionError](err); ok {
 		sound = corruption.Tail != facts.TailNone && c.harmless(i, corruption.Tail)
 	} else if err != nil {
-		return scan, skipFor(skipDamage, "segment %d cannot be read: %v", s.BaseOffset, infile.Cause(err))
+		return scan, skipFor(skipDamage, "segment %d cannot be read: %v", s.BaseOffset, vfs.Cause(err))
 	}
 	switch {
 	case !sound:

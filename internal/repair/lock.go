@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // ErrRunning means that another process holds a log directory's lock.
@@ -55,9 +55,9 @@ func (l *lock) take() error {
 		}
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%s: %w; run kseg as the broker's user, or as root", l.path(), infile.Cause(err))
+		return fmt.Errorf("%s: %w; run kseg as the broker's user, or as root", l.path(), vfs.Cause(err))
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", l.path(), infile.Cause(err))
+		return fmt.Errorf("%s: %w", l.path(), vfs.Cause(err))
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/outfile"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 func noRoom(err error) bool {
@@ -65,7 +65,7 @@ func createForBroker(root *os.Root, name string) error {
 // lockFile takes the fcntl lock that Java's FileChannel.tryLock conflicts with. A flock would not.
 func lockFile(root *os.Root) (*os.File, error) {
 	if info, err := root.Lstat(statefile.LockFile); err == nil && !info.Mode().IsRegular() {
-		return nil, infile.ErrNotRegular
+		return nil, vfs.ErrNotRegular
 	}
 	request := unix.Flock_t{Type: unix.F_WRLCK}
 	f, err := root.OpenFile(statefile.LockFile, os.O_RDWR, 0)

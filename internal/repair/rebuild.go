@@ -10,10 +10,10 @@ import (
 
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/outfile"
 	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -110,7 +110,7 @@ func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
 // newest producer snapshot before it, and the batches since.
 func (x *indexer) advance(ctx context.Context, i int) error {
 	for at := i; at >= x.next; at-- {
-		data, err := infile.Read(x.File(x.Segments[at].BaseOffset, ".snapshot"), limits.ProducerSnapshotBytes)
+		data, err := vfs.ReadFile(nil, x.File(x.Segments[at].BaseOffset, ".snapshot"), limits.ProducerSnapshotBytes)
 		if snapshot, parseErr := statefile.ParseSnapshot(data); err == nil && parseErr == nil {
 			x.tracker, x.next = txn.NewTracker(snapshot.Open()), at
 			break

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -150,7 +150,7 @@ func (p *patient) guard() *Skip {
 	if errors.Is(err, errLinked) {
 		return skipFor(skipLinked, "%v", err)
 	} else if err != nil {
-		return skipFor(skipUnreadable, "it cannot be opened: %v", infile.Cause(err))
+		return skipFor(skipUnreadable, "it cannot be opened: %v", vfs.Cause(err))
 	}
 	defer root.Close()
 	for _, s := range p.result.Segments {

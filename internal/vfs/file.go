@@ -94,6 +94,9 @@ func NewFile(path string, r io.ReaderAt, size int64) *File {
 	return f
 }
 
+// Path returns the path by which the file was opened.
+func (f *File) Path() string { return f.path }
+
 // Size returns the length that the file had when it was opened.
 func (f *File) Size() int64 { return f.size }
 

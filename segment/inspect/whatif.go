@@ -10,7 +10,7 @@ import (
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -84,7 +84,7 @@ func (c Change) propose(ctx context.Context, m *model.Model, outcome *Outcome) (
 }
 
 func parseCuts(path string, data []byte) ([]kafkacmd.Cut, error) {
-	document, err := pasted.Decode(data)
+	document, err := plaintext.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -8,8 +8,8 @@ import (
 	"sort"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -72,7 +72,7 @@ func (p *partition) reportEpoch(s *scan, run epochRun, problem string) {
 // readEpochs returns the checkpoint's entries, or nil if it has none that can be used.
 func (p *partition) readEpochs() []facts.Epoch {
 	path := filepath.Join(p.Path, statefile.EpochsFile)
-	data, err := infile.Read(path, limits.CheckpointBytes)
+	data, err := vfs.ReadFile(p.FS, path, limits.CheckpointBytes)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			p.unreadable(path, err)

@@ -18,7 +18,7 @@ type offsetCheck struct {
 }
 
 func (x *offsetCheck) open(s *scan) {
-	x.read(s.index, index.OffsetEntrySize, s.bytes)
+	x.read(s, s.index, index.OffsetEntrySize)
 	x.dropZeroSlot()
 	x.checkLength()
 	all := index.NewOffsets(x.data, s.base)
@@ -85,7 +85,7 @@ type timeCheck struct {
 }
 
 func (x *timeCheck) open(s *scan) {
-	x.read(s.timeIndex, index.TimeEntrySize, s.bytes)
+	x.read(s, s.timeIndex, index.TimeEntrySize)
 	x.checkLength()
 	all := index.NewTimes(x.data, s.base)
 	x.entries = all.Valid(math.MaxInt64)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // indexFile is one of a segment's indexes, and what was found wrong with it.
@@ -30,17 +30,17 @@ type indexFile struct {
 
 // read loads the index, but not its padding, which is megabytes for every active segment. A log
 // holds only so many batches, which bounds the rest.
-func (x *indexFile) read(path string, slotSize int, logBytes int64) {
+func (x *indexFile) read(s *scan, path string, slotSize int) {
 	if x.path, x.slotSize = path, slotSize; path == "" {
 		return
 	}
-	f, size, err := mmap.Open(path)
+	f, err := vfs.Open(s.fsys, path)
 	if err != nil {
 		x.err = err
 		return
 	}
-	x.size = size
-	x.err = errors.Join(x.readSlots(f, min(size/int64(slotSize), logBytes/minBatch+2)), f.Close())
+	x.size = f.Size()
+	x.err = errors.Join(x.readSlots(f, min(x.size/int64(slotSize), s.bytes/minBatch+2)), f.Close())
 }
 
 func (x *indexFile) readSlots(f io.Reader, slots int64) error {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
+
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // jump is a batch before which offsets were skipped. Either the cleaner removed them, or the
@@ -86,7 +87,7 @@ func (s *scan) merged() bool {
 	if s.following == "" || s.next <= s.limit {
 		return false
 	}
-	_, err := os.Lstat(s.following)
+	_, err := vfs.Lstat(s.fsys, s.following)
 	return errors.Is(err, fs.ErrNotExist)
 }
 

@@ -9,7 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -75,6 +76,12 @@ func (p *partition) wholeLog() *log {
 	return new(p.log)
 }
 
+func (p *partition) readOptions() segment.Options {
+	options := p.options.Read
+	options.FS = p.FS
+	return options
+}
+
 func (p *partition) vanished(err error) bool { return p.running && errors.Is(err, fs.ErrNotExist) }
 
 // scanSegments reads the segments that a starting broker would be left with.
@@ -119,7 +126,7 @@ func (p *partition) runScans(ctx context.Context, scans []*scan) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(p.jobs)
 	for _, s := range scans {
-		group.Go(func() error { return s.run(ctx, p.checker, p.settings) })
+		group.Go(func() error { return s.run(ctx, p) })
 	}
 	return group.Wait()
 }
@@ -166,7 +173,7 @@ func (p *partition) orTheCopy(message string) string {
 
 func (p *partition) unreadable(path string, err error) {
 	f := facts.Finding{Code: CodeUnreadable, Severity: facts.Error, Path: path, Remedy: "Check the file's permissions, and the disk."}
-	f.Message = "It was not checked: " + infile.Cause(err).Error() + "."
+	f.Message = "It was not checked: " + vfs.Cause(err).Error() + "."
 	if p.vanished(err) {
 		f.Severity, f.Message, f.Remedy = facts.Info, "It was not checked: the running broker removed it meanwhile.", ""
 	}

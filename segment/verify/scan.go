@@ -3,12 +3,12 @@ package verify
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"math"
-	"os"
 	"slices"
 
-	"github.com/kseg/kseg/internal/mmap"
 	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -26,9 +26,10 @@ type scan struct {
 	// explained is set if a finding about the swap file covers its broken end.
 	explained bool
 
+	fsys   fs.FS
 	totals Totals
 	err    error // a failure to read
-	raw    *os.File
+	raw    *vfs.File
 
 	position int64 // of the entry to come
 	next     int64 // follows the last sound batch
@@ -66,16 +67,16 @@ type setting struct {
 func newScan(f files) *scan { return &scan{setting: setting{files: f, limit: math.MaxInt64}} }
 
 // run fills s. Only a wish to stop is an error.
-func (s *scan) run(ctx context.Context, c *checker, settings Settings) error {
-	options := c.options.Read
-	options.Jobs = int(min(int64(c.jobs), 1+s.bytes/bytesPerJob))
-	if err := c.turns.Acquire(ctx, int64(options.Jobs)); err != nil {
+func (s *scan) run(ctx context.Context, p *partition) error {
+	options := p.readOptions()
+	options.Jobs = int(min(int64(p.jobs), 1+s.bytes/bytesPerJob))
+	if err := p.turns.Acquire(ctx, int64(options.Jobs)); err != nil {
 		return err
 	}
-	defer c.turns.Release(int64(options.Jobs))
+	defer p.turns.Release(int64(options.Jobs))
 	for _, singly := range []bool{false, true} {
-		*s = scan{setting: s.setting, next: s.base, maxTimestamp: facts.NoTimestamp}
-		s.err = s.read(ctx, options, reading{deep: c.options.Deep, singly: singly}, settings)
+		*s = scan{setting: s.setting, fsys: p.FS, next: s.base, maxTimestamp: facts.NoTimestamp}
+		s.err = s.read(ctx, options, reading{deep: p.options.Deep, singly: singly}, p.settings)
 		// A broker trims a preallocated segment when it rolls.
 		if !errors.Is(s.err, segment.ErrShrunk) && !errors.Is(s.err, errDisorder) {
 			break
@@ -134,16 +135,13 @@ func (s *scan) release() error {
 	s.offsets.release()
 	s.times.release()
 	s.txns.release()
-	if s.raw == nil {
-		return nil
-	}
 	return s.raw.Close()
 }
 
 // rawFile gives the bytes that no cursor yields.
-func (s *scan) rawFile() (f *os.File, err error) {
+func (s *scan) rawFile() (f *vfs.File, err error) {
 	if s.raw == nil {
-		s.raw, _, err = mmap.Open(s.log)
+		s.raw, err = vfs.Open(s.fsys, s.log)
 	}
 	return s.raw, err
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -18,7 +18,7 @@ func (p *partition) checkSnapshots() {
 		return
 	}
 	for i, file := range p.listing.snapshots {
-		data, err := infile.Read(file.path, limits.ProducerSnapshotBytes)
+		data, err := vfs.ReadFile(p.FS, file.path, limits.ProducerSnapshotBytes)
 		if err != nil {
 			p.unreadable(file.path, err)
 			continue
@@ -42,7 +42,7 @@ func (p *partition) checkSnapshots() {
 func (p *partition) checkRaftSnapshots(ctx context.Context) error {
 	for i, file := range p.listing.raftSnapshots {
 		s := newScan(files{log: file.path})
-		if err := s.run(ctx, p.checker, p.settings); err != nil {
+		if err := s.run(ctx, p); err != nil {
 			return err
 		}
 		f := facts.Finding{Code: CodeRaftSnapshot, Severity: facts.Warning, Path: file.path}
@@ -52,7 +52,7 @@ func (p *partition) checkRaftSnapshots(ctx context.Context) error {
 			continue
 		case len(s.damage) > 0:
 			f.Position, f.Message = new(s.damage[0].Position), sentence(s.damage[0].detail)
-		case !endsWithFooter(ctx, file.path, p.options.Read):
+		case !endsWithFooter(ctx, file.path, p.readOptions()):
 			f.Position, f.Message = new(s.bytes), "The snapshot has no footer, so it was cut short."
 		default:
 			continue

@@ -42,7 +42,7 @@ type marker struct {
 }
 
 func (x *txnCheck) open(s *scan) {
-	x.read(s.txnIndex, index.TxnEntrySize, s.bytes)
+	x.read(s, s.txnIndex, index.TxnEntrySize)
 	all := index.NewTxns(x.data, s.base)
 	x.entries = all.Valid()
 	x.matched, x.badBase = make([]bool, x.entries.Len()), x.padded && s.base > 0

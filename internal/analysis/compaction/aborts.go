@@ -10,10 +10,11 @@ import (
 	"sort"
 
 	"github.com/kseg/kseg/index"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
 )
 
 // abort is an aborted transaction, from its first offset to that of its marker.
@@ -46,7 +47,7 @@ func (v view) readAborts(ctx context.Context, options segment.Options) (all abor
 		s := &v.Segments[i]
 		if !v.recovers(i) {
 			if tracker = nil; s.HasTxnIndex {
-				all, err = appendAborts(all, v.File(s.BaseOffset, ".txnindex"), s.BaseOffset)
+				all, err = appendAborts(all, v.Partition, s.BaseOffset)
 			}
 			continue
 		}
@@ -101,8 +102,9 @@ func (v view) track(ctx context.Context, i int, tracker *txn.Tracker, options se
 	return err
 }
 
-func appendAborts(all aborts, path string, baseOffset int64) (aborts, error) {
-	file, _, err := infile.Open(path)
+func appendAborts(all aborts, p *facts.Partition, baseOffset int64) (aborts, error) {
+	path := p.File(baseOffset, ".txnindex")
+	file, err := vfs.Open(p.FS, path)
 	if err != nil {
 		return nil, err
 	}

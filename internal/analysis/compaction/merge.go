@@ -1,8 +1,10 @@
 package compaction
 
 import (
+	"io/fs"
 	"math"
-	"os"
+
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // group merges the rewritten segments as the cleaner does, by their sizes before the pass, and notes
@@ -21,7 +23,7 @@ func (v view) group(remainders []Remainder, checkpoint, firstUncleanable int64) 
 		if i+1 < rewritten {
 			last = v.Segments[i+1].BaseOffset - 1
 		}
-		own := [3]int64{v.size(i), fileSize(v.File(base, ".index")), fileSize(v.File(base, ".timeindex"))}
+		own := [3]int64{v.size(i), fileSize(v.FS, v.File(base, ".index")), fileSize(v.FS, v.File(base, ".timeindex"))}
 		sizes = [3]int64{sizes[0] + own[0], sizes[1] + own[1], sizes[2] + own[2]}
 		fits := sizes[0] <= v.settings.SegmentBytes && max(sizes[1], sizes[2]) <= v.settings.IndexBytes
 		inRange := last-into <= math.MaxInt32 || own[0] == 0 && v.settings.Policy.Version.AtLeast(3)
@@ -36,10 +38,10 @@ func (v view) group(remainders []Remainder, checkpoint, firstUncleanable int64) 
 }
 
 // fileSize returns the length of an index. A broker makes an empty one where it is missing.
-func fileSize(path string) int64 {
-	info, err := os.Stat(path)
+func fileSize(fsys fs.FS, path string) int64 {
+	info, err := vfs.Stat(fsys, path)
 	if err != nil {
 		return 0
 	}
-	return info.Size()
+	return info.Bytes
 }

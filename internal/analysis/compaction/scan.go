@@ -51,7 +51,9 @@ func (r *run) scan(ctx context.Context, s scan) error {
 }
 
 func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) error {
-	file, err := segment.Open(r.File(r.Segments[i].BaseOffset, ".log"), r.options.Segment)
+	options := r.options.Segment
+	options.FS = r.FS
+	file, err := segment.Open(r.File(r.Segments[i].BaseOffset, ".log"), options)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // alarmKind is a kind of disagreement that is summed up after all files.
@@ -53,11 +53,7 @@ func (a *alarms) write(stderr io.Writer) {
 	w := bufio.NewWriter(stderr)
 	for kind, files := range a {
 		for _, file := range files {
-			path, err := filepath.Abs(file.path)
-			if err != nil {
-				path = file.path
-			}
-			_, _ = fmt.Fprintln(w, alarmTexts[kind].heading+text.Safe(path))
+			_, _ = fmt.Fprintln(w, alarmTexts[kind].heading+text.Safe(vfs.Abs(nil, file.path)))
 			for _, p := range file.pairs {
 				_, _ = fmt.Fprintf(w, alarmTexts[kind].item, p[0], p[1])
 			}

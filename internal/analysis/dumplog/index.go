@@ -22,7 +22,7 @@ func (d *dumper) dumpIndex(ctx context.Context, path string, dump func(indexFile
 	if err != nil {
 		return fmt.Errorf("an index is checked against its log: %w", err)
 	}
-	file, err := openIndex(path, base)
+	file, err := d.openIndex(path, base)
 	if err != nil {
 		return cmp.Or(err, log.Close())
 	}
@@ -34,8 +34,8 @@ func (d *dumper) dumpIndex(ctx context.Context, path string, dump func(indexFile
 }
 
 func (d *dumper) dumpOffsets(f indexFile, c *segment.Cursor) error {
-	if f.size < index.OffsetEntrySize {
-		d.println(f.Name() + " is empty.")
+	if f.Size() < index.OffsetEntrySize {
+		d.println(f.Path() + " is empty.")
 		return nil
 	}
 	if d.IndexSanityCheck {
@@ -45,7 +45,7 @@ func (d *dumper) dumpOffsets(f indexFile, c *segment.Cursor) error {
 		}
 		return d.checkSanity(f, index.OffsetEntrySize, index.NewOffsets(ends, f.base).Entry(1).Offset)
 	}
-	check := offsetCheck{dumper: d, path: f.Name(), c: c}
+	check := offsetCheck{dumper: d, path: f.Path(), c: c}
 	return f.eachSlot(index.OffsetEntrySize, func(i int64, slot []byte) error {
 		e := index.NewOffsets(slot, f.base).Entry(0)
 		if e.Offset == f.base && i > 0 {
@@ -118,7 +118,7 @@ func (d *dumper) dumpTimes(f indexFile, c *segment.Cursor) error {
 	if d.IndexSanityCheck {
 		return d.checkTimeSanity(f)
 	}
-	check := timeCheck{dumper: d, path: f.Name(), c: c, previous: facts.NoTimestamp}
+	check := timeCheck{dumper: d, path: f.Path(), c: c, previous: facts.NoTimestamp}
 	return f.eachSlot(index.TimeEntrySize, func(i int64, slot []byte) error {
 		e := index.NewTimes(slot, f.base).Entry(0)
 		if e.Offset == f.base && i > 0 {
@@ -181,9 +181,9 @@ func (d *dumper) checkTimeSanity(f indexFile) error {
 	case last.Timestamp >= first.Timestamp:
 		return d.checkSanity(f, index.TimeEntrySize, last.Offset)
 	case last == index.TimeEntry{Offset: f.base}:
-		return fmt.Errorf("%s fails the sanity check: it ends in zeros, as an active segment's index normally does", f.Name())
+		return fmt.Errorf("%s fails the sanity check: it ends in zeros, as an active segment's index normally does", f.Path())
 	default:
-		return fmt.Errorf("%s fails the sanity check: its last timestamp %d is below its first, %d", f.Name(), last.Timestamp, first.Timestamp)
+		return fmt.Errorf("%s fails the sanity check: its last timestamp %d is below its first, %d", f.Path(), last.Timestamp, first.Timestamp)
 	}
 }
 
@@ -191,10 +191,10 @@ func (d *dumper) checkTimeSanity(f indexFile) error {
 func (d *dumper) checkSanity(f indexFile, slotBytes, lastOffset int64) error {
 	switch {
 	case lastOffset < f.base:
-		return fmt.Errorf("%s fails the sanity check: its last offset %d is below the base offset", f.Name(), lastOffset)
-	case f.size%slotBytes != 0:
-		return fmt.Errorf("%s fails the sanity check: its length %d is no multiple of %d", f.Name(), f.size, slotBytes)
+		return fmt.Errorf("%s fails the sanity check: its last offset %d is below the base offset", f.Path(), lastOffset)
+	case f.Size()%slotBytes != 0:
+		return fmt.Errorf("%s fails the sanity check: its length %d is no multiple of %d", f.Path(), f.Size(), slotBytes)
 	}
-	d.println(f.Name() + " passed sanity check.")
+	d.println(f.Path() + " passed sanity check.")
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 func (d *dumper) dumpTxnIndex(path string) error {
@@ -18,7 +18,7 @@ func (d *dumper) dumpTxnIndex(path string) error {
 	if err != nil {
 		return err
 	}
-	file, err := openIndex(path, base)
+	file, err := d.openIndex(path, base)
 	if errors.Is(err, fs.ErrNotExist) {
 		d.remark(path + " does not exist, which Kafka takes for a segment without aborted transactions")
 		return nil
@@ -37,7 +37,7 @@ func (d *dumper) dumpTxnIndex(path string) error {
 }
 
 func (d *dumper) dumpProducers(path string) error {
-	data, err := infile.Read(path, limits.ProducerSnapshotBytes)
+	data, err := vfs.ReadFile(d.Segment.FS, path, limits.ProducerSnapshotBytes)
 	if err != nil {
 		return err
 	}

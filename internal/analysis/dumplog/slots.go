@@ -5,20 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // indexFile is an open index. It is read as far as needed, since most of it may be padding.
 type indexFile struct {
-	*os.File
-	size, base int64
+	*vfs.File
+	base int64
 }
 
-func openIndex(path string, base int64) (indexFile, error) {
-	file, size, err := mmap.Open(path)
-	return indexFile{file, size, base}, err
+func (d *dumper) openIndex(path string, base int64) (indexFile, error) {
+	file, err := vfs.Open(d.Segment.FS, path)
+	return indexFile{file, base}, err
 }
 
 // errEnough stops eachSlot without a failure.
@@ -27,9 +26,9 @@ var errEnough = errors.New("enough")
 // eachSlot passes the whole slots of the given length to use, in order.
 func (f indexFile) eachSlot(length int, use func(i int64, slot []byte) error) error {
 	r, slot := bufio.NewReaderSize(f, 64<<10), make([]byte, length)
-	for i := range f.size / int64(length) {
+	for i := range f.Size() / int64(length) {
 		if _, err := io.ReadFull(r, slot); err != nil {
-			return fmt.Errorf("%s: byte %d: %w", f.Name(), i*int64(length), err)
+			return fmt.Errorf("%s: byte %d: %w", f.Path(), i*int64(length), err)
 		}
 		if err := use(i, slot); errors.Is(err, errEnough) {
 			return nil
@@ -42,7 +41,7 @@ func (f indexFile) eachSlot(length int, use func(i int64, slot []byte) error) er
 
 // ends returns the first and the last whole slot, one after the other, or nothing if there is none.
 func (f indexFile) ends(length int) ([]byte, error) {
-	slots := f.size / int64(length)
+	slots := f.Size() / int64(length)
 	if slots == 0 {
 		return nil, nil
 	}
@@ -50,7 +49,7 @@ func (f indexFile) ends(length int) ([]byte, error) {
 	_, errFirst := f.ReadAt(both[:length], 0)
 	_, errLast := f.ReadAt(both[length:], (slots-1)*int64(length))
 	if err := errors.Join(errFirst, errLast); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name(), err)
+		return nil, fmt.Errorf("%s: %w", f.Path(), err)
 	}
 	return both, nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -30,12 +30,12 @@ func parseRows(data []byte) ([]facts.GroupRow, error) {
 	if len(data) > limits.GroupsFileBytes {
 		return nil, fmt.Errorf("larger than %d MiB, the limit for a list of offsets", limits.GroupsFileBytes>>20)
 	}
-	content, err := pasted.Decode(data)
+	content, err := plaintext.Decode(data)
 	if err != nil {
 		return nil, err
 	}
 	var p fileParser
-	for number, line := range pasted.Lines(content) {
+	for number, line := range plaintext.Lines(content) {
 		if len(line) > limits.GroupsLineBytes {
 			return nil, fmt.Errorf("line %d: longer than %d KiB, the limit for a row", number, limits.GroupsLineBytes>>10)
 		}

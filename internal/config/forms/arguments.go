@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -18,7 +18,7 @@ func (f *file) readArguments(text string) {
 	}
 	b := f.newBrokerFile(facts.FormProperties)
 	b.section.Complete = false
-	for number, line := range pasted.Lines(text) {
+	for number, line := range plaintext.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -40,7 +40,7 @@ func (f *file) read(data []byte) error {
 	if len(data) > limits.ConfigBytes {
 		return fmt.Errorf("larger than %d MiB, the limit for a settings file", limits.ConfigBytes>>20)
 	}
-	text, err := pasted.Decode(data)
+	text, err := plaintext.Decode(data)
 	if err != nil {
 		return err
 	}

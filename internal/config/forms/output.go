@@ -8,7 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -41,7 +41,7 @@ func (f *file) readOutput(text string) error {
 	topics := topicsReader{file: f, command: &last}
 	log := logReader{file: f}
 	written := f.newBrokerFile(facts.FormProperties)
-	for number, line := range pasted.Lines(text) {
+	for number, line := range plaintext.Lines(text) {
 		trimmed := strings.TrimSpace(line)
 		if trimmed == "" {
 			continue

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -75,7 +75,7 @@ func (f *file) readVariables(text string) error {
 		return nil
 	}
 	e, written := f.newEnvironment(), f.newBrokerFile(facts.FormProperties)
-	for number, line := range pasted.Lines(strings.ReplaceAll(text, "\x00", "\n")) { // NULs are in /proc/PID/environ
+	for number, line := range plaintext.Lines(strings.ReplaceAll(text, "\x00", "\n")) { // NULs are in /proc/PID/environ
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/pasted"
+	"github.com/kseg/kseg/internal/text/plaintext"
 )
 
 var (
@@ -57,7 +57,7 @@ const (
 )
 
 func detectYAML(text string) (kind yamlKind, err error) {
-	for number, line := range pasted.Lines(text) {
+	for number, line := range plaintext.Lines(text) {
 		if !slices.ContainsFunc([]string{"ind", "nv", "services", "strimzi"}, func(s string) bool { return strings.Contains(line, s) }) {
 			continue
 		}
@@ -81,7 +81,7 @@ func detectYAML(text string) (kind yamlKind, err error) {
 func withoutPrompts(text string) string {
 	var out strings.Builder
 	margin := len(text) // of a document that was indented as a whole
-	for _, line := range pasted.Lines(text) {
+	for _, line := range plaintext.Lines(text) {
 		content := strings.TrimLeft(line, " ")
 		switch indent := len(line) - len(content); {
 		case content == "":

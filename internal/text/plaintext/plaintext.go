@@ -1,5 +1,5 @@
-// Package pasted turns the output of Kafka's tools, as people save or paste it, into plain text.
-package pasted
+// Package plaintext turns the output of Kafka's tools, as people save or paste it, into plain text.
+package plaintext
 
 import (
 	"fmt"
