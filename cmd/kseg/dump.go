@@ -34,7 +34,7 @@ what keeps each on disk, when it goes, and the offset to delete before.`,
 			}
 			return d.run(cmd.Context(), paths)
 		},
-	}, d.rangeFlags, d.filterFlags, d.formatFlags, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag)
+	}, d.rangeFlags, d.filterFlags, d.formatFlags, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.toolFlags)
 }
 
 func (d *dumpCommand) run(ctx context.Context, paths []string) error {

@@ -37,7 +37,7 @@ func withFlags(cmd *cobra.Command, groups ...func(*cobra.Command)) *cobra.Comman
 
 // reportFlags adds all the groups below that a command which judges a snapshot takes.
 func (a *app) reportFlags(cmd *cobra.Command) {
-	withFlags(cmd, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag)
+	withFlags(cmd, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.toolFlags)
 }
 
 func (a *app) outputFlags(cmd *cobra.Command) {
@@ -113,6 +113,12 @@ func (a *app) groupsFlag(cmd *cobra.Command) {
 	listFlag(cmd, &a.load.GroupsFiles, "groups", "add the offsets in `FILE`, from kafka-consumer-groups --describe or ConsumerOffsetChecker; repeatable", nil)
 }
 
+// toolFlags shape the printed commands for Kafka's tools.
+func (a *app) toolFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.options.CommandConfig, "command-config", "", "print Kafka's commands with the client settings in `FILE`, for TLS or SASL")
+	cmd.Flags().BoolVar(&a.options.NoToolSuffix, "no-sh", false, "print Kafka's commands without .sh in the tools' names")
+}
+
 func (a *app) deepFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.deep, "deep", false, "read every batch and check its CRC")
 }
@@ -123,7 +129,10 @@ func repeatArguments(cmd *cobra.Command, paths []string) string {
 	for _, given := range paths {
 		words = append(words, text.Path(given))
 	}
-	for _, name := range []string{"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now", "capacity"} {
+	for _, name := range []string{
+		"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now", "capacity",
+		"command-config", "no-sh",
+	} {
 		if cmd.Flags().Changed(name) {
 			words = append(words, flagWords(cmd.Flags().Lookup(name))...)
 		}

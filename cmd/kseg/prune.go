@@ -37,7 +37,7 @@ A partition is skipped if it is compacted, internal or damaged, or if anything h
   kseg prune /var/lib/kafka/data --stray`,
 		Args: needsPaths,
 		RunE: c.run,
-	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, c.add)
+	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, a.toolFlags, c.add)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.apply, "apply", false, "carry the plan out")
 	flags.BoolVar(&c.prune.Stray, "stray", false, "also remove the directories that are named -stray")

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
@@ -20,11 +19,11 @@ func (e *diagnosis) advise(c *Cause) {
 	switch c.Code {
 	case finding.FutureTimestamp:
 		e.adviseCut(c)
-	case forecast.CodeLimitCannotFit:
+	case finding.LimitCannotFit:
 		e.adviseLimit(c)
 	case finding.Stray, finding.PendingDelete:
 		e.adviseRemoval(c)
-	case forecast.CodeDiskFilling:
+	case finding.DiskFilling:
 		e.adviseFilling(c)
 	}
 }
@@ -64,6 +63,10 @@ func (e *diagnosis) adviseCut(c *Cause) {
 		return
 	}
 	replicas := e.topics[c.Topic]
+	if !replicas[0].Tools.HasDeleteRecords() {
+		c.Remedy = "Mend the producer. " + whatif.NoDeleteRecords(c.Topic).Remedy
+		return
+	}
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica {
 		if i := slices.IndexFunc(cuts, func(cut kafkacmd.Cut) bool { return cut.Partition == r.Number }); i >= 0 {
 			if after, err := r.Cut(min(cuts[i].Offset, r.Offsets.HighWatermark)); err == nil {
@@ -73,7 +76,7 @@ func (e *diagnosis) adviseCut(c *Cause) {
 		return r
 	})
 	c.Plans = []Plan{{
-		Steps:      []Step{{Command: kafkacmd.DeleteRecords(cuts...)}},
+		Steps:      []Step{{Command: replicas[0].Tools.DeleteRecords(cuts...)}},
 		FreesBytes: change.frees, Loses: "Only expired records, and the misdated ones among them. " + change.unread,
 		Takes: retentionDelay(replicas[0]), Check: lowWatermarks(cuts),
 	}}

@@ -11,7 +11,6 @@ import (
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/timestamp"
@@ -98,8 +97,9 @@ func (c *cleaned) lingering() []facts.Finding {
 		Message: fmt.Sprintf("a transaction of producer %d was open from offset %d when last seen, and keeps %s from compaction; its coordinator may yet end it",
 			t.ProducerID, t.FirstOffset, text.Bytes(t.PinnedBytes)),
 	}
-	if id := r.Broker.ID; id != nil {
-		f.Remedy = "If it is still there after transaction.max.timeout.ms, it hangs. Then this lists it:\n" + kafkacmd.FindHanging(*id)
+	if r.Tools.HasTransactions() {
+		f = finding.Advise(f, "If it is still there after transaction.max.timeout.ms, it hangs. Then this lists it:",
+			r.Tools.FindHanging(r.Broker.ID, r.Topic))
 	}
 	return []facts.Finding{f.In(r.Partition)}
 }

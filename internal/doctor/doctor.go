@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/segment"
@@ -90,10 +91,7 @@ type Plan struct {
 }
 
 // Step is something to do: a command to paste, an instruction, or a command with its explanation.
-type Step struct {
-	Text    string `json:"text,omitempty"`
-	Command string `json:"command,omitempty"`
-}
+type Step = finding.Step
 
 // Findings returns the causes as plain findings.
 func (r *Report) Findings() []facts.Finding {

@@ -115,7 +115,7 @@ func TestRunningBrokerGetsNoPrune(t *testing.T) {
 
 func TestNamesStayTextInRemedies(t *testing.T) {
 	plan := Plan{Steps: []Step{{Text: "a group\nrm -r x", Command: "true"}}}
-	assert.Equal(t, "# a group\\nrm -r x\ntrue", plan.script())
+	assert.Equal(t, "# a group\\nrm -r x\ntrue", plan.asRemedyOf(facts.Finding{}).Remedy)
 	stray := scene{dir: holding(inState("stray", aged("--apply", 0, hour)))}
 	assert.Contains(t, stray.diagnose(t).Causes[0].Remedy, " --topic=--apply --stray")
 }

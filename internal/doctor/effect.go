@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
-	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 )
@@ -45,7 +45,11 @@ func retentionDelay(r *model.Replica) string {
 	return "The space is back within " + text.Duration(wait) + ". Do not cut deeper while waiting."
 }
 
-func undoOf(r *model.Replica, key string) string {
-	undo, _ := whatif.Undo(r.Topic, key, r.Settings)
-	return undo
+// undoOf returns the one command that restores the keys of a replica's topic.
+func undoOf(r *model.Replica, keys ...string) string {
+	changes := make([]kafkacmd.Change, len(keys))
+	for i, key := range keys {
+		changes[i], _ = kafkacmd.Restore(key, r.Settings)
+	}
+	return r.Tools.Alter(r.Topic, changes...)
 }

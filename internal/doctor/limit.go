@@ -1,9 +1,6 @@
 package doctor
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
@@ -12,31 +9,30 @@ import (
 
 // adviseLimit gives a size limit, and if need be a segment size, under which a topic fits.
 func (e *diagnosis) adviseLimit(c *Cause) {
-	const leastSegment = 1 << 20 // Kafka 4 takes no less
 	replicas, share := e.topics[c.Topic], e.shareOf(c.Topic)
 	if len(replicas) == 0 || share < 2 || replicas[0].Policy.Tiering != nil || !replicas[0].Policy.Delete {
 		return
 	}
 	first := replicas[0]
 	plan := Plan{Takes: "It bounds the growth from now on.", Loses: "Nothing now.", Check: "kseg forecast shows the worst case. A partition stays up to a segment above its limit."}
-	var undo []string
+	var changes []kafkacmd.Change
+	var changed []string
 	lower := func(key string, value int64) int64 {
 		if value < first.Settings.Int(key) {
-			plan.Steps = append(plan.Steps, Step{Command: kafkacmd.SetConfig(c.Topic, key, strconv.FormatInt(value, 10))})
-			undo = append(undo, undoOf(first, key))
+			changes, changed = append(changes, kafkacmd.SetInt(key, value)), append(changed, key)
 		}
 		return min(value, first.Settings.Int(key))
 	}
-	segmentBytes := lower("segment.bytes", max(share/4, leastSegment))
+	segmentBytes := lower("segment.bytes", max(share/4, kafkacmd.LeastSegmentBytes(first.Settings, first.Policy.Version)))
 	limit := lower("retention.bytes", max(share-segmentBytes, share/2))
-	if len(plan.Steps) == 0 {
+	if len(changes) == 0 {
 		return
 	}
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, "retention.bytes", limit) })
 	if plan.FreesBytes = change.frees; change.frees > 0 {
 		plan.Takes, plan.Loses = retentionDelay(first), "The oldest records beyond "+text.Bytes(limit)+" in every partition. "+change.unread
 	}
-	plan.Undo = strings.TrimSpace(strings.Join(undo, "\n"))
+	plan.Steps, plan.Undo = []Step{{Command: first.Tools.Alter(c.Topic, changes...)}}, undoOf(first, changed...)
 	c.Plans, c.Avoid = []Plan{plan}, "Setting the limit to the size of the disk or of the topic: it applies to each partition."
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -37,7 +36,7 @@ func (c *Cause) all() []facts.Finding { return append([]facts.Finding{c.Finding}
 // spaceCodes are the causes that are harmless on a roomy disk, and to blame on a full one.
 var spaceCodes = []facts.Code{
 	finding.TopicOverride, finding.SlowRoll, finding.NoLimit, finding.RetentionOverdue, finding.HeldByHighWatermark, finding.UploadPending, finding.MetadataLogLarge,
-	finding.TopicNotListed, finding.TopicMarkedForDeletion, finding.ForeignBytes, finding.SpaceUnaccounted, forecast.CodeLimitCannotFit,
+	finding.TopicNotListed, finding.TopicMarkedForDeletion, finding.ForeignBytes, finding.SpaceUnaccounted, finding.LimitCannotFit,
 	finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
 	finding.CleanerOff, finding.CleanerPending, finding.OpenTransaction, finding.GroupFillsOffsets,
 }
@@ -60,14 +59,14 @@ func (e *diagnosis) rank() {
 		e.Causes = []Cause{}
 	} else if plan, needed := e.offlinePlan(); needed {
 		first := &e.Causes[0]
-		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != forecast.CodeDiskFilling {
+		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != finding.DiskFilling {
 			plan.Steps = append(plan.Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
 		}
 		first.Plans = slices.Insert(first.Plans, 0, plan)
 	}
 	for i := range e.Causes {
 		if c := &e.Causes[i]; len(c.Plans) > 0 {
-			c.Remedy = c.Plans[0].script()
+			c.Finding = c.Plans[0].asRemedyOf(c.Finding)
 		}
 	}
 }
@@ -105,23 +104,21 @@ func compareCauses(a, b Cause) int {
 func (e *diagnosis) pressure() facts.Severity {
 	pressure := facts.Info
 	for _, f := range e.Forecast.Findings {
-		if f.Code == forecast.CodeDiskFilling && f.Severity.AtLeast(pressure) {
+		if f.Code == finding.DiskFilling && f.Severity.AtLeast(pressure) {
 			pressure = f.Severity
 		}
 	}
 	return pressure
 }
 
-// script returns the steps as a shell script, in which the instructions are comments.
-func (p Plan) script() string {
-	var lines []string
+// asRemedyOf returns f with the steps as its remedy: a shell script, in which the instructions are comments.
+func (p Plan) asRemedyOf(f facts.Finding) facts.Finding {
+	f = finding.Advise(f, "")
 	for _, step := range p.Steps {
 		if step.Text != "" {
-			lines = append(lines, "# "+text.Safe(step.Text))
+			step.Text = "# " + text.Safe(step.Text)
 		}
-		if step.Command != "" {
-			lines = append(lines, step.Command)
-		}
+		f = finding.AdviseMore(f, step.Text, step.Command)
 	}
-	return strings.Join(lines, "\n")
+	return f
 }

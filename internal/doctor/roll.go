@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
@@ -46,7 +45,7 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 		Avoid: "A small retention.bytes, or a cut inside the only segment: neither frees anything.",
 	}
 	roll := []Step{
-		{Command: kafkacmd.SetConfig(first.Topic, "segment.ms", strconv.FormatInt(min(rollMs, max(limit/4, text.Minute)), 10))},
+		{Command: first.Tools.Alter(first.Topic, kafkacmd.SetInt("segment.ms", min(rollMs, max(limit/4, text.Minute))))},
 		{Text: "Nothing rolls without a write: wait for one more record in each partition."},
 	}
 	cause.Plans = []Plan{{
@@ -60,11 +59,11 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 			cuts = append(cuts, kafkacmd.Cut{Topic: s.Topic, Partition: s.Number, Offset: s.End(s.index)})
 		}
 	}
-	if cuts = highestCuts(cuts); len(cuts) == len(found) {
+	if cuts = highestCuts(cuts); len(cuts) == len(found) && first.Tools.HasDeleteRecords() {
 		cause.Plans = append(cause.Plans, Plan{
 			Steps: append(roll[:2:2], Step{
 				Text:    "Then cut at the new segments' bases. If records came before the roll, run kseg doctor again for the offsets:",
-				Command: kafkacmd.DeleteRecords(cuts...),
+				Command: first.Tools.DeleteRecords(cuts...),
 			}),
 			FreesBytes: whole, Loses: "Those whole segments, with the records in them that have not expired.",
 			Takes: retentionDelay(first.Replica), Check: lowWatermarks(cuts),

@@ -63,19 +63,22 @@ func (e *diagnosis) overrideOf(replicas []*model.Replica, key string) Cause {
 		Code: finding.TopicOverride, Severity: facts.Info, Bytes: change.frees,
 		Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
 	}}
+	unset := first.Tools.Alter(first.Topic, kafkacmd.Unset(key))
 	if change.frees == 0 {
 		cause.Message += "; nothing is beyond that yet"
-		cause.Remedy = "If the override is unwanted, this lets the broker's value apply at once (--config shows which):\n" + kafkacmd.UnsetConfig(first.Topic, key)
+		cause.Finding = finding.Advise(cause.Finding,
+			"If the override is unwanted, this lets the broker's value apply at once (--config shows which):", unset)
 		return cause
 	}
-	step := Step{Command: kafkacmd.UnsetConfig(first.Topic, key)}
+	step := Step{Command: unset}
 	if inherited.Assumed { // removing the override would let a value apply that nobody has seen
-		step = Step{Text: "The broker's own value is assumed, so set it rather than remove the override:", Command: kafkacmd.SetConfig(first.Topic, key, inherited.Value)}
+		step.Text = "The broker's own value is assumed, so set it rather than remove the override:"
+		step.Command = first.Tools.Alter(first.Topic, kafkacmd.Set(key, inherited.Value))
 	}
 	cause.Plans = []Plan{{
 		Steps: []Step{step}, FreesBytes: change.frees, Loses: "All that is beyond the broker's limit, on every partition. " + change.unread,
 		Takes: retentionDelay(first), Check: "kseg config shows the new value, and kseg du the smaller topic.",
-		Undo: kafkacmd.SetConfig(first.Topic, key, own.Value),
+		Undo: first.Tools.Alter(first.Topic, kafkacmd.Set(key, own.Value)),
 	}}
 	cause.Avoid = "Lowering the broker's or the cluster's default: that cuts the other topics and spares this one."
 	return cause
@@ -98,10 +101,10 @@ func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved || ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
 		return Cause{}
 	}
-	return Cause{Finding: facts.Finding{
-		Code: finding.NoLimit, Severity: facts.Info, Bytes: bytesOf(replicas), Message: "the topic has neither a time nor a size limit, so it only grows",
-		Remedy: "If its old records may go, this previews the gentlest limit:\n" + e.command("retention", first, text.Flag("--topic", first.Topic), "--free SIZE"),
-	}}
+	f := finding.New(finding.NoLimit, "", "the topic has neither a time nor a size limit, so it only grows")
+	f.Severity, f.Bytes = facts.Info, bytesOf(replicas)
+	return Cause{Finding: finding.Advise(f, "If its old records may go, this previews the gentlest limit:",
+		e.command("retention", first, text.Flag("--topic", first.Topic), "--free SIZE"))}
 }
 
 // stateTopics are the ends of the names under which well-known tools keep their state.
@@ -114,12 +117,10 @@ func stateExpires(replicas []*model.Replica) Cause {
 	if !holdsState || first.Policy.Compact || first.Settings.AssumesOverrides() || ms == (retention.Limit{}) && bytes == (retention.Limit{}) {
 		return Cause{}
 	}
-	return Cause{Finding: facts.Finding{
-		Code: finding.StateTopicExpires, Severity: facts.Warning,
-		Message: "by its name this topic holds a tool's state, yet retention deletes from it: after a quiet spell the state is gone",
-		Remedy: "Give it the policy that its tool asks for. This keeps all of it meanwhile:\n" +
-			kafkacmd.SetConfig(first.Topic, "retention.ms", "-1") + "\n" + kafkacmd.SetConfig(first.Topic, "retention.bytes", "-1"),
-	}}
+	f := finding.New(finding.StateTopicExpires, "",
+		"by its name this topic holds a tool's state, yet retention deletes from it: after a quiet spell the state is gone")
+	return Cause{Finding: finding.Advise(f, "Give it the policy that its tool asks for. This keeps all of it meanwhile:",
+		first.Tools.Alter(first.Topic, kafkacmd.SetInt("retention.ms", -1), kafkacmd.SetInt("retention.bytes", -1)))}
 }
 
 // halfDeleted compares a topic's directories with what kafka-topics --describe lists.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -95,9 +94,9 @@ func (e *diagnosis) overdue(r *model.Replica) facts.Finding {
 			Code: finding.RetentionOverdue, Severity: facts.Warning, Bytes: late,
 			Message: fmt.Sprintf("under a retention of %s (%s), the broker should have deleted these segments while it ran. "+
 				"Either it runs on other settings, or its retention task fails", text.Duration(limit), r.Settings.Get("retention.ms").Origin),
-			Remedy: "Ask the broker what is in force, and look for kafka-log-retention errors in its log. A container takes new variables only when it is created anew.\n" +
-				kafkacmd.DescribeConfig(r.Topic),
 		}
+		f = finding.Advise(f, "Ask the broker what is in force, and look for kafka-log-retention errors in its log. "+
+			"A container takes new variables only when it is created anew.", r.Tools.DescribeConfig(r.Topic))
 		if len(r.Assumes) > 0 || !e.model.Overrides.Empty() {
 			f.Severity = facts.Info
 		}

@@ -21,6 +21,12 @@ var (
 	ChangeLosesState = changes.declare("change-loses-state", facts.Warning,
 		"The change deletes from a compacted or internal topic, and so loses the latest value of some keys.",
 		"kseg compaction says why the topic does not shrink by itself.")
+	ChangeRefused = changes.declare("change-refused", facts.Warning,
+		"A broker of this release would refuse the change, or has no tool for it, so no command is given.",
+		"Change the values. If the brokers run another release, name it with --kafka-version.")
+	ChangeRejectsBatches = changes.declare("change-rejects-batches", facts.Warning,
+		"The new settings put segment.bytes below max.message.bytes, and a broker refuses a batch larger than a segment.",
+		"Keep segment.bytes at or above max.message.bytes.")
 	PartitionSkipped = changes.declare("partition-skipped", facts.Warning,
 		"kseg prune or kseg repair leaves a partition alone, because it cannot be sure that the change is safe.",
 		"The message says what would settle it.")

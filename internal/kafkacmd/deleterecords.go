@@ -25,10 +25,21 @@ func CutsJSON(cuts []Cut) string {
 	return string(document)
 }
 
-// DeleteRecords carries out the cuts. The document goes through a pipe, so that the command needs
-// no free space.
-func DeleteRecords(cuts ...Cut) string {
-	return "echo " + text.Quote(CutsJSON(cuts)) + " | " + tool("kafka-delete-records", "--offset-json-file /dev/stdin")
+// HasDeleteRecords reports whether the release can delete records by offset.
+func (t Tools) HasDeleteRecords() bool { return t.Release.AtLeast(0, 11) }
+
+// DeleteRecords carries out the cuts. It is empty if the release cannot. The document goes through a
+// pipe, which needs no free space, except before Kafka 2.5, whose tool maps the file.
+func (t Tools) DeleteRecords(cuts ...Cut) string {
+	echo := "echo " + text.Quote(CutsJSON(cuts))
+	switch {
+	case t.Release.AtLeast(2, 5):
+		return echo + " | " + t.viaBroker("kafka-delete-records", "--offset-json-file /dev/stdin")
+	case t.HasDeleteRecords():
+		return `cuts=$(mktemp) && ` + echo + ` > "$cuts" && ` +
+			t.viaBroker("kafka-delete-records", `--offset-json-file "$cuts"`) + ` && rm "$cuts"`
+	}
+	return ""
 }
 
 // ParseCuts reads a document for kafka-delete-records, and refuses what that tool refuses.

@@ -27,6 +27,8 @@ type Options struct {
 	Uploaded      []string
 	Capacity      int64
 	Brief         bool
+	CommandConfig string
+	NoToolSuffix  bool
 
 	built *Model
 }

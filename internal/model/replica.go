@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -25,6 +26,8 @@ type Replica struct {
 	Policy     retention.Policy
 	Offsets    retention.Offsets
 	Now        int64
+	// Tools write the commands for its broker's release.
+	Tools kafkacmd.Tools
 	// Assumes has the codes of the assumptions that the verdicts rest on.
 	Assumes []string
 }
@@ -67,7 +70,7 @@ func (m *Model) resolve(r *Replica) {
 		stray.State = facts.Stray
 		r.Partition = &stray
 	}
-	r.Settings = m.TopicSettings(r.Broker, r.Topic)
+	r.Settings, r.Tools = m.TopicSettings(r.Broker, r.Topic), m.Tools(r.Broker)
 	r.Assignment = m.Assignment(r.Broker, r.Topic, r.TopicID, r.Number)
 	r.Role = RoleOf(r.Assignment, r.Broker)
 	r.Policy = r.Settings.Policy()

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -63,7 +62,7 @@ func topicDeletionOf(m *model.Model, topic string) (*TopicDeletion, error) {
 	}
 	d.UnseenPartitions = unseenPartitions(m, last, len(numbers))
 	if !d.Internal {
-		d.Command = kafkacmd.DeleteTopic(topic)
+		d.Command = last.Tools.DeleteTopic(topic)
 	}
 	query := groups.Query{Now: m.Now, Partition: func(name string, _ int32) bool { return name == topic }}
 	for _, offset := range groups.NewView(m).Offsets(query) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
@@ -127,10 +128,10 @@ func (f *fate) obstacle(last int, before *int64) string {
 }
 
 // erasingCommand joins the cuts of all replicas. Theirs may differ, since each rolls on its own.
-func erasingCommand(partitions []PartitionCopies) string {
+func (s *search) erasingCommand() string {
 	var cuts []kafkacmd.Cut
 	known := map[string]int{}
-	for _, p := range partitions {
+	for _, p := range s.report.Partitions {
 		if p.Erasure == nil || p.Obstacle != "" || p.Due || p.Partition < 0 {
 			continue
 		}
@@ -144,5 +145,9 @@ func erasingCommand(partitions []PartitionCopies) string {
 	if len(cuts) == 0 {
 		return ""
 	}
-	return kafkacmd.DeleteRecords(cuts...)
+	tools := s.holders[0].Tools
+	if !tools.HasDeleteRecords() {
+		s.findings = append(s.findings, whatif.NoDeleteRecords(cuts[0].Topic))
+	}
+	return tools.DeleteRecords(cuts...)
 }

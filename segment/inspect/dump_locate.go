@@ -108,8 +108,8 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 		}
 	}
 	s.report.Complete = !slices.ContainsFunc(s.findings, func(f facts.Finding) bool { return f.Severity != facts.Info })
+	s.report.Command = s.erasingCommand()
 	s.report.Basis = basisOf(m, s.holders, append(s.findings, m.SettingsFindings()...))
-	s.report.Command = erasingCommand(s.report.Partitions)
 	return s.report, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -131,7 +132,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 	soon := func(at, ms int64) bool { return at == now || at != 0 && believed && at-now < ms }
 	if high != 0 {
 		filling := facts.Finding{
-			Code: forecast.CodeDiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
+			Code: finding.DiskFilling, Severity: facts.Info, Path: f.Paths[0], Message: f.describeFilling(now),
 			Remedy: "kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.",
 		}
 		if soon(full, 7*text.Day) {
@@ -146,7 +147,7 @@ func (f *DiskForecast) findings(now int64) []facts.Finding {
 			continue
 		}
 		unfit := facts.Finding{
-			Code: forecast.CodeLimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
+			Code: finding.LimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
 			Message: fmt.Sprintf("retention.bytes is a limit for each partition: with a segment more in each, its %s may hold %s, on a disk of %s",
 				text.Count(t.Partitions, "partition"), text.Bytes(t.WorstCaseBytes), text.Bytes(*f.CapacityBytes)),
 			Remedy: "Set retention.bytes to the topic's budget divided by its partitions.",

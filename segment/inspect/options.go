@@ -23,6 +23,9 @@ import (
 //   - Capacity is the size of each broker's disk in bytes. If it is zero, the file system's is taken,
 //     unless the files look like a copy.
 //   - Brief leaves out the row for each segment, of which a fleet has millions.
+//   - CommandConfig is a file of client settings, which the printed commands give to Kafka's tools
+//     as --command-config. It is not read.
+//   - NoToolSuffix leaves .sh off the names of Kafka's tools in those commands.
 type Options model.Options
 
 // model returns the model for these options, if the snapshot has the detail that is needed.

@@ -59,8 +59,9 @@ type TopicChange struct {
 	UnseenPartitions *int `json:"unseenPartitions"`
 	// Check shows the settings in force. It is given if they were not seen, so that Undo is a guess.
 	Check string `json:"check,omitempty"`
-	// Apply and Undo are shell commands that take the broker's address from $BOOTSTRAP. Undo
-	// restores settings, not records.
+	// Apply and Undo are shell commands that take the broker's address from $BOOTSTRAP, or for an old
+	// release ZooKeeper's from $ZOOKEEPER. Undo restores settings, not records. What Kafka would
+	// refuse has no command, and a finding says why.
 	Apply []string `json:"apply"`
 	Undo  []string `json:"undo"`
 }
@@ -96,13 +97,13 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 	findings := proposal.Findings
 	for topic, members := range byTopic {
 		before, after := baseline[members[0]], proposal.Replicas[members[0]]
-		change := TopicChange{Topic: topic, Settings: []SettingChange{}, Apply: []string{}, Undo: []string{}}
+		change := TopicChange{Topic: topic, Settings: []SettingChange{}}
 		if change.compareSettings(before.Settings, after.Settings); len(change.Settings) == 0 && cuts[topic] == nil {
 			continue
 		}
-		if cuts[topic] != nil {
-			change.Apply = append(change.Apply, kafkacmd.DeleteRecords(cuts[topic]...))
-		}
+		commands := whatif.CommandsFor(before, after, cuts[topic])
+		change.Apply, change.Undo, change.Check = commands.Apply, commands.Undo, commands.Check
+		findings = append(findings, commands.Findings...)
 		change.measure(m, members, baseline, proposal.Replicas)
 		if change.After.Bytes < change.Before.Bytes && (before.Policy.Compact || config.IsInternal(topic)) {
 			findings = append(findings, losesState(change))
@@ -131,23 +132,10 @@ func losesState(change TopicChange) facts.Finding {
 	return f
 }
 
-// compareSettings notes the settings that differ, with the commands to set and to restore them.
+// compareSettings notes the settings that differ.
 func (c *TopicChange) compareSettings(before, after *config.Settings) {
-	keys := slices.DeleteFunc(slices.Clone(after.Keys()), func(key string) bool {
-		return after.Get(key).Source != config.SourceSet || after.Get(key).Value == before.Get(key).Value
-	})
-	// The policy goes last, so that the old limits never apply under the new one.
-	if i := slices.Index(keys, "cleanup.policy"); i >= 0 {
-		keys = append(slices.Delete(keys, i, i+1), "cleanup.policy")
-	}
-	for _, key := range keys {
+	for _, key := range whatif.ChangedKeys(before, after) {
 		c.Settings = append(c.Settings, SettingChange{Key: key, Before: before.Get(key).Value, After: after.Get(key).Value})
-		c.Apply = append(c.Apply, kafkacmd.SetConfig(c.Topic, key, after.Get(key).Value))
-		undo, sure := whatif.Undo(c.Topic, key, before)
-		if !sure {
-			c.Check = kafkacmd.DescribeConfig(c.Topic)
-		}
-		c.Undo = slices.Insert(c.Undo, 0, undo)
 	}
 }
 

@@ -71,7 +71,7 @@ func TestFreeSparesStateUnlessItIsNamed(t *testing.T) {
 	load.Topics = []string{"state"}
 	report = whatIf(t, loadDir(t, dir, load), atSceneTime, inspect.Change{Free: 1})
 	assert.Equal(t, segmentBytes, report.ReclaimableBytes)
-	assert.Contains(t, report.WhatIf.Topics[0].Apply[1], "'cleanup.policy=[compact,delete]'")
+	assert.Contains(t, report.WhatIf.Topics[0].Apply[0], ",cleanup.policy=[compact,delete]'")
 	assert.Contains(t, report.WhatIf.Topics[0].Undo[0], "cleanup.policy=compact")
 	findingOf(t, report.Findings, "change-loses-state")
 }

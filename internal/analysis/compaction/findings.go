@@ -6,7 +6,6 @@ import (
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -156,23 +155,22 @@ func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
 	if t.Coordinator == CoordinatorFinished {
 		f.Message += ". Its coordinator has finished with it, and will write no marker"
 	}
-	check := "kafka-transactions.sh find-hanging"
-	if id := e.Replica.Broker.ID; id != nil {
-		check = kafkacmd.FindHanging(*id)
-	}
+	check := e.Replica.Tools.FindHanging(e.Replica.Broker.ID, e.Replica.Topic)
 	if !t.Confirmed {
 		f.Message += ". The log after the producer snapshot was not read to its end: a later marker may have closed it"
-		f.Remedy = "Ask the broker whether it is still open:\n" + check
-		return f
-	}
-	if e.Settings.Policy.Compact {
+	} else if e.Settings.Policy.Compact {
 		f.Severity = facts.Error
 	}
-	if f.Remedy = "Check that the leader has it open too, and then abort it, which discards its records:\n" + check; e.AbortCommand(t) != "" {
-		f.Remedy += "\n" + e.AbortCommand(t)
+	switch {
+	case !e.Replica.Tools.HasTransactions():
+		return finding.Advise(f, fmt.Sprintf("This release has no tool that aborts a transaction. kafka-transactions from Kafka 3.0 or later "+
+			"can, given producer id %d and the producer's and the coordinator's epochs, which kseg dump-log prints.", t.ProducerID))
+	case !t.Confirmed:
+		return finding.Advise(f, "Ask the broker whether it is still open:", check)
 	}
+	f = finding.Advise(f, "Check that the leader has it open too, and then abort it, which discards its records:", check, e.AbortCommand(t))
 	if room := e.Headroom(); room > 0 {
-		f.Remedy += fmt.Sprintf("\nThe compaction that follows writes before it frees: have %s free.", text.Bytes(room))
+		f = finding.AdviseMore(f, fmt.Sprintf("The compaction that follows writes before it frees: have %s free.", text.Bytes(room)))
 	}
 	return f
 }
@@ -182,7 +180,7 @@ func (e *Entry) AbortCommand(t Transaction) string {
 	if !t.Confirmed || e.Replica.Number < 0 || e.Stop == NotManaged {
 		return ""
 	}
-	return kafkacmd.AbortTransaction(e.Replica.Topic, e.Replica.Number, t.FirstOffset)
+	return e.Replica.Tools.AbortTransaction(e.Replica.Topic, e.Replica.Number, t.FirstOffset)
 }
 
 // Headroom returns the most free space that cleaning one group of segments can need: the cleaner

@@ -3,14 +3,7 @@
 package forecast
 
 import (
-	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
-)
-
-// The codes of what a forecast shows.
-const (
-	CodeDiskFilling    facts.Code = "disk-filling"
-	CodeLimitCannotFit facts.Code = "limit-cannot-fit"
 )
 
 const (
