@@ -62,6 +62,8 @@ type Partition struct {
 	Malformed, Misnamed []string
 	// Leftovers are the .deleted, .cleaned and .swap files and the indexes without a .log.
 	Leftovers []Leftover
+	// Gaps are the missing offsets that were noticed, in order. An older scan file may lack them.
+	Gaps []Gap
 	// Oddities are the implausible timestamps that were found, by offset.
 	Oddities []Oddity
 	// Snapshots are the KRaft snapshots of a metadata log, oldest first.

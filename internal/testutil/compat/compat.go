@@ -15,14 +15,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // Compare returns the recorded promises that no longer hold, and those that are new.
 func Compare(recorded, current []string) (broken, added []string) {
-	return without(recorded, current), without(current, recorded)
+	return slices.DeleteFunc(without(recorded, current), unnameable.MatchString), without(current, recorded)
 }
+
+// unnameable matches the lines about unexported types, on whose names no importer can depend.
+var unnameable = regexp.MustCompile(`^\S+\.[a-z]\w* (type struct|is comparable)$| embeds \*?\w+\.[a-z]\w*$`)
 
 func without(lines, others []string) []string {
 	known := make(map[string]bool, len(others))

@@ -1,4 +1,4 @@
-package logdir
+package partition
 
 import (
 	"errors"
@@ -17,24 +17,10 @@ type consumer interface {
 	runAhead(*fileReading) error
 }
 
-// inOrder takes one record after another.
-type inOrder func(*Cursor) error
+// eachBatch takes one batch after another.
+type eachBatch func(*Cursor) error
 
-func (fn inOrder) drain(c *Cursor) error {
-	for c.Next() {
-		if err := fn(c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (inOrder) runAhead(*fileReading) error { return nil }
-
-// batchByBatch takes one batch after another.
-type batchByBatch func(*Cursor) error
-
-func (fn batchByBatch) drain(c *Cursor) error {
+func (fn eachBatch) drain(c *Cursor) error {
 	for c.NextBatch() {
 		if err := fn(c); err != nil {
 			return err
@@ -43,7 +29,17 @@ func (fn batchByBatch) drain(c *Cursor) error {
 	return nil
 }
 
-func (batchByBatch) runAhead(*fileReading) error { return nil }
+func (eachBatch) runAhead(*fileReading) error { return nil }
+
+// eachRecord takes one record after another.
+func eachRecord(fn func(*Cursor) error) eachBatch {
+	return func(c *Cursor) (err error) {
+		for err == nil && c.Next() {
+			err = fn(c)
+		}
+		return err
+	}
+}
 
 // parallel gives the chunks of a file to several cores. Those only take what is plain. Whatever
 // stops one of them is left to the reading's own cursor, so that nothing depends on their number.
@@ -52,15 +48,15 @@ type parallel[T any] struct {
 	merge func(T) error
 }
 
-var errIdle = errors.New("logdir: work returned without moving the cursor")
+var errIdle = errors.New("work returned without moving the cursor")
 
 func (p parallel[T]) drain(c *Cursor) error {
 	for c.halt == running {
-		before := c.spot
+		before := c.progress
 		if err := p.merge(p.work(c)); err != nil {
 			return err
 		}
-		if c.halt == running && c.spot == before {
+		if c.halt == running && c.progress == before {
 			return errIdle
 		}
 	}
@@ -71,7 +67,7 @@ func (p parallel[T]) drain(c *Cursor) error {
 type chunk[T any] struct {
 	result  T
 	first   int64 // the lowest base offset
-	reached spot
+	reached progress
 	cause   error // why the records of the batch at reached end early
 	end     int64 // where the following chunk starts
 }
@@ -83,11 +79,11 @@ func (p parallel[T]) runAhead(f *fileReading) error {
 	base := f.bases[f.index]
 	err := segment.Walk(f.ctx, f.file, f.cursor.pos, func(batches *segment.Cursor) (chunk[T], error) {
 		c := &Cursor{selection: &f.selection, segment: batches, until: math.MaxInt64, first: End}
-		c.spot = spot{pos: batches.Position(), next: base}
+		c.progress = progress{pos: batches.Position(), next: base}
 		result := p.work(c)
 		for batches.Next() { // only the end of the chunk is wanted
 		}
-		return chunk[T]{result, c.first, c.spot, c.cause, batches.Position()}, nil
+		return chunk[T]{result, c.first, c.progress, c.cause, batches.Position()}, nil
 	}, func(ch chunk[T]) error { return p.take(f, ch) })
 	if _, damaged := errors.AsType[*segment.CorruptionError](err); damaged || errors.Is(err, errFinished) {
 		return nil

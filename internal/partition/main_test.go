@@ -1,4 +1,4 @@
-package logdir
+package partition_test
 
 import (
 	"flag"

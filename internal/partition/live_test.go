@@ -1,4 +1,4 @@
-package logdir
+package partition_test
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -20,12 +21,12 @@ func TestARollTrimsAPreallocatedSegmentUnderTheReader(t *testing.T) {
 		require.NoError(t, os.Truncate(file, 8<<20))
 
 		var got []int64
-		log, err := OpenLog(t.Context(), partitionsIn(t, dir)["t-0"], ReadOptions{
+		log, err := partition.OpenLog(t.Context(), partitionsIn(t, dir)["t-0"], partition.ReadOptions{
 			Segment:   options,
 			OnFinding: func(f facts.Finding) { assert.Equal(t, facts.Info, f.Severity, f.Message) },
 		})
 		require.NoError(t, err)
-		require.NoError(t, Walk(t.Context(), log, 0, End, func(c *Cursor) (offsets []int64) {
+		require.NoError(t, partition.Walk(t.Context(), log, 0, partition.End, func(c *partition.Cursor) (offsets []int64) {
 			for c.Next() {
 				if offsets = append(offsets, c.Record().Offset); c.Record().Offset == 3 {
 					assert.NoError(t, os.Truncate(file, size))

@@ -1,4 +1,4 @@
-package logdir
+package partition
 
 import (
 	"github.com/kseg/kseg/record"
@@ -9,7 +9,7 @@ import (
 // function that it is lent to, on that goroutine, and until it moves.
 type Cursor struct {
 	*selection
-	spot
+	progress
 	segment *segment.Cursor
 	records *record.Reader // of the current batch, once started
 	until   int64          // the position at which the cursor pauses
@@ -35,8 +35,8 @@ type selection struct {
 	disordered bool
 }
 
-// spot is how far a cursor has come: enough for another to continue.
-type spot struct {
+// progress is how far a cursor has come: enough for another to continue.
+type progress struct {
 	pos  int64 // of the current batch if inside, or else of the one to come
 	next int64 // the offset behind the batches before pos
 	// inside is set while a batch is current, and taken counts the records read from it.
@@ -192,10 +192,10 @@ func (s *selection) wanted(b record.Batch) bool {
 	return !b.Control() && !s.aborted.holds(b)
 }
 
-// moveTo continues at a place that this cursor or another has reached.
-func (c *Cursor) moveTo(p spot) {
+// moveTo continues where this cursor or another has come.
+func (c *Cursor) moveTo(p progress) {
 	c.segment.SeekPosition(p.pos)
-	c.spot, c.records, c.halt, c.cause = p, nil, running, nil
+	c.progress, c.records, c.halt, c.cause = p, nil, running, nil
 	switch {
 	case !p.inside:
 	case c.segment.Next():
@@ -207,6 +207,12 @@ func (c *Cursor) moveTo(p spot) {
 
 // Record returns the record that Next moved to.
 func (c *Cursor) Record() *record.Record { return c.records.Record() }
+
+// Records starts a reader on all records of the current batch, in place of Next. Check its Err.
+func (c *Cursor) Records() *record.Reader { return c.segment.Records() }
+
+// Locate adds the file and position to an error of the current batch.
+func (c *Cursor) Locate(err error) error { return c.segment.Locate(err) }
 
 // Batch returns the current batch.
 func (c *Cursor) Batch() record.Batch { return c.segment.Batch() }

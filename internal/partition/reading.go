@@ -1,14 +1,13 @@
-package logdir
+package partition
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -33,6 +32,7 @@ type reading struct {
 	// reached is the offset behind the last batch that was read.
 	reached int64
 	lead    int64
+	gaps    GapFinder
 	// everyFile includes the segments that were not asked for.
 	everyFile bool
 	// onTrouble decides whether the read goes on.
@@ -42,9 +42,7 @@ type reading struct {
 func (l *Log) newReading(ctx context.Context, from, to int64, sink consumer) *reading {
 	r := &reading{ctx: ctx, log: l, sink: sink, lead: leadBytes, onTrouble: l.onTrouble}
 	r.from, r.to, r.dataOnly = from, to, l.options.View != Disk
-	for i := range l.p.Segments {
-		r.bases = append(r.bases, l.p.Segments[i].BaseOffset)
-	}
+	r.bases, r.gaps = slices.Clone(l.bases), GapFinder{Partition: l.p, Options: l.options.Segment}
 	return r
 }
 
@@ -74,8 +72,11 @@ func (r *reading) run() error {
 }
 
 func (r *reading) vanished(base int64) bool {
-	_, err := os.Lstat(r.log.path(base))
-	return errors.Is(err, fs.ErrNotExist)
+	missing := func(suffix string) bool {
+		_, err := vfs.Lstat(r.log.p.FS, r.log.path(base)+suffix)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return missing(".swap") && missing("") // in the order of the cleaner's renaming
 }
 
 // dropVanished forgets the segments from the i-th on that are gone, up to the first that is not.
@@ -150,6 +151,8 @@ func (r *reading) readFile(file *segment.File, i int) error {
 		return r.resume(i)
 	case err != nil:
 		return r.onTrouble(r.unreadableFile(i, err))
+	case f.cursor.halt == haltEnd && !r.disordered:
+		return r.checkGap(i)
 	}
 	return nil
 }
@@ -161,13 +164,21 @@ func (r *reading) open(base int64) (*segment.File, error) {
 	if r.preallocated(base) {
 		options.Access = segment.Pread
 	}
-	return segment.Open(r.log.path(base), options)
+	path := r.log.path(base)
+	file, err := segment.Open(path, options)
+	if !errors.Is(err, fs.ErrNotExist) || r.log.file != "" {
+		return file, err
+	}
+	if file, err = segment.Open(path+".swap", options); errors.Is(err, fs.ErrNotExist) {
+		return segment.Open(path, options) // the cleaner may have renamed it just now
+	}
+	return file, err
 }
 
 // preallocated reports whether a segment was found empty or ending in zeros, which a roll cuts off.
 func (r *reading) preallocated(base int64) bool {
 	all := r.log.p.Segments
-	i, found := slices.BinarySearchFunc(all, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	i, found := Find(all, base)
 	return found && all[i].Scan != nil && (all[i].Scan.Tail == facts.TailZeros || all[i].Bytes == 0)
 }
 
@@ -184,7 +195,7 @@ func (r *reading) resume(i int) error {
 func (f *fileReading) read(batches *segment.Cursor) error {
 	c := &f.cursor
 	*c = Cursor{selection: &f.selection, segment: batches, first: End}
-	c.moveTo(spot{pos: f.seek(batches), next: f.bases[f.index]})
+	c.moveTo(progress{pos: f.seek(batches), next: f.bases[f.index]})
 	c.until = c.pos + f.lead
 	for more := true; more && f.refusal == nil; {
 		if f.refusal = f.sink.drain(c); f.refusal != nil {
@@ -230,7 +241,7 @@ func (f *fileReading) resume() (more bool, err error) {
 	case haltBeyond:
 		return f.checkBeyond(), nil
 	case haltMisplaced:
-		f.checkMisplaced()
+		return f.checkMisplaced(), nil
 	case haltDamaged:
 		f.alone = true
 		return f.passDamage()
@@ -255,18 +266,32 @@ func (f *fileReading) checkBeyond() (more bool) {
 	return true
 }
 
-func (f *fileReading) checkMisplaced() {
+func (f *fileReading) checkMisplaced() (more bool) {
 	c := &f.cursor
-	if b := c.Batch(); b.BaseOffset() < c.next || !f.dropVanished(f.index+1) {
-		f.disorder(c.pos, b.BaseOffset(), c.next)
-		return
+	switch base, last := c.Batch().BaseOffset(), c.Batch().LastOffset(); {
+	case base >= c.next && f.dropVanished(f.index+1):
+		f.high = f.limitOf(f.index) // the cleaner has merged the following segments into this one
+		c.moveTo(c.progress)
+	case base >= f.high && f.copiedTwice(last):
+		return false
+	default:
+		f.disorder(c.pos, base, c.next)
 	}
-	f.high = f.limitOf(f.index) // the cleaner has merged the following segments into this one
-	c.moveTo(c.spot)
+	return true
+}
+
+// copiedTwice reports whether the following segments hold the rest of this one, from the batch that
+// ends at last. A copy that was made while the cleaner merged them has both.
+func (f *fileReading) copiedTwice(last int64) bool {
+	p, batches := f.log.p, f.cursor.segment
+	if !Swapping(p) && !f.log.compaction().Mixed(p) || last >= f.bases[len(f.bases)-1] {
+		return false
+	}
+	return !batches.Next() || batches.Batch().BaseOffset() > last // or else its own offset is wrong
 }
 
 func (f *fileReading) disorder(pos, offset, due int64) {
 	f.refusal = f.onTrouble(f.misplacedBatch(pos, offset, due))
 	f.disordered = true
-	f.cursor.moveTo(f.cursor.spot)
+	f.cursor.moveTo(f.cursor.progress)
 }

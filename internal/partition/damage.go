@@ -1,4 +1,4 @@
-package logdir
+package partition
 
 import (
 	"errors"
@@ -44,14 +44,6 @@ func (l *Log) onTrouble(t trouble) error {
 	return fmt.Errorf("%w: %w", ErrIncomplete, t.cause)
 }
 
-// offsetsBetween returns the offsets from first to before end, or nil if that is none or not known.
-func offsetsBetween(first, end int64) *facts.OffsetRange {
-	if end <= first || end == End {
-		return nil
-	}
-	return &facts.OffsetRange{First: first, Last: end - 1}
-}
-
 // baseOf returns the base offset of the i-th segment, or behind the last what is known of the log end.
 func (r *reading) baseOf(i int) int64 {
 	if i < len(r.bases) {
@@ -61,15 +53,15 @@ func (r *reading) baseOf(i int) int64 {
 }
 
 func (r *reading) unreadableFile(i int, err error) trouble {
-	f := unreadable(r.log.path(r.bases[i]), err)
-	f.Offsets = offsetsBetween(max(r.bases[i], r.reached), r.baseOf(i+1))
+	f := Unreadable(r.log.path(r.bases[i]), err)
+	f.Offsets = Span(max(r.bases[i], r.reached), r.baseOf(i+1))
 	return trouble{f, err}
 }
 
 func (r *reading) vanishedFile(base int64, following int) trouble {
 	return trouble{Finding: facts.Finding{
 		Code: finding.SegmentVanished, Severity: facts.Warning, Path: r.log.path(base),
-		Offsets: offsetsBetween(base, r.baseOf(following)),
+		Offsets: Span(base, r.baseOf(following)),
 		Message: "was removed before it could be read, as a running broker does by retention or compaction",
 		Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 	}}
@@ -90,29 +82,29 @@ func (f *fileReading) passDamage() (more bool, err error) {
 	if err := c.segment.Err(); err != nil && !errors.As(err, &damage) {
 		return false, err
 	}
-	var behind spot
+	var behind progress
 	next := c.next
 	if c.inside && c.cause != nil { // the CRC holds, so the header is right
 		b := c.Batch()
-		behind = spot{pos: c.pos + int64(b.Size()), next: b.LastOffset() + 1}
+		behind = progress{pos: c.pos + int64(b.Size()), next: b.LastOffset() + 1}
 		next = behind.next
 	} else if behind, err = f.resync(damage); err != nil {
 		return false, err
 	}
 	atEnd := behind.pos == f.file.Size()
-	switch t := f.damaged(damage, behind.pos, offsetsBetween(max(c.next, f.from), behind.next)); {
+	switch t := f.damaged(damage, behind.pos, Span(max(c.next, f.from), behind.next)); {
 	case atEnd && f.isUnfinished(damage):
 		f.refusal = f.onTrouble(unfinishedTail(t.Finding))
 	case atEnd || behind.next > f.from || f.from <= f.bases[f.index]: // or else a seek has only passed through
 		f.refusal = f.onTrouble(t)
 	}
-	c.moveTo(spot{pos: behind.pos, next: next})
+	c.moveTo(progress{pos: behind.pos, next: next})
 	return !atEnd, nil
 }
 
 // resync returns the place of the next sound batch, or of the end of the file.
-func (f *fileReading) resync(damage *segment.CorruptionError) (spot, error) {
-	c, end := &f.cursor, spot{pos: f.file.Size(), next: f.baseOf(f.index + 1)}
+func (f *fileReading) resync(damage *segment.CorruptionError) (progress, error) {
+	c, end := &f.cursor, progress{pos: f.file.Size(), next: f.baseOf(f.index + 1)}
 	if damage.Tail == facts.TailZeros {
 		return end, nil
 	}
@@ -122,7 +114,7 @@ func (f *fileReading) resync(damage *segment.CorruptionError) (spot, error) {
 	c.wary = f.wasted > f.file.Size()
 	c.segment.SeekPosition(c.pos)
 	if c.segment.Resync() && c.segment.Next() {
-		return spot{pos: c.segment.Position(), next: c.Batch().BaseOffset()}, nil
+		return progress{pos: c.segment.Position(), next: c.Batch().BaseOffset()}, nil
 	}
 	if err := c.segment.Err(); err != nil || claimed == 0 {
 		return end, err
@@ -134,19 +126,36 @@ func (f *fileReading) resync(damage *segment.CorruptionError) (spot, error) {
 	return end, nil
 }
 
-// isUnfinished reports whether the last bytes of a file are what a broker at work leaves there.
+// isUnfinished reports whether the last bytes of a file are what a broker at work leaves there, or
+// zeros that stand in the place of no record.
 func (f *fileReading) isUnfinished(damage *segment.CorruptionError) bool {
-	active := f.index == len(f.bases)-1
-	switch damage.Tail {
-	case facts.TailZeros:
-		return active || f.cursor.next == f.high
-	case facts.TailTorn:
-		// A file without a segment's name was not being appended to.
-		_, numbered := segment.ParseName(f.path)
-		return active && numbered && !f.log.p.Marker.Clean()
-	default:
-		return false
+	p, active, whole := f.log.p, f.index == len(f.bases)-1, f.cursor.next == f.high
+	if active {
+		whole = f.log.bounds.LogEnd >= max(p.HighWatermark.Offset, p.RecoveryPoint.Offset)
 	}
+	// A file without a segment's name was not being appended to.
+	_, numbered := segment.ParseName(f.path)
+	return damage.Tail == facts.TailZeros && whole || numbered && Unfinished(p, active, damage.Tail)
+}
+
+// checkGap reports the offsets that are missing behind the i-th segment, which was read to its end.
+func (r *reading) checkGap(i int) error {
+	p := r.log.p
+	if i+1 >= len(r.bases) || r.reached >= r.bases[i+1] || max(r.from, r.reached) >= r.to || !hasGaps(p) {
+		return nil
+	}
+	at, found := Find(p.Segments, r.bases[i])
+	if !found || at+1 == len(p.Segments) {
+		return nil
+	}
+	_, gap := r.gaps.after(r.ctx, at)
+	if gap == nil || gap.Offsets.First >= r.to {
+		return nil
+	}
+	if f, matters := GapFinding(p, *gap, r.log.compaction()); matters {
+		return r.onTrouble(trouble{Finding: f})
+	}
+	return nil
 }
 
 func (f *fileReading) damaged(damage *segment.CorruptionError, end int64, offsets *facts.OffsetRange) trouble {

@@ -1,4 +1,4 @@
-package logdir
+package partition_test
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -32,7 +33,7 @@ func TestDamageIsPlacedAndSkipped(t *testing.T) {
 			file := filepath.Join(path, logtest.Name(0, ".log"))
 			require.NoError(t, logtest.Edit(file, func(b []byte) []byte { damage(b[at[2]:at[3]]); return b }))
 
-			stopped, skipped := readAll(t, path, ReadOptions{}), readAll(t, path, ReadOptions{SkipDamaged: true})
+			stopped, skipped := readAll(t, path, partition.ReadOptions{}), readAll(t, path, partition.ReadOptions{SkipDamaged: true})
 			assert.Equal(t, outcome{offsetsFrom(0, 4), skipped.findings, true}, stopped)
 			assert.Equal(t, append(offsetsFrom(0, 4), offsetsFrom(6, 20)...), skipped.offsets)
 			require.Len(t, skipped.findings, 1)
@@ -40,8 +41,8 @@ func TestDamageIsPlacedAndSkipped(t *testing.T) {
 			assert.Equal(t, []any{code, facts.Error, file, at[2], facts.OffsetRange{First: 4, Last: 5}}, []any{f.Code, f.Severity, f.Path, *f.Position, *f.Offsets})
 
 			p := partitionsIn(t, path)["t-0"]
-			assert.Equal(t, outcome{offsets: offsetsFrom(0, 4)}, walked(t, p, ReadOptions{}, 0, 4, 9), "damage behind the range")
-			assert.Equal(t, outcome{offsets: offsetsFrom(6, 20)}, walked(t, p, ReadOptions{}, 6, End, 9), "damage before the range")
+			assert.Equal(t, outcome{offsets: offsetsFrom(0, 4)}, walked(t, p, partition.ReadOptions{}, 0, 4, 9), "damage behind the range")
+			assert.Equal(t, outcome{offsets: offsetsFrom(6, 20)}, walked(t, p, partition.ReadOptions{}, 6, partition.End, 9), "damage before the range")
 		})
 	}
 }
@@ -67,7 +68,7 @@ func TestTails(t *testing.T) {
 			if segments[c.segment].Tail = c.tail; c.clean {
 				omit = nil
 			}
-			got := readAll(t, writeLog(t, t.TempDir(), logtest.Partition{Segments: segments}, omit...), ReadOptions{})
+			got := readAll(t, writeLog(t, t.TempDir(), logtest.Partition{Segments: segments}, omit...), partition.ReadOptions{})
 			require.Len(t, got.findings, 1)
 			assert.Equal(t, c.code, got.findings[0].Code)
 			assert.Equal(t, c.severity, got.findings[0].Severity)
@@ -81,7 +82,7 @@ func TestAWrongOffsetDoesNotEndAReadSilently(t *testing.T) {
 	for _, position := range []int64{1, 6} {
 		path := writeLog(t, t.TempDir(), logtest.Partition{Segments: segments})
 		require.NoError(t, logtest.Flip(filepath.Join(path, logtest.Name(0, ".log")), segments[0].Files().Positions[2]+position, 1))
-		got := readAll(t, path, ReadOptions{View: Uncommitted})
+		got := readAll(t, path, partition.ReadOptions{View: partition.Uncommitted})
 		assert.Equal(t, append(offsetsFrom(0, 4), offsetsFrom(6, 10)...), got.offsets)
 		require.Len(t, got.findings, 1)
 		assert.Equal(t, finding.BadOffset, got.findings[0].Code)
@@ -97,7 +98,7 @@ func TestALostAbortMarkerDoesNotCommit(t *testing.T) {
 	path := writeLog(t, t.TempDir(), logtest.Partition{Segments: []logtest.Segment{s}})
 	require.NoError(t, logtest.Flip(filepath.Join(path, logtest.Name(0, ".log")), s.Files().Positions[2]+22, 0x20))
 	for skip, want := range map[bool][]int64{false: {0}, true: {0, 3}} {
-		got := readAll(t, path, ReadOptions{View: Committed, SkipDamaged: skip})
+		got := readAll(t, path, partition.ReadOptions{View: partition.Committed, SkipDamaged: skip})
 		assert.Equal(t, want, got.offsets)
 		assert.Equal(t, !skip, got.stopped)
 		assert.Equal(t, finding.UnknownOutcome, got.findings[len(got.findings)-1].Code)
@@ -109,7 +110,7 @@ func TestABatchBeyondTheInflateLimit(t *testing.T) {
 	path := writeLog(t, t.TempDir(), logtest.Partition{Segments: []logtest.Segment{{Batches: []logtest.Batch{
 		small, {Codec: logtest.Gzip, Records: logtest.Records(1, 1<<16)}, small,
 	}}}})
-	got := readAll(t, path, ReadOptions{SkipDamaged: true, Segment: segment.Options{InflateLimit: 1 << 12}})
+	got := readAll(t, path, partition.ReadOptions{SkipDamaged: true, Segment: segment.Options{InflateLimit: 1 << 12}})
 	assert.Equal(t, []int64{0, 2}, got.offsets)
 	require.Len(t, got.findings, 1)
 	assert.Equal(t, finding.NotDecoded, got.findings[0].Code)
@@ -132,13 +133,13 @@ func TestSkippingFalseHeadersTakesLinearTime(t *testing.T) {
 		path := filepath.Join(t.TempDir(), logtest.Name(0, ".log"))
 		require.NoError(t, os.WriteFile(path, data, 0o600))
 		var read atomic.Int64
-		log, err := OpenFile(t.Context(), path, ReadOptions{SkipDamaged: true, Segment: segment.Options{
+		log, err := partition.OpenFile(t.Context(), path, partition.ReadOptions{SkipDamaged: true, Segment: segment.Options{
 			Access: segment.Pread,
 			OnRead: func(_ context.Context, n int) error { read.Add(int64(n)); return nil },
 		}})
 		require.NoError(t, err)
 		records := 0
-		require.NoError(t, log.Read(t.Context(), 0, End, func(*Cursor) error { records++; return nil }))
+		require.NoError(t, log.Read(t.Context(), 0, partition.End, func(*partition.Cursor) error { records++; return nil }))
 		require.Equal(t, pairs, records)
 		return read.Load()
 	}
@@ -155,10 +156,10 @@ func FuzzLog(f *testing.F) {
 	path := filepath.Join(f.TempDir(), logtest.Name(0, ".log"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NoError(t, os.WriteFile(path, data, 0o600))
-		for _, view := range []View{Disk, Committed} {
-			log, err := OpenFile(t.Context(), path, ReadOptions{View: view, SkipDamaged: true})
+		for _, view := range []partition.View{partition.Disk, partition.Committed} {
+			log, err := partition.OpenFile(t.Context(), path, partition.ReadOptions{View: view, SkipDamaged: true})
 			require.NoError(t, err)
-			require.NoError(t, log.Read(t.Context(), 0, End, func(*Cursor) error { return nil }))
+			require.NoError(t, log.Read(t.Context(), 0, partition.End, func(*partition.Cursor) error { return nil }))
 			_, err = log.OffsetAt(t.Context(), readEpoch, 1)
 			require.NoError(t, err)
 		}

@@ -1,23 +1,18 @@
-package logdir
+package partition
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/txn"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// The committed view is read in windows. A scout passes over the batches of a window, and goes on
+// The committed view is read in windows. A lookahead passes over the batches of a window, and goes on
 // until every transaction in it has met its marker; then the window is read. Windows start small,
 // so that a short read stays short, and grow until they hold too many transactions.
 const firstWindowBytes = 16 << 10
@@ -37,8 +32,8 @@ func (a aborted) holds(b record.Batch) bool {
 	return i < len(ranges) && ranges[i].First <= b.BaseOffset()
 }
 
-// scout follows transactions from batch to batch.
-type scout struct {
+// lookahead follows transactions from batch to batch.
+type lookahead struct {
 	open    map[int64]int64 // the first offset, by producer id
 	aborted aborted
 	count   int // of the ranges in aborted
@@ -49,9 +44,9 @@ type scout struct {
 	records   record.Reader
 }
 
-// scout passes every sound batch below the high watermark to fn, and the offset behind each loss
+// readAhead passes every sound batch below the high watermark to fn, and the offset behind each loss
 // to onLoss. It checks CRCs, since a wrong length could hide a marker.
-func (l *Log) scout(ctx context.Context, from int64, fn batchByBatch, onLoss func(next int64)) error {
+func (l *Log) readAhead(ctx context.Context, from int64, fn eachBatch, onLoss func(next int64)) error {
 	r := l.newReading(ctx, from, l.replicated, fn)
 	r.dataOnly, r.everyFile = false, true
 	r.onTrouble = func(t trouble) error {
@@ -70,22 +65,22 @@ func (l *Log) scout(ctx context.Context, from int64, fn batchByBatch, onLoss fun
 	return nil
 }
 
-func (s *scout) take(c *Cursor) error {
+func (s *lookahead) take(c *Cursor) error {
 	b := c.Batch()
 	if b.BaseOffset() >= s.end && len(s.open) == 0 {
 		return errFinished
 	}
-	event, err := txn.Read(b, &s.records)
+	event, err := ReadTxnEvent(b, &s.records)
 	first, isOpen := s.open[b.ProducerID()]
 	switch {
-	case event.Kind == txn.Data && !isOpen && event.Offset < s.end && b.Count() > 0:
+	case event.Kind == TxnData && !isOpen && event.Offset < s.end && b.Count() > 0:
 		s.open[event.ProducerID] = event.Offset
 	case !isOpen:
 	case err != nil:
 		s.abandon(b.ProducerID(), b.BaseOffset())
-	case event.Kind == txn.Abort:
+	case event.Kind == TxnAbort:
 		s.leaveOut(event.ProducerID, first, event.Offset)
-	case event.Kind == txn.Commit:
+	case event.Kind == TxnCommit:
 		delete(s.open, event.ProducerID)
 	}
 	if s.budget -= int64(b.Size()); s.budget <= 0 || s.count+len(s.open) >= windowTransactions {
@@ -94,20 +89,20 @@ func (s *scout) take(c *Cursor) error {
 	return nil
 }
 
-func (s *scout) leaveOut(producer, first, last int64) {
+func (s *lookahead) leaveOut(producer, first, last int64) {
 	s.aborted[producer] = append(s.aborted[producer], facts.OffsetRange{First: first, Last: last})
 	s.count++
 	delete(s.open, producer)
 }
 
-func (s *scout) abandon(producer, last int64) {
+func (s *lookahead) abandon(producer, last int64) {
 	s.undecided = append(s.undecided, facts.Transaction{ProducerID: producer, FirstOffset: s.open[producer]})
 	s.leaveOut(producer, s.open[producer], last)
 }
 
 // abandonAll gives up the open transactions, since their markers may lie in what is lost below
 // next. The producer's following marker could belong to another transaction.
-func (s *scout) abandonAll(next int64) {
+func (s *lookahead) abandonAll(next int64) {
 	for producer, first := range s.open {
 		s.abandon(producer, max(first, next-1))
 	}
@@ -122,8 +117,8 @@ func (l *Log) readCommitted(ctx context.Context, from, to int64, sink consumer) 
 		}
 	}
 	for budget := int64(firstWindowBytes); from < to; budget = min(budget, End/8) * 8 {
-		s := &scout{open: map[int64]int64{}, aborted: aborted{}, end: to, budget: budget}
-		if err := l.scout(ctx, from, s.take, s.abandonAll); err != nil {
+		s := &lookahead{open: map[int64]int64{}, aborted: aborted{}, end: to, budget: budget}
+		if err := l.readAhead(ctx, from, s.take, s.abandonAll); err != nil {
 			return err
 		}
 		s.abandonAll(End)
@@ -158,42 +153,20 @@ func (l *Log) unknownOutcome(t facts.Transaction) trouble {
 // lastStable returns where the oldest transaction begins that has no marker below the high
 // watermark, or else the ceiling. Like a broker, it replays the log from a producer snapshot.
 func (l *Log) lastStable(ctx context.Context) (int64, error) {
-	from, open := l.newestProducers()
-	tracker, records := txn.NewTracker(open), new(record.Reader)
-	err := l.scout(ctx, from, func(c *Cursor) error {
-		if event, err := txn.Read(c.Batch(), records); err == nil {
+	snapshot := &Snapshot{Offset: l.bases[0]}
+	if l.file == "" {
+		snapshot, _ = ReplayFrom(l.p, l.bases[0], l.bounds.HighWatermark) // the log itself has all that it says
+	}
+	tracker, records := NewTransactions(snapshot.Open()), new(record.Reader)
+	err := l.readAhead(ctx, snapshot.Offset, func(c *Cursor) error {
+		if event, err := ReadTxnEvent(c.Batch(), records); err == nil {
 			tracker.Apply(event)
 		} else {
-			tracker.Apply(txn.Event{Kind: txn.Abort, ProducerID: c.Batch().ProducerID()})
+			tracker.Apply(TxnEvent{Kind: TxnAbort, ProducerID: c.Batch().ProducerID()})
 		}
 		return nil
 	}, func(int64) {
-		tracker = new(txn.Tracker) // the read reports those whose marker may be lost
+		tracker = new(Transactions) // the read reports those whose marker may be lost
 	})
 	return min(l.ceiling, tracker.StableOffset(l.ceiling)), err
-}
-
-// newestProducers returns the offset and the open transactions of the newest sound producer
-// snapshot up to the high watermark. Without one, the whole log has to be replayed.
-func (l *Log) newestProducers() (offset int64, open []facts.Transaction) {
-	oldest := l.p.Segments[0].BaseOffset
-	if l.file != "" {
-		return oldest, nil
-	}
-	entries, _ := os.ReadDir(l.p.Path) // the replay meets the same failure
-	for _, entry := range slices.Backward(entries) {
-		name := statefile.ParseFileName(entry.Name())
-		current := name.Canonical && name.Suffix == statefile.NoSuffix && name.Kind == statefile.ProducerSnapshot
-		if !current || name.Offset < oldest || name.Offset > l.bounds.HighWatermark {
-			continue
-		}
-		data, err := infile.Read(l.p.File(name.Offset, ".snapshot"), limits.ProducerSnapshotBytes)
-		if err != nil {
-			continue
-		}
-		if snapshot, err := statefile.ParseSnapshot(data); err == nil {
-			return name.Offset, snapshot.Open()
-		}
-	}
-	return oldest, nil
 }

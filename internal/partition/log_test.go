@@ -1,4 +1,4 @@
-package logdir
+package partition_test
 
 import (
 	"context"
@@ -15,15 +15,17 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
 )
 
 const readEpoch = 1_700_000_000_000
 
 func partitionsIn(t require.TestingT, path string) map[string]*facts.Partition {
-	snap, err := Load(context.Background(), []string{path}, Options{})
+	snap, err := logdir.Load(context.Background(), []string{path}, logdir.Options{})
 	require.NoError(t, err)
 	found := map[string]*facts.Partition{}
 	for _, p := range snap.Brokers[0].Partitions() {
@@ -47,11 +49,11 @@ type outcome struct {
 }
 
 // walked reads with work that returns after every so many records.
-func walked(t require.TestingT, p *facts.Partition, options ReadOptions, from, to int64, each int) (o outcome) {
+func walked(t require.TestingT, p *facts.Partition, options partition.ReadOptions, from, to int64, each int) (o outcome) {
 	options.OnFinding = func(f facts.Finding) { o.findings = append(o.findings, f) }
-	log, err := OpenLog(context.Background(), p, options)
+	log, err := partition.OpenLog(context.Background(), p, options)
 	require.NoError(t, err)
-	err = Walk(context.Background(), log, from, to, func(c *Cursor) (offsets []int64) {
+	err = partition.Walk(context.Background(), log, from, to, func(c *partition.Cursor) (offsets []int64) {
 		for len(offsets) < each && c.Next() {
 			offsets = append(offsets, c.Record().Offset)
 		}
@@ -60,15 +62,15 @@ func walked(t require.TestingT, p *facts.Partition, options ReadOptions, from, t
 		o.offsets = append(o.offsets, offsets...)
 		return nil
 	})
-	if o.stopped = errors.Is(err, ErrIncomplete); !o.stopped {
+	if o.stopped = errors.Is(err, partition.ErrIncomplete); !o.stopped {
 		require.NoError(t, err)
 	}
 	return o
 }
 
-func readAll(t *testing.T, path string, options ReadOptions) outcome {
+func readAll(t *testing.T, path string, options partition.ReadOptions) outcome {
 	t.Helper()
-	return walked(t, partitionsIn(t, path)["t-0"], options, 0, End, 1000)
+	return walked(t, partitionsIn(t, path)["t-0"], options, 0, partition.End, 1000)
 }
 
 func offsetsFrom(first, end int64) (offsets []int64) {
@@ -81,7 +83,7 @@ func offsetsFrom(first, end int64) (offsets []int64) {
 // randomLog is a random log with, worked out apart from the reader, what each view of it holds.
 type randomLog struct {
 	partition logtest.Partition
-	views     map[View][]int64
+	views     map[partition.View][]int64
 	end       int64
 }
 
@@ -108,7 +110,7 @@ func drawLog(t *rapid.T) randomLog {
 			switch kind {
 			case 2, 3:
 				if b = logtest.Txn(producer, readEpoch, b.Records...); pending[producer] == nil {
-					closedAt[h.end] = End
+					closedAt[h.end] = partition.End
 				}
 				pending[producer] = append(pending[producer], offsets...)
 			case 4:
@@ -126,10 +128,10 @@ func drawLog(t *rapid.T) randomLog {
 		}
 	}
 	h.partition.HighWatermark, h.partition.LogStart = &high, &start
-	h.views = map[View][]int64{
-		Disk:        slices.Sorted(slices.Values(slices.Concat(data, markers))),
-		Uncommitted: within(data, start, high),
-		Committed:   slices.DeleteFunc(within(data, start, stable), func(offset int64) bool { return hidden[offset] }),
+	h.views = map[partition.View][]int64{
+		partition.Disk:        slices.Sorted(slices.Values(slices.Concat(data, markers))),
+		partition.Uncommitted: within(data, start, high),
+		partition.Committed:   slices.DeleteFunc(within(data, start, stable), func(offset int64) bool { return hidden[offset] }),
 	}
 	return h
 }
@@ -143,14 +145,6 @@ func within(offsets []int64, from, to int64) (kept []int64) {
 	return kept
 }
 
-// shrinkSteps makes small logs take the paths of large ones.
-func shrinkSteps(t *testing.T) {
-	t.Helper()
-	lead, window := leadBytes, windowTransactions
-	leadBytes, windowTransactions = 300, 3
-	t.Cleanup(func() { leadBytes, windowTransactions = lead, window })
-}
-
 func drawSegmentOptions(t *rapid.T) segment.Options {
 	return segment.Options{
 		Jobs: rapid.IntRange(1, 4).Draw(t, "jobs"), ChunkBytes: rapid.IntRange(300, 4000).Draw(t, "chunk"),
@@ -159,21 +153,21 @@ func drawSegmentOptions(t *rapid.T) segment.Options {
 }
 
 func TestViewsOfRandomLogs(t *testing.T) {
-	shrinkSteps(t)
+	partition.ShrinkSteps(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		h := drawLog(rt)
 		p := partitionsIn(rt, writeLog(rt, t.TempDir(), h.partition))["t-0"]
-		for _, view := range []View{Disk, Uncommitted, Committed} {
+		for _, view := range []partition.View{partition.Disk, partition.Uncommitted, partition.Committed} {
 			from := rapid.OneOf(rapid.Just[int64](0), rapid.Int64Range(0, h.end+1)).Draw(rt, "from")
-			to := rapid.OneOf(rapid.Just(End), rapid.Int64Range(0, h.end+1)).Draw(rt, "to")
-			got := walked(rt, p, ReadOptions{View: view, Segment: drawSegmentOptions(rt)}, from, to, rapid.IntRange(1, 30).Draw(rt, "each"))
+			to := rapid.OneOf(rapid.Just(partition.End), rapid.Int64Range(0, h.end+1)).Draw(rt, "to")
+			got := walked(rt, p, partition.ReadOptions{View: view, Segment: drawSegmentOptions(rt)}, from, to, rapid.IntRange(1, 30).Draw(rt, "each"))
 			require.Equal(rt, outcome{offsets: within(h.views[view], from, to)}, got, "view %d", view)
 		}
 	})
 }
 
 func TestDamageNeverDependsOnJobsNorShowsAbortedRecords(t *testing.T) {
-	shrinkSteps(t)
+	partition.ShrinkSteps(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		h := drawLog(rt)
 		path := writeLog(rt, t.TempDir(), h.partition)
@@ -181,15 +175,15 @@ func TestDamageNeverDependsOnJobsNorShowsAbortedRecords(t *testing.T) {
 		s := rapid.SampledFrom(p.Segments).Draw(rt, "segment")
 		require.NoError(rt, logtest.Flip(p.File(s.BaseOffset, ".log"), rapid.Int64Range(0, s.Bytes-1).Draw(rt, "byte"), 1<<rapid.IntRange(0, 7).Draw(rt, "bit")))
 		p = partitionsIn(rt, path)["t-0"]
-		for _, view := range []View{Disk, Committed} {
-			options := ReadOptions{View: view, SkipDamaged: rapid.Bool().Draw(rt, "skip"), Segment: segment.Options{Jobs: 1}}
-			alone := walked(rt, p, options, 0, End, 1000)
+		for _, view := range []partition.View{partition.Disk, partition.Committed} {
+			options := partition.ReadOptions{View: view, SkipDamaged: rapid.Bool().Draw(rt, "skip"), Segment: segment.Options{Jobs: 1}}
+			alone := walked(rt, p, options, 0, partition.End, 1000)
 			options.Segment = drawSegmentOptions(rt)
-			require.Equal(rt, alone, walked(rt, p, options, 0, End, rapid.IntRange(1, 30).Draw(rt, "each")))
-			if view == Committed && !slices.ContainsFunc(alone.findings, func(f facts.Finding) bool { return f.Code == finding.BadOffset }) {
+			require.Equal(rt, alone, walked(rt, p, options, 0, partition.End, rapid.IntRange(1, 30).Draw(rt, "each")))
+			if view == partition.Committed && !slices.ContainsFunc(alone.findings, func(f facts.Finding) bool { return f.Code == finding.BadOffset }) {
 				// Damage can hide that a transaction is open, but must not pass off an aborted one.
-				require.Subset(rt, h.views[Uncommitted], alone.offsets)
-				require.Subset(rt, h.views[Committed], within(alone.offsets, 0, slices.Max(append(h.views[Committed], 0))), "%+v", alone.findings)
+				require.Subset(rt, h.views[partition.Uncommitted], alone.offsets)
+				require.Subset(rt, h.views[partition.Committed], within(alone.offsets, 0, slices.Max(append(h.views[partition.Committed], 0))), "%+v", alone.findings)
 			}
 		}
 	})
@@ -197,15 +191,15 @@ func TestDamageNeverDependsOnJobsNorShowsAbortedRecords(t *testing.T) {
 
 func TestWalkRefusesWorkThatDoesNotMove(t *testing.T) {
 	p := partitionsIn(t, writeLog(t, t.TempDir(), logtest.Partition{Segments: logtest.Segments(1, 1, 1, readEpoch)}))["t-0"]
-	log, err := OpenLog(t.Context(), p, ReadOptions{})
+	log, err := partition.OpenLog(t.Context(), p, partition.ReadOptions{})
 	require.NoError(t, err)
-	require.ErrorIs(t, Walk(t.Context(), log, 0, End, func(*Cursor) int { return 0 }, func(int) error { return nil }), errIdle)
+	require.ErrorIs(t, partition.Walk(t.Context(), log, 0, partition.End, func(*partition.Cursor) int { return 0 }, func(int) error { return nil }), partition.ErrIdle)
 }
 
 func TestTimeSeekDoesNotTrustAStaleIndex(t *testing.T) {
 	path := writeLog(t, t.TempDir(), logtest.Partition{Segments: logtest.Segments(3, 50, 2, readEpoch)})
 	require.NoError(t, logtest.Edit(filepath.Join(path, logtest.Name(0, ".timeindex")), func(b []byte) []byte { return b[:12] }))
-	log, err := OpenLog(t.Context(), partitionsIn(t, path)["t-0"], ReadOptions{})
+	log, err := partition.OpenLog(t.Context(), partitionsIn(t, path)["t-0"], partition.ReadOptions{})
 	require.NoError(t, err)
 	offset, err := log.OffsetAt(t.Context(), readEpoch+49_000, 0)
 	require.NoError(t, err)
@@ -215,9 +209,9 @@ func TestTimeSeekDoesNotTrustAStaleIndex(t *testing.T) {
 func TestAShortReadStaysShort(t *testing.T) {
 	path := writeLog(t, t.TempDir(), logtest.Partition{Segments: logtest.Segments(2, 4000, 10, readEpoch)})
 	p, enough := partitionsIn(t, path)["t-0"], errors.New("enough")
-	for _, view := range []View{Disk, Committed} {
+	for _, view := range []partition.View{partition.Disk, partition.Committed} {
 		var read atomic.Int64
-		log, err := OpenLog(t.Context(), p, ReadOptions{View: view, Segment: segment.Options{OnRead: func(_ context.Context, n int) error {
+		log, err := partition.OpenLog(t.Context(), p, partition.ReadOptions{View: view, Segment: segment.Options{OnRead: func(_ context.Context, n int) error {
 			read.Add(int64(n))
 			return nil
 		}}})
@@ -225,7 +219,7 @@ func TestAShortReadStaysShort(t *testing.T) {
 		offset, err := log.OffsetAt(t.Context(), readEpoch+6000_000, 0)
 		require.NoError(t, err)
 		require.EqualValues(t, 60_000, offset)
-		require.ErrorIs(t, Walk(t.Context(), log, offset, End, (*Cursor).Next, func(bool) error { return enough }), enough)
+		require.ErrorIs(t, partition.Walk(t.Context(), log, offset, partition.End, (*partition.Cursor).Next, func(bool) error { return enough }), enough)
 		assert.Less(t, read.Load(), int64(64<<10), "view %d", view)
 	}
 }
@@ -233,10 +227,10 @@ func TestAShortReadStaysShort(t *testing.T) {
 func TestReadAllocatesNothingPerRecord(t *testing.T) {
 	allocations := func(batches int) float64 {
 		path := writeLog(t, t.TempDir(), logtest.Partition{Segments: logtest.Segments(1, batches, 10, readEpoch)})
-		log, err := OpenLog(t.Context(), partitionsIn(t, path)["t-0"], ReadOptions{Segment: segment.Options{Access: segment.Mmap}})
+		log, err := partition.OpenLog(t.Context(), partitionsIn(t, path)["t-0"], partition.ReadOptions{Segment: segment.Options{Access: segment.Mmap}})
 		require.NoError(t, err)
 		return testing.AllocsPerRun(3, func() {
-			require.NoError(t, log.Read(t.Context(), 0, End, func(*Cursor) error { return nil }))
+			require.NoError(t, log.Read(t.Context(), 0, partition.End, func(*partition.Cursor) error { return nil }))
 		})
 	}
 	assert.InDelta(t, allocations(10), allocations(1000), 5)
@@ -273,7 +267,7 @@ func TestSegmentsVanishUnderALiveBroker(t *testing.T) {
 			p := partitionsIn(t, writeLog(t, t.TempDir(), logtest.Partition{Segments: segments}))["t-0"]
 			var got []int64
 			var lost []facts.OffsetRange
-			log, err := OpenLog(t.Context(), p, ReadOptions{OnFinding: func(f facts.Finding) {
+			log, err := partition.OpenLog(t.Context(), p, partition.ReadOptions{OnFinding: func(f facts.Finding) {
 				require.Equal(t, finding.SegmentVanished, f.Code)
 				lost = append(lost, *f.Offsets)
 			}})
@@ -281,7 +275,7 @@ func TestSegmentsVanishUnderALiveBroker(t *testing.T) {
 			if c.at < 0 {
 				c.change(t, p)
 			}
-			require.NoError(t, log.Read(t.Context(), 0, End, func(cursor *Cursor) error {
+			require.NoError(t, log.Read(t.Context(), 0, partition.End, func(cursor *partition.Cursor) error {
 				if got = append(got, cursor.Record().Offset); cursor.Record().Offset == c.at {
 					c.change(t, p)
 				}

@@ -1,4 +1,4 @@
-package logdir
+package partition_test
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
@@ -69,7 +70,7 @@ func changeFiles(t *testing.T, dir string, change func(string, []byte) error) {
 	}
 }
 
-func consumed(c *Cursor) fixture.Record {
+func consumed(c *partition.Cursor) fixture.Record {
 	r := c.Record().Clone()
 	out := fixture.Record{
 		Offset: r.Offset, Timestamp: r.Timestamp, Key: r.Key, Value: r.Value,
@@ -83,17 +84,17 @@ func consumed(c *Cursor) fixture.Record {
 
 func TestViewsEqualARealConsumer(t *testing.T) {
 	eachFixturePartition(t, func(t *testing.T, p *facts.Partition, answer fixture.Partition, read fixture.Read) {
-		for view, want := range map[View][]fixture.Record{Uncommitted: read.Uncommitted, Committed: read.Committed()} {
-			log, err := OpenLog(t.Context(), p, ReadOptions{View: view, OnFinding: func(f facts.Finding) { t.Error(f) }})
+		for view, want := range map[partition.View][]fixture.Record{partition.Uncommitted: read.Uncommitted, partition.Committed: read.Committed()} {
+			log, err := partition.OpenLog(t.Context(), p, partition.ReadOptions{View: view, OnFinding: func(f facts.Finding) { t.Error(f) }})
 			require.NoError(t, err)
-			end := map[View]int64{Uncommitted: answer.HighWatermark, Committed: answer.LastStable}[view]
+			end := map[partition.View]int64{partition.Uncommitted: answer.HighWatermark, partition.Committed: answer.LastStable}[view]
 			assert.Equal(t, [2]int64{answer.LogStart, end}, [2]int64{log.Bounds().Start, log.Bounds().End}, p.Name())
 			for _, skipped := range []int{0, len(want) / 3, len(want) - 1} {
 				from, got := int64(0), []fixture.Record{}
 				if skipped = max(skipped, 0); skipped > 0 {
 					from = want[skipped-1].Offset + 1
 				}
-				require.NoError(t, log.Read(t.Context(), from, End, func(c *Cursor) error {
+				require.NoError(t, log.Read(t.Context(), from, partition.End, func(c *partition.Cursor) error {
 					got = append(got, consumed(c))
 					return nil
 				}))
@@ -107,12 +108,12 @@ func TestOffsetAtEqualsListOffsets(t *testing.T) {
 	seeks := 0
 	eachFixturePartition(t, func(t *testing.T, p *facts.Partition, answer fixture.Partition, _ fixture.Read) {
 		for _, access := range []segment.Access{segment.Mmap, segment.Pread} {
-			log, err := OpenLog(t.Context(), p, ReadOptions{View: Uncommitted, Segment: segment.Options{Access: access}})
+			log, err := partition.OpenLog(t.Context(), p, partition.ReadOptions{View: partition.Uncommitted, Segment: segment.Options{Access: access}})
 			require.NoError(t, err)
 			for _, seek := range answer.Seeks {
 				got, err := log.OffsetAt(t.Context(), seek.Time, 0)
 				require.NoError(t, err)
-				if got == End {
+				if got == partition.End {
 					got = -1
 				}
 				// A broker searches one segment only, and finds nothing if that lies below the log

@@ -1,0 +1,30 @@
+package partition
+
+import (
+	"context"
+
+	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+// OpenSegment opens the .log of p that has a base offset.
+func OpenSegment(p *facts.Partition, base int64, options segment.Options) (*segment.File, error) {
+	options.FS = p.FS
+	return segment.Open(p.File(base, ".log"), options)
+}
+
+// ViewSegment lends fn a cursor on one .log of p. It checks no CRC: to read records, use a [Log].
+func ViewSegment(ctx context.Context, p *facts.Partition, base int64, options segment.Options, fn func(*segment.Cursor) error) error {
+	options.FS = p.FS
+	return ViewFile(ctx, p.File(base, ".log"), options, fn)
+}
+
+// ViewFile is [ViewSegment] for any file of batches.
+func ViewFile(ctx context.Context, path string, options segment.Options, fn func(*segment.Cursor) error) error {
+	file, err := segment.Open(path, options)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.View(ctx, fn)
+}
