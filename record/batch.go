@@ -46,7 +46,7 @@ func (b Batch) ComputeCRC() uint32 {
 
 // ValidCRC reports whether the stored checksum is that of the bytes.
 func (b Batch) ValidCRC() bool {
-	if len(b.b) >= HeaderSize && len(b.b) <= shortBatch && !b.legacy() && hasCRCShort {
+	if len(b.b) >= atAttributes+crcLine && len(b.b) <= shortBatch && !b.legacy() && hasCRCAssembly {
 		return crcShort(b.b[atAttributes:]) == uint32(i32(b.b, atCRC))
 	}
 	return b.ComputeCRC() == b.CRC()

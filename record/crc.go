@@ -5,7 +5,8 @@ import "hash/crc32"
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 const (
-	// shortBatch is the length up to which crcShort is the faster.
+	// crcLine is the least that crcShort takes, and shortBatch the length up to which it is the faster.
+	crcLine    = 64
 	shortBatch = 1024
 	// crcBlock is how much crcBlocks takes at a time.
 	crcBlock = 3 * 256
@@ -15,7 +16,7 @@ const (
 )
 
 func crc32c(b []byte) uint32 {
-	if whole := len(b) - len(b)%crcBlock; whole > 0 && hasCRCBlocks {
+	if whole := len(b) - len(b)%crcBlock; whole > 0 && hasCRCAssembly {
 		return crc32.Update(crcBlocks(b[:whole]), castagnoli, b[whole:])
 	}
 	return crcInSteps(b)

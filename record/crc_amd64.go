@@ -2,15 +2,30 @@
 
 package record
 
-import "golang.org/x/sys/cpu"
+import (
+	"hash/crc32"
 
-var (
-	hasCRCShort  = cpu.X86.HasSSE42
-	hasCRCBlocks = cpu.X86.HasSSE42 && cpu.X86.HasPCLMULQDQ
+	"golang.org/x/sys/cpu"
 )
 
-// crcShort is crc32c for at least eight bytes. On a few hundred it takes a quarter of the
-// instructions of hash/crc32, and it prefetches what follows b.
+var hasCRCAssembly = cpu.X86.HasSSE42 && cpu.X86.HasPCLMULQDQ
+
+// crcFactors has for each n the factor that moves a CRC past n bytes: x^(8n-33), modulo the
+// polynomial, in reflected bit order.
+var crcFactors [shortBatch]uint32
+
+func init() {
+	factor := uint32(1 << 31)
+	for range 33 {
+		factor = factor<<1 ^ (crc32.Castagnoli<<1&(1<<32-1)|1)*(factor>>31)
+	}
+	for n := range crcFactors {
+		crcFactors[n], factor = factor, castagnoli[byte(factor)]^factor>>8
+	}
+}
+
+// crcShort is crc32c for crcLine to shortBatch bytes. It takes a fraction of the instructions of
+// hash/crc32, and prefetches what follows b.
 //
 //go:noescape
 func crcShort(b []byte) uint32

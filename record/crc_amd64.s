@@ -2,16 +2,47 @@
 
 #include "textflag.h"
 
+// MASKED takes a word of the head into its CRC, with zeros for the bytes that are not the head's.
+#define MASKED(at) \
+	MOVQ   at(DI), DX; \
+	ANDQ   at(SI), DX; \
+	CRC32Q DX, BX
+
 // func crcShort(b []byte) uint32
+//
+// The head is what does not fill a line of 64 bytes. It is padded to one, has a CRC of its own, and
+// is then moved to its place: branches on a length that differs in each batch would be mispredicted.
 TEXT ·crcShort(SB), NOSPLIT, $0-28
 	MOVQ b_base+0(FP), SI
 	MOVQ b_len+8(FP), CX
-	MOVL $-1, AX
-	CMPQ CX, $64
-	JB   rest
+	LEAQ ·crcFactors(SB), DI
+	MOVL -256(DI)(CX*4), X1
+	LEAQ (SI)(CX*1), R8
+	ANDL $63, CX
+	LEAQ headMask<>+64(SB), DI
+	SUBQ CX, DI
+
+	MOVL       $-1, BX
+	PREFETCHT0 2048(SI) // the batches to come; this cannot fault
+	MASKED(0)
+	MASKED(8)
+	MASKED(16)
+	MASKED(24)
+	MASKED(32)
+	MASKED(40)
+	MASKED(48)
+	MASKED(56)
+	MOVQ       BX, X0
+	PCLMULQDQ  $0, X1, X0
+	MOVQ       X0, DX
+	XORL       BX, BX
+	CRC32Q     DX, BX
+
+	ADDQ CX, SI
+	XORL AX, AX
 
 line:
-	PREFETCHT0 2048(SI) // the batches to come; this cannot fault
+	PREFETCHT0 2048(SI)
 	CRC32Q     (SI), AX
 	CRC32Q     8(SI), AX
 	CRC32Q     16(SI), AX
@@ -21,70 +52,25 @@ line:
 	CRC32Q     48(SI), AX
 	CRC32Q     56(SI), AX
 	ADDQ       $64, SI
-	SUBQ       $64, CX
-	CMPQ       CX, $64
-	JAE        line
+	CMPQ       SI, R8
+	JB         line
 
-rest:
 	PREFETCHT0 2048(SI)
-	TESTB      $32, CX
-	JZ         sixteen
-	CRC32Q     (SI), AX
-	CRC32Q     8(SI), AX
-	CRC32Q     16(SI), AX
-	CRC32Q     24(SI), AX
-	ADDQ       $32, SI
-
-sixteen:
-	TESTB  $16, CX
-	JZ     eight
-	CRC32Q (SI), AX
-	CRC32Q 8(SI), AX
-	ADDQ   $16, SI
-
-eight:
-	// From here on, compute each step and keep it only if its bit of the length is set: those bits
-	// are random, so branches on them would be mispredicted. The last eight bytes, shifted down,
-	// hold what is left.
-	MOVQ    b_base+0(FP), DI
-	ADDQ    b_len+8(FP), DI
-	SUBQ    $8, DI
-	CMPQ    SI, DI
-	CMOVQHI DI, SI
-	MOVQ    AX, DX
-	CRC32Q  (SI), DX
-	TESTB   $8, CX
-	CMOVQNE DX, AX
-
-	MOVQ    CX, BX
-	MOVQ    (DI), R8
-	NEGQ    CX
-	SHLQ    $3, CX
-	SHRQ    CX, R8
-	MOVL    AX, DX
-	CRC32L  R8, DX
-	MOVQ    R8, DI
-	SHRQ    $32, DI
-	TESTB   $4, BX
-	CMOVLNE DX, AX
-	CMOVQNE DI, R8
-
-	MOVL    AX, DX
-	CRC32W  R8, DX
-	MOVL    R8, DI
-	SHRL    $16, DI
-	TESTB   $2, BX
-	CMOVLNE DX, AX
-	CMOVLNE DI, R8
-
-	MOVL    AX, DX
-	CRC32B  R8, DX
-	TESTB   $1, BX
-	CMOVLNE DX, AX
-
-	NOTL AX
-	MOVL AX, ret+24(FP)
+	XORL       BX, AX
+	NOTL       AX
+	MOVL       AX, ret+24(FP)
 	RET
+
+// headMask is 64 bytes of ones and 64 of zeros.
+DATA  headMask<>+0(SB)/8, $-1
+DATA  headMask<>+8(SB)/8, $-1
+DATA  headMask<>+16(SB)/8, $-1
+DATA  headMask<>+24(SB)/8, $-1
+DATA  headMask<>+32(SB)/8, $-1
+DATA  headMask<>+40(SB)/8, $-1
+DATA  headMask<>+48(SB)/8, $-1
+DATA  headMask<>+56(SB)/8, $-1
+GLOBL headMask<>(SB), RODATA|NOPTR, $128
 
 // The factors that move a CRC past 256 and 512 bytes: x^(8n-33), modulo the polynomial.
 #define PAST_256 $0xb9e02b86

@@ -2,7 +2,7 @@
 
 package record
 
-const hasCRCShort, hasCRCBlocks = false, false
+const hasCRCAssembly = false
 
 func crcShort(b []byte) uint32  { return crcInSteps(b) }
 func crcBlocks(b []byte) uint32 { return crcInSteps(b) }

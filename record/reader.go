@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/kseg/kseg/internal/format/codec"
@@ -58,57 +57,6 @@ func (r *Reader) Reset(b Batch) {
 
 // Next moves to the following record. After false, Err says whether the batch ended cleanly.
 func (r *Reader) Next() bool { return (r.left > 0 || r.at < len(r.data)) && r.next() }
-
-// next reads the usual record, whose varints have one or two bytes, in far fewer instructions than
-// nextAny, to which it leaves any other, sound or not. It stores each field as soon as it is known,
-// which keeps the rest in registers.
-func (r *Reader) next() bool {
-	b, at := r.data, uint(r.at)
-	if at >= at+8 || at+8 > uint(len(b)) || r.left == 0 {
-		return r.nextAny()
-	}
-	word := binary.LittleEndian.Uint64(b[at : at+8])
-	n, word, at := short(word, at)
-	end := at + n>>1
-	if n&unusual != 0 || end > uint(len(b)) {
-		return r.nextAny()
-	}
-	b = b[:end:end]
-
-	if n, word, at = short(word>>8, at+1); n&tooLong != 0 { // behind the unused attributes
-		return r.nextAny()
-	}
-	r.record.Timestamp = r.baseTimestamp + (int64(n>>1)^-int64(n&1))&r.deltaMask
-	if n, _, at = short(word, at); n&unusual != 0 || at >= end || at+1 >= end {
-		return r.nextAny()
-	}
-	r.record.Offset = r.baseOffset + int64(n>>1)
-
-	if n, _, at = short(uint64(b[at])|uint64(b[at+1])<<8, at); n == null {
-		r.record.Key = nil
-	} else if stop := at + n>>1; n&unusual == 0 && at <= stop && stop < end {
-		r.record.Key, at = b[at:stop:stop], stop
-	} else {
-		return r.nextAny()
-	}
-	if at >= end || at+1 >= end {
-		return r.nextAny()
-	}
-	if n, _, at = short(uint64(b[at])|uint64(b[at+1])<<8, at); n == null {
-		r.record.Value = nil
-	} else if stop := at + n>>1; n&unusual == 0 && at <= stop && stop < end {
-		r.record.Value, at = b[at:stop:stop], stop
-	} else {
-		return r.nextAny()
-	}
-	if at != end-1 || b[at] != 0 {
-		return r.finish(b, int(at))
-	}
-	r.record.headers = r.record.headers[:0]
-	r.at = int(end)
-	r.left--
-	return true
-}
 
 // finish takes the headers, which lie in b from at to its end, and moves behind them.
 func (r *Reader) finish(b []byte, at int) bool {

@@ -19,7 +19,7 @@ func TestCRCsEqualTheLibrarys(t *testing.T) {
 		want := crc32.Checksum(b, castagnoli)
 		require.Equal(t, want, crc32c(b), n)
 		require.Equal(t, want, crcInSteps(b), n)
-		if hasCRCShort {
+		if hasCRCAssembly && crcLine <= n && n <= shortBatch {
 			require.Equal(t, want, crcShort(b), n)
 		}
 	}

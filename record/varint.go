@@ -57,19 +57,3 @@ func legacyField(b []byte, at int) ([]byte, int) {
 	}
 	return span(b, at+4, i32(b, at))
 }
-
-// In what short returns:
-const (
-	null    = 1           // the value -1
-	tooLong = 1 << 14     // a bit that is set if the varint has more than two bytes
-	unusual = tooLong | 1 // that, or the value is negative
-)
-
-// short takes a varint of one or two bytes off the low end of word. It stays in zigzag form, where
-// odd means negative.
-func short(word uint64, at uint) (zigzag uint, rest uint64, next uint) {
-	if word&0x80 == 0 {
-		return uint(word & 0x7f), word >> 8, at + 1
-	}
-	return uint(word&0x7f | word>>1&0x7f80), word >> 16, at + 2
-}

@@ -23,7 +23,7 @@ const (
 )
 
 // Decoder holds the buffer and the state of each codec. The zero value is ready. Its methods
-// return at most limit bytes, which are valid until the next call.
+// return at most limit bytes, which may be part of the input and are valid until the next call.
 type Decoder struct {
 	buf      []byte
 	src      bytes.Reader

@@ -11,7 +11,8 @@ import (
 const (
 	lz4Magic = 0x184D2204
 	// javaLZ4 is the header that Kafka's own classes write, which is known without its checksum.
-	javaLZ4 = "\x04\x22\x4d\x18\x60\x40\x82"
+	javaLZ4      = "\x04\x22\x4d\x18\x60\x40\x82"
+	javaLZ4Block = 64 << 10
 
 	lz4FixedBits       = 0xC3 // the version, and two bits that Kafka requires to be zero
 	lz4Version         = 0x40
@@ -41,8 +42,18 @@ type lz4Frame struct {
 // of the content. Producers of magic 0 computed the header's checksum wrongly, so checkHeader is
 // false for them.
 func (d *Decoder) LZ4(src []byte, limit int, checkHeader bool) ([]byte, error) {
+	// A small batch often does not shrink. It is then one stored block, which needs no copy.
+	const head, endMark = len(javaLZ4) + 4, 4
+	if n := len(src) - head - endMark; 0 < n && n <= min(javaLZ4Block, limit) && string(src[:len(javaLZ4)]) == javaLZ4 &&
+		binary.LittleEndian.Uint32(src[len(javaLZ4):]) == lz4Stored|uint32(n) && binary.LittleEndian.Uint32(src[head+n:]) == 0 {
+		return src[head : head+n : head+n], nil
+	}
+	return d.lz4Frame(src, limit, checkHeader)
+}
+
+func (d *Decoder) lz4Frame(src []byte, limit int, checkHeader bool) ([]byte, error) {
 	var err error
-	frame := lz4Frame{flags: lz4Version | lz4Independent, maxBlock: 64 << 10}
+	frame := lz4Frame{flags: lz4Version | lz4Independent, maxBlock: javaLZ4Block}
 	if len(src) >= len(javaLZ4) && string(src[:len(javaLZ4)]) == javaLZ4 {
 		src = src[len(javaLZ4):]
 	} else if frame, src, err = parseLZ4Header(src, checkHeader); err != nil {
