@@ -16,8 +16,8 @@ func newRootCmd(a *app) *cobra.Command {
 		Use:   "kseg",
 		Short: "Read Apache Kafka log directories offline",
 		Long: `kseg reads Apache Kafka log directories offline. It says what is there, which segments the
-broker would delete, why the others stay, and what is safe to do. Only prune and repair change
-anything, and only with --apply.
+broker would delete, why the others stay, and what is safe to do. Only prune, move and repair
+change anything, and only with --apply.
 
 PATH is a folder with log directories at any depth, a log directory, a partition or one file.
 
@@ -43,7 +43,7 @@ above --fail-on; 130 interrupted.`,
 		{"data", "Look at the data:", []*cobra.Command{
 			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),
 		}},
-		{"change", "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newRepairCmd(a)}},
+		{"change", "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newMoveCmd(a), newRepairCmd(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
 		for _, cmd := range group.commands {

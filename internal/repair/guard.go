@@ -36,6 +36,7 @@ const (
 	skipLinked       = "linked"
 	skipUnnamed      = "unnamed"
 	skipUnreadable   = "unreadable"
+	skipDuplicate    = "duplicate"
 	skipOffset       = "offset-out-of-range"
 )
 
@@ -45,7 +46,7 @@ func skipFor(reason, format string, args ...any) *Skip {
 
 // leavesAll reports whether the partition's leftovers stay too.
 func (s *Skip) leavesAll() bool {
-	return slices.Contains([]string{skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage}, s.Reason)
+	return slices.Contains([]string{skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage, skipDuplicate}, s.Reason)
 }
 
 // byDesign reports whether nothing is wrong with the partition.

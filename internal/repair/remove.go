@@ -39,7 +39,12 @@ func (s *Session) remove(ctx context.Context, r Removal, to *destination) error 
 		return err
 	}
 	if r.Directory {
-		return rm.directory(ctx, c)
+		parent, err := os.OpenRoot(c.Dir.Path)
+		if err != nil {
+			return err
+		}
+		defer parent.Close()
+		return rm.directory(ctx, parent, dirName(c.Partition))
 	}
 	for _, name := range r.Leftovers {
 		if err := rm.files(ctx, name); err != nil {
@@ -120,9 +125,9 @@ func (s *Session) unlink(ctx context.Context, root *os.Root, name string) error 
 
 func isLog(name string) bool { return strings.HasSuffix(name, ".log") }
 
-// directory removes a -delete or -stray directory. A broker still loads those, so the logs go
+// directory removes a whole partition. A broker still loads what is left of it, so the logs go
 // first, oldest first.
-func (rm remover) directory(ctx context.Context, c *candidate) error {
+func (rm remover) directory(ctx context.Context, parent *os.Root, folder string) error {
 	entries, err := entriesOf(rm.root, true)
 	if err != nil {
 		return err
@@ -151,10 +156,5 @@ func (rm remover) directory(ctx context.Context, c *candidate) error {
 	if err != nil {
 		return err
 	}
-	parent, err := os.OpenRoot(c.Dir.Path)
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return cmp.Or(rm.unlink(ctx, parent, dirName(c.Partition)), outfile.SyncDir(parent, "."))
+	return cmp.Or(rm.unlink(ctx, parent, folder), outfile.SyncDir(parent, "."))
 }

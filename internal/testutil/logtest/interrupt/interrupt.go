@@ -1,4 +1,4 @@
-// Package interrupt ends a prune or a repair at a chosen file operation, as a kill would.
+// Package interrupt ends a prune, a move or a repair at a chosen file operation, as a kill would.
 package interrupt
 
 import (
@@ -16,9 +16,15 @@ const Never = -1
 
 // At calls run with a session that applies, and ends it just before the given step, counted
 // from 0, with no error to react to. It returns that step, or "" if the run had fewer and finished.
-func At(tb testing.TB, path string, load inspect.LoadOptions, step int, run func(*repair.Session) error) (at string) {
+func At(tb testing.TB, path string, load inspect.LoadOptions, step int, run func(*repair.Session) error) string {
 	tb.Helper()
-	s, err := repair.Open(tb.Context(), []string{path}, load, true)
+	return In(tb, []string{path}, load, step, run)
+}
+
+// In is [At] for several paths.
+func In(tb testing.TB, paths []string, load inspect.LoadOptions, step int, run func(*repair.Session) error) (at string) {
+	tb.Helper()
+	s, err := repair.Open(tb.Context(), paths, load, true)
 	require.NoError(tb, err)
 	s.BeforeStep = func(what string) error {
 		if step--; step == -1 {

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kseg/kseg/internal/repair"
+	"github.com/kseg/kseg/internal/report"
+)
+
+type moveCmd struct {
+	*app
+	move  repair.MoveOptions
+	apply bool
+}
+
+func newMoveCmd(a *app) *cobra.Command {
+	c := &moveCmd{app: a}
+	cmd := withFlags(&cobra.Command{
+		Use:   "move PATH... --to DIR",
+		Short: "Move partitions to another disk of a stopped broker",
+		Long: `Move partitions, with their checkpoint lines, to another log directory of the same broker. No
+record is lost, and the source needs no byte free. PATH is a partition, or a log directory for all
+of its partitions; --free chooses among them by size.
+
+Without --apply nothing is changed. With it, the broker must be stopped. After an interruption,
+run the same command again.`,
+		Example: `  kseg move /mnt/disk1/kafka --to /mnt/disk2/kafka --free 20GiB
+  kseg move /mnt/disk1/kafka/orders-7 --to /mnt/disk2/kafka --apply`,
+		Args: needsPaths,
+		RunE: c.run,
+	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
+	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the move out")
+	parsedFlag(cmd, &c.move.To, "to", "the log directory `DIR` that takes the partitions", parseDirectory)
+	parsedFlag(cmd, &c.move.Free, "free", "choose partitions that come to at least `SIZE`", parsePositiveSize)
+	_ = cmd.MarkFlagRequired("to") // the flag exists
+	return cmd
+}
+
+func (c *moveCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	c.move.From, c.move.Options = paths, c.options
+	session, err := repair.Open(cmd.Context(), c.move.Paths(), c.load, c.apply)
+	if err != nil {
+		return err
+	}
+	defer closeSession(session, &err)
+	r, err := session.Move(cmd.Context(), c.move)
+	if err != nil {
+		return err
+	}
+	if !r.Applied && r.Obstacle == "" && len(r.Paths) > 0 {
+		r.Command = strings.Join(append(commandWords(cmd, r.Paths, "to", "config"), "--apply"), " ")
+	}
+	return render(c.app, r, r.Findings, (*report.Printer).Move)
+}

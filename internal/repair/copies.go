@@ -1,0 +1,63 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/segment/facts"
+)
+
+const metadataFolder = facts.MetadataTopic + "-0"
+
+// inLogDirs reports whether the broker's settings name a directory, by whatever path.
+func inLogDirs(m *model.Model, b *facts.Broker, dir *facts.Dir) bool {
+	setting := m.Settings(b).Get("log.dirs")
+	return setting.Source != config.SourceDefault && slices.ContainsFunc(strings.Split(setting.Value, ","), func(path string) bool {
+		return vfs.SameFile(strings.TrimSpace(path), dir.Path)
+	})
+}
+
+// twinOf returns another directory of the broker that is a copy of dir, or its original. Before
+// Kafka 3.7 directories have no ids, and only a partition that both hold shows it.
+func twinOf(b *facts.Broker, dir *facts.Dir) *facts.Dir {
+	for d := range b.Dirs {
+		other := &b.Dirs[d]
+		if other != dir && dir.Meta != nil && other.Meta != nil && dir.Meta.DirectoryID == other.Meta.DirectoryID &&
+			(dir.Meta.DirectoryID != "" || sharePartition(dir, other)) {
+			return other
+		}
+	}
+	return nil
+}
+
+func sharePartition(a, b *facts.Dir) bool {
+	ids := map[string]string{}
+	for i := range a.Partitions {
+		if p := &a.Partitions[i]; p.State == facts.Live {
+			ids[p.Name()] = p.TopicID
+		}
+	}
+	return slices.ContainsFunc(b.Partitions, func(p facts.Partition) bool {
+		id, ok := ids[p.Name()]
+		return ok && p.State == facts.Live && id == p.TopicID
+	})
+}
+
+// backupsOf returns why each directory that may be a backup is left alone.
+func backupsOf(m *model.Model) map[*facts.Dir]*Skip {
+	skips := map[*facts.Dir]*Skip{}
+	for b := range m.Snapshot.Brokers {
+		broker := &m.Snapshot.Brokers[b]
+		for d := range broker.Dirs {
+			dir := &broker.Dirs[d]
+			if twin := twinOf(broker, dir); twin != nil && !inLogDirs(m, broker, dir) {
+				skips[dir] = skipFor(skipDuplicate, "one of %s and %s is a copy of the other, and log.dirs does not name the first; "+
+					"to change it, give it alone", dir.Path, twin.Path)
+			}
+		}
+	}
+	return skips
+}
