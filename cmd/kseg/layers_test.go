@@ -31,8 +31,9 @@ const layers = `
 	kafkacmd
 	model
 
-	segment/verify analysis/groups analysis/replica analysis/forecast analysis/whatif
-	analysis/audit analysis/compaction analysis/balance analysis/traffic analysis/dump analysis/dumplog
+	segment/verify analysis/groups analysis/replica analysis/forecast
+	analysis/audit analysis/compaction analysis/whatif
+	analysis/balance analysis/traffic analysis/dump analysis/dumplog
 	analysis/start
 
 	segment/inspect

@@ -23,7 +23,7 @@ func (e *diagnosis) effectOf(replicas []*model.Replica, change func(*model.Repli
 	for _, r := range replicas {
 		before, after := e.Retention.Partitions[e.byPath[r.Path]], change(r).Plan()
 		result.frees += max(0, after.ReclaimableBytes-before.ReclaimableBytes)
-		moves = append(moves, groups.Move{Broker: r.Broker, Partition: r.Partition, From: before.LogStartOffsetAfter, To: after.LogStart})
+		moves = append(moves, groups.Move{Replica: r, From: before.LogStartOffsetAfter, To: after.LogStart})
 	}
 	var named []string
 	for _, loss := range e.groups.Losses(moves) {

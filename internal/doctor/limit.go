@@ -38,14 +38,13 @@ func (e *diagnosis) adviseLimit(c *Cause) {
 
 // shareOf divides what the other topics leave of the tightest disk among a topic's partitions.
 func (e *diagnosis) shareOf(topic string) int64 {
-	const headroom = 20
 	var share int64
 	for _, disk := range e.Forecast.Disks {
 		for _, t := range disk.Topics {
 			if t.Topic != topic || disk.UsedBytes == nil || disk.Recommendation == nil {
 				continue
 			}
-			left := forecast.Budget(*disk.CapacityBytes, 0, headroom) - (*disk.UsedBytes - t.Bytes)
+			left := forecast.Budget(*disk.CapacityBytes, 0, forecast.DefaultHeadroom) - (*disk.UsedBytes - t.Bytes)
 			// Another topic's excess is not this one's to make up for.
 			if one := max(left/int64(t.Partitions), disk.Recommendation.RetentionBytes); share == 0 || one < share {
 				share = one

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -139,4 +140,34 @@ func (m *Model) bytesIn(dir *facts.Dir) int64 {
 func besideLogs(u facts.Usage, mostIndexBytes int64) int64 {
 	least := func(s facts.Size) int64 { return min(s.Apparent, s.Allocated) }
 	return least(u.Snapshots) + least(u.Leftovers) + least(u.Bookkeeping) + least(u.Foreign) + min(least(u.Indexes), mostIndexBytes)
+}
+
+// Name names the disk in a sentence, by its first directory and its broker.
+func (d Disk) Name() string {
+	if d.Broker.ID == nil {
+		return d.Dirs[0].Path
+	}
+	return fmt.Sprintf("%s of broker %d", d.Dirs[0].Path, *d.Broker.ID)
+}
+
+// ShortOfSpace returns the disks that are at least 85% full, if there are also others. Space that is
+// freed on the others helps nobody.
+func (m *Model) ShortOfSpace() []Disk {
+	short := slices.DeleteFunc(slices.Clone(m.Disks()), func(d Disk) bool { return !d.Measured() || d.UsedBytes < d.Capacity/100*85 })
+	if len(short) == len(m.Disks()) {
+		return nil
+	}
+	return short
+}
+
+// Relieves returns a test for the directories in which freeing space counts: those of the disks that
+// are [Model.ShortOfSpace], or all if none is.
+func (m *Model) Relieves() func(*facts.Dir) bool {
+	dirs := map[*facts.Dir]bool{}
+	for _, disk := range m.ShortOfSpace() {
+		for _, dir := range disk.Dirs {
+			dirs[dir] = true
+		}
+	}
+	return func(dir *facts.Dir) bool { return len(dirs) == 0 || dirs[dir] }
 }

@@ -116,14 +116,15 @@ func (r *Replica) Lags() bool {
 	return r.Role != UnknownRole && r.Role < InSync && len(r.Assignment.ISR) > 0
 }
 
-// Foremost returns the replica that stands for the leader among some of one partition: of those that
-// do not lag, if there are any, the one with the highest high watermark.
-func Foremost(replicas []*Replica) *Replica {
-	return slices.MaxFunc(replicas, func(a, b *Replica) int {
-		return cmp.Or(
-			Prefer(!a.Lags(), !b.Lags()), cmp.Compare(a.Offsets.HighWatermark, b.Offsets.HighWatermark), cmp.Compare(a.Role, b.Role),
-		)
-	})
+// Foremost returns the replica that stands for the leader among some of one partition.
+func Foremost(replicas []*Replica) *Replica { return slices.MaxFunc(replicas, CompareReplicas) }
+
+// CompareReplicas ranks those that are served and do not lag highest, and then goes by high watermark.
+func CompareReplicas(a, b *Replica) int {
+	return cmp.Or(
+		Prefer(a.Disowned == "", b.Disowned == ""), Prefer(!a.Lags(), !b.Lags()),
+		cmp.Compare(a.Offsets.HighWatermark, b.Offsets.HighWatermark), cmp.Compare(a.Role, b.Role),
+	)
 }
 
 // Prefer orders false before true, for ranking replicas.

@@ -140,3 +140,22 @@ func (r *Replica) TimeLimit() (int64, bool) {
 	ms, _ := r.Policy.Limits()
 	return ms.Value()
 }
+
+// Expired reports whether the time limit has passed for a timestamp.
+func (r *Replica) Expired(timestamp int64) bool {
+	limit, limited := r.TimeLimit()
+	return limited && r.Now-timestamp > limit
+}
+
+// Ages returns each segment's timestamp. One in the future gives way to that of the next segment,
+// which was written after it.
+func (r *Replica) Ages() []int64 {
+	ages, next := make([]int64, len(r.Segments)), r.Now
+	for i := range slices.Backward(r.Segments) {
+		if timestamp, source := r.Timestamp(i); source != "" && timestamp <= r.Now {
+			next = timestamp
+		}
+		ages[i] = next
+	}
+	return ages
+}

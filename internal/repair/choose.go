@@ -21,6 +21,8 @@ type planner struct {
 	// pinned is set if reach was given, and not derived from Free.
 	pinned bool
 	goal   *inspect.Goal
+	// relieves tells the directories in which Free counts.
+	relieves func(*facts.Dir) bool
 	// notes say where a cut by time falls short.
 	notes []facts.Finding
 }
@@ -28,7 +30,7 @@ type planner struct {
 // candidate is one partition directory on its way through the plan.
 type candidate struct {
 	*model.Replica
-	index int // among the judge's replicas
+	index int // among the model's replicas
 	// asked is retention under --set, and own is the broker's own.
 	asked, own view
 	// most is how many segments are closed, replicated and, if need be, uploaded.
@@ -50,7 +52,7 @@ type view struct {
 }
 
 func newPlanner(m *model.Model, request Request) *planner {
-	p := &planner{Request: request, reach: noReach}
+	p := &planner{Request: request, reach: noReach, relieves: m.Relieves()}
 	own := m.Baseline()
 	for i, r := range m.Replicas() {
 		if r.IsMetadataLog() || request.Select != nil && !request.Select(r) {

@@ -75,7 +75,7 @@ func (r *PruneReport) findUnread(m *model.Model) {
 	var moves []groups.Move
 	for _, removal := range r.Partitions {
 		if c := removal.from; c.count > 0 && c.tiering() == nil {
-			moves = append(moves, groups.Move{Broker: c.Broker, Partition: c.Partition, From: c.Offsets.LogStart, To: removal.KeptFrom})
+			moves = append(moves, groups.Move{Replica: c.Replica, From: c.Offsets.LogStart, To: removal.KeptFrom})
 		}
 	}
 	for _, loss := range view.Losses(moves) {

@@ -27,25 +27,19 @@ func (r rank) compare(other rank) int {
 	return cmp.Or(cmp.Compare(r.age, other.age), cmp.Compare(r.tie, other.tie))
 }
 
-// ranks returns the rank of each segment. A timestamp in the future gives way to that of the next
-// segment, which was written after it.
+// ranks returns the rank of each segment.
 func (c *candidate) ranks() []rank {
-	ranks := make([]rank, len(c.Segments))
-	ms, _ := c.Policy.Limits()
-	limit, limited := ms.Value()
-	next := rank{c.Now, crc32.ChecksumIEEE([]byte(c.Name()))}
-	for i := range slices.Backward(c.Segments) {
-		if timestamp, source := c.Timestamp(i); source != "" && timestamp <= c.Now {
-			if next.age = max(timestamp, 0); limited && c.Now-timestamp > limit {
-				next.age = expired
-			}
+	ranks, tie := make([]rank, len(c.Segments)), crc32.ChecksumIEEE([]byte(c.Name()))
+	for i, age := range c.Ages() {
+		if ranks[i] = (rank{max(age, 0), tie}); c.Expired(age) {
+			ranks[i].age = expired
 		}
-		ranks[i] = next
 	}
 	return ranks
 }
 
-// chooseOldest adds to what is due until the goal is met, the oldest data first.
+// chooseOldest adds to what is due until the goal is met, the oldest data first. Where some disks
+// are short of space, only theirs counts.
 func (p *planner) chooseOldest() {
 	type step struct {
 		rank
@@ -55,6 +49,9 @@ func (p *planner) chooseOldest() {
 	var steps []step
 	var freed, more int64
 	for _, c := range p.candidates {
+		if !p.relieves(c.Dir) {
+			continue
+		}
 		if freed += c.bytes(); c.skip != nil || c.whole {
 			continue
 		}

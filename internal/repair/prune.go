@@ -107,6 +107,9 @@ func (s *Session) obstacle(m *model.Model) string {
 func (s *Session) planPrune(ctx context.Context, m *model.Model, options PruneOptions) (*planner, error) {
 	change, read := options.Change, s.read.SegmentOptions()
 	p := newPlanner(m, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
+	if change.Free > 0 {
+		p.notes = whatif.FreedOn(m)
+	}
 	if options.Pin != nil {
 		p.reach, p.pinned = options.Pin.reach, true
 	}

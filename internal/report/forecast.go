@@ -143,6 +143,9 @@ func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
 	if r := d.Recommendation; r != nil {
 		advice := fmt.Sprintf("With %s reserved and %g%% headroom, %s share %s: evenly, retention.bytes=%d (%s) each, or by traffic as in the table.",
 			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"), text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
+		if r.LimitedBy != "" {
+			advice += " That is less than this disk has room for: a limit applies on every disk, and " + r.LimitedBy + " is tighter."
+		}
 		if r.BudgetBytes+r.ExtraBytes > *d.CapacityBytes {
 			advice += " That does not fit: other data and a segment above each limit take " + text.Bytes(r.ExtraBytes) + ", so raise --reserve."
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/compaction"
@@ -141,27 +140,12 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 				return nil, err
 			}
 		}
-		replicas[i] = withCleanerAssumptions(e)
+		replicas[i] = e.WithCleanerAssumptions()
 		report.Partitions = append(report.Partitions, partitionCompaction(e, replicas[i], simulated, snap.Detail))
 		findings = append(append(findings, e.Findings()...), simulated.findings...)
 	}
 	report.Basis = basisOf(m, replicas, findings)
 	return report, nil
-}
-
-// withCleanerAssumptions returns the replica with the assumptions that bear on compaction.
-func withCleanerAssumptions(e *compaction.Entry) *model.Replica {
-	r := *e.Replica
-	r.Assumes = slices.DeleteFunc(slices.Clone(model.Assumptions), func(code string) bool {
-		switch assumed := slices.Contains(e.Replica.Assumes, code); code {
-		case model.BrokerSettings:
-			return !assumed && (!r.Policy.Compact || !e.Settings.EnableAssumed || e.Stop == compaction.NotManaged)
-		case model.TopicOverrides, model.HighWatermark:
-			return !assumed
-		}
-		return true
-	})
-	return &r
 }
 
 func partitionCompaction(e *compaction.Entry, r *model.Replica, s simulated, detail facts.Detail) PartitionCompaction {

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/kseg/kseg/internal/analysis/compaction"
-	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -158,7 +157,7 @@ func simulationOf(topic string, r *compaction.Simulation) *Simulation {
 		s.AfterAbort = new(after(r.AfterAbort))
 	}
 	for _, k := range r.Busiest {
-		key := BusyKey{KeyBytes: k.Length, Meaning: meaningOf(topic, k.Key), Records: k.Records, LastOffset: k.LastOffset}
+		key := BusyKey{KeyBytes: k.Length, Meaning: compaction.MeaningOf(topic, k.Key), Records: k.Records, LastOffset: k.LastOffset}
 		if utf8.Valid(k.Key) {
 			key.Key = new(string(k.Key))
 		} else {
@@ -167,20 +166,4 @@ func simulationOf(topic string, r *compaction.Simulation) *Simulation {
 		s.BusiestKeys = append(s.BusiestKeys, key)
 	}
 	return s
-}
-
-func meaningOf(topic string, key []byte) string {
-	switch topic {
-	case coordinator.Offsets.Name:
-		if k, err := coordinator.ParseKey(key); err == nil && k.Kind == coordinator.KindCommit {
-			return fmt.Sprintf("commits of group %s for %s-%d", k.Group, k.Topic, k.Partition)
-		} else if err == nil {
-			return fmt.Sprintf("state of group %s", k.Group)
-		}
-	case coordinator.Transactions.Name:
-		if id, err := coordinator.ParseTransactionalID(key); err == nil {
-			return fmt.Sprintf("transactional id %s", id)
-		}
-	}
-	return ""
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -140,13 +142,17 @@ func (s *search) inReplica(ctx context.Context, r *model.Replica) error {
 	if err != nil || len(copies) == 0 {
 		return err
 	}
-	fate, err := s.fateIn(ctx, r)
+	cleanup, err := dump.CleanupOf(ctx, r, s.segment)
 	if err != nil {
 		return err
 	}
-	p := PartitionCopies{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes, Erasure: fate.erasure(copies)}
+	p := PartitionCopies{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes, Erasure: (*Erasure)(cleanup.Erasure(copies))}
 	for i := range copies {
-		p.Copies = append(p.Copies, fate.of(&copies[i]))
+		row := copyOf(&copies[i])
+		if d, cleaner := cleanup.Of(&copies[i]); d != nil {
+			row.Verdict, row.Reason, row.DeletableAt, row.Compaction = &d.Verdict, d.Reason, d.DeletableAt, cleaner
+		}
+		p.Copies = append(p.Copies, row)
 	}
 	s.holders, s.report.Partitions = append(s.holders, r), append(s.report.Partitions, p)
 	return nil
@@ -182,4 +188,29 @@ func copyOf(c *dump.Copy) RecordCopy {
 		row.DeleteHorizon = c.DeleteHorizon
 	}
 	return row
+}
+
+// erasingCommand joins the cuts of all replicas. Theirs may differ, since each rolls on its own.
+func (s *search) erasingCommand() string {
+	var cuts []kafkacmd.Cut
+	known := map[string]int{}
+	for _, p := range s.report.Partitions {
+		if p.Erasure == nil || p.Obstacle != "" || p.Due || p.Partition < 0 {
+			continue
+		}
+		if i, ok := known[p.Name()]; ok {
+			cuts[i].Offset = max(cuts[i].Offset, *p.DeleteBefore)
+			continue
+		}
+		known[p.Name()] = len(cuts)
+		cuts = append(cuts, kafkacmd.Cut{Topic: p.Topic, Partition: int32(p.Partition), Offset: *p.DeleteBefore})
+	}
+	if len(cuts) == 0 {
+		return ""
+	}
+	tools := s.holders[0].Tools
+	if !tools.HasDeleteRecords() {
+		s.findings = append(s.findings, whatif.NoDeleteRecords(cuts[0].Topic))
+	}
+	return tools.DeleteRecords(cuts...)
 }

@@ -2,13 +2,9 @@ package inspect
 
 import (
 	"cmp"
-	"errors"
-	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/forecast"
-	"github.com/kseg/kseg/internal/model"
-	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -82,7 +78,8 @@ type TopicForecast struct {
 	Steady bool `json:"steady"`
 	// HistoryMs is the longest history from which a partition's rate was taken.
 	HistoryMs int64 `json:"historyMs"`
-	// RetentionBytes is the limit for each partition if the budget is shared by traffic.
+	// RetentionBytes is the limit for each partition if the budget is shared by traffic. It is the
+	// same on every disk: that of the topic's tightest one.
 	RetentionBytes int64 `json:"retentionBytes,omitempty"`
 }
 
@@ -131,80 +128,65 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 		}
 		watermarks = append(watermarks, w)
 	}
-	report := &ForecastReport{}
-	findings := audit.Snapshot(m)
-	need := newNeedSum(ask)
-	for _, disk := range m.Disks() {
-		if len(watermarks) > 0 && disk.Capacity == 0 {
-			return nil, errors.New("watermarks need the disk's capacity, which a copy does not show: give --capacity")
-		}
-		models := modelsOf(m, disk.Broker, disk.Replicas)
-		ahead := diskForecastOf(m, disk, models, watermarks)
-		ahead.recommend(models, ask)
-		need.add(m, models)
-		report.Disks, findings = append(report.Disks, ahead), append(findings, ahead.findings(m.Now)...)
+	outlooks, err := forecast.Outlooks(m, watermarks)
+	if err != nil {
+		return nil, err
 	}
-	report.Need, report.Basis = need.result(), basisOf(m, m.Replicas(), findings)
+	headroom, findings := *cmp.Or(ask.Headroom, new(float64(forecast.DefaultHeadroom))), audit.Snapshot(m)
+	forecast.Recommend(outlooks, ask.Reserve, headroom)
+	for _, outlook := range outlooks {
+		findings = append(findings, outlook.Findings(m.Now)...)
+	}
+	report := &ForecastReport{Basis: basisOf(m, m.Replicas(), findings), Disks: convertAll(outlooks, diskForecastOf)}
+	if ask.Days != 0 {
+		report.Need = (*Need)(forecast.NeedOf(m, outlooks, ask.Days, headroom, ask.ReplicationFactor))
+	}
 	return report, nil
 }
 
-func diskForecastOf(m *model.Model, disk model.Disk, models []projection, watermarks []forecast.Watermark) DiskForecast {
-	f := DiskForecast{Disk: diskOf(disk), Reaches: []Reach{}, Topics: []TopicForecast{}, Growth: Growth{LevelBytes: new(int64)}}
-	input := forecast.Disk{Capacity: disk.Capacity, Watermarks: watermarks}
-	topics := map[string]int{}
-	for _, p := range models {
-		if _, seen := topics[p.Topic]; !seen {
-			topics[p.Topic] = len(f.Topics)
-			f.Topics = append(f.Topics, TopicForecast{Topic: p.Topic, Steady: true, Growth: Growth{LevelBytes: new(int64)}})
-		}
-		topic := &f.Topics[topics[p.Topic]]
-		topic.Partitions, topic.Steady, topic.HistoryMs = topic.Partitions+1, topic.Steady && p.steady, max(topic.HistoryMs, p.input.Traffic.SpanMs)
-		topic.add(p, m.Now)
-		f.add(p, m.Now)
-		input.Partitions = append(input.Partitions, p.input)
+func diskForecastOf(o forecast.Outlook) DiskForecast {
+	f := DiskForecast{
+		Disk: diskOf(o.Disk), Growth: Growth(o.Growth), Recommendation: (*Recommendation)(o.Recommendation),
+		Reaches: convertAll(o.Reaches, func(r forecast.Reach) Reach { return Reach(r) }),
+		Curve:   convertAll(o.Curve, func(p forecast.Point) Point { return Point(p) }),
+		Topics: convertAll(o.Topics, func(t forecast.Topic) TopicForecast {
+			return TopicForecast{t.Topic, t.Partitions, Growth(t.Growth), t.Steady, t.HistoryMs, t.RetentionBytes}
+		}),
 	}
-	slices.SortStableFunc(f.Topics, func(a, b TopicForecast) int {
-		return cmp.Or(cmp.Compare(b.BytesPerDay, a.BytesPerDay), cmp.Compare(b.Bytes, a.Bytes))
-	})
-	input.Other = max(0, max(disk.UsedBytes, disk.KafkaBytes)-f.Bytes)
-
-	simulated := forecast.Simulate(input, m.Now)
-	for _, point := range simulated.Curve {
-		f.Curve = append(f.Curve, Point(point))
-	}
-	for _, percent := range []int{85, 90, 100} {
-		if at, _ := simulated.Reaches(disk.Capacity/100*int64(percent) + disk.Capacity%100*int64(percent)/100); f.UsedBytes != nil {
-			f.Reaches = append(f.Reaches, Reach{Percent: percent, At: at})
-		}
-	}
-	for _, e := range simulated.Effects {
-		f.Watermarks = append(f.Watermarks, WatermarkEffect{
-			Percent: e.Percent, Action: string(e.Action), SharePercent: e.Share, EveryMs: e.EveryMs,
-			At: e.At, FirstBytes: e.FirstBytes, Bytes: e.Bytes, HistoryMs: e.HistoryMs,
-		})
+	for _, e := range o.Effects {
+		f.Watermarks = append(f.Watermarks, WatermarkEffect{e.Percent, string(e.Action), e.Share, e.EveryMs, e.At, e.FirstBytes, e.Bytes, e.HistoryMs})
 	}
 	return f
 }
 
-func (g *Growth) add(p projection, now int64) {
-	g.Bytes += p.Bytes()
-	g.BytesPerDay += int64(p.input.Traffic.PerDay)
-	g.RisePerDay += int64(p.input.Traffic.Rise)
-	if level, levels := p.input.Level(now); levels && g.LevelBytes != nil {
-		*g.LevelBytes += level
-	} else {
-		g.LevelBytes = nil
-	}
-	if worst, limited := p.input.WorstCase(); limited {
-		g.WorstCaseBytes += worst
-	} else if p.Managed() {
-		g.Unlimited++
-	}
-	if !p.steady && p.input.Traffic.SpanMs == 0 && p.Bytes() > 0 {
-		g.Unmeasured++
-	}
-	if earlier := p.Broker.Earlier; earlier != nil {
-		g.MeasuredPerDay = cmp.Or(g.MeasuredPerDay, new(int64))
-		*g.MeasuredPerDay += int64(float64(p.Bytes()-p.earlierBytes) * float64(text.Day) / float64(p.Broker.TakenAt-earlier.TakenAt))
-	}
+// Recommendation is the retention.bytes that makes a disk's partitions fit. Each topic's share by
+// traffic is in its [TopicForecast].
+type Recommendation struct {
+	ReserveBytes    int64   `json:"reserveBytes"`
+	HeadroomPercent float64 `json:"headroomPercent"`
+	// BudgetBytes is what the reserve and the headroom leave to Partitions, which are those that a
+	// size limit suits: neither compacted nor internal.
+	BudgetBytes int64 `json:"budgetBytes"`
+	Partitions  int   `json:"partitions"`
+	// RetentionBytes is an even share of the budget, on the cluster's tightest disk.
+	RetentionBytes int64 `json:"retentionBytes"`
+	// ExtraBytes is what the reserve and the headroom must hold: all else on the disk, and the
+	// segment by which each partition may pass its limit.
+	ExtraBytes int64 `json:"extraBytes"`
+	// LimitedBy names the disk that RetentionBytes was sized for, if that is another one.
+	LimitedBy string `json:"limitedBy,omitempty"`
+}
+
+// Need is the disk that keeps some days of the traffic that was seen.
+type Need struct {
+	Days            float64 `json:"days"`
+	HeadroomPercent float64 `json:"headroomPercent"`
+	// BytesPerDay is the traffic with each partition counted once.
+	BytesPerDay int64 `json:"bytesPerDay"`
+	// Bytes is the disk for all replicas of those partitions, with overhead and headroom.
+	Bytes int64 `json:"bytes"`
+	// ReplicationFactors are those that were applied.
+	ReplicationFactors []int `json:"replicationFactors"`
+	// Assumed is set if a topic's replication factor was not seen, so that the broker's default stood in.
+	Assumed bool `json:"assumed"`
 }

@@ -1,16 +1,9 @@
 package inspect
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
 	"github.com/kseg/kseg/internal/analysis/whatif"
-	"github.com/kseg/kseg/internal/config"
-	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
-	"github.com/kseg/kseg/segment/facts"
 )
 
 // Outcome is what a change does, and how to make it.
@@ -82,101 +75,45 @@ type History struct {
 
 // report completes the outcome of a proposal, beside the same replicas without it.
 func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *RetentionReport {
-	m := proposal.Model
-	byTopic := map[string][]int{}
-	for i, r := range baseline {
-		if r.Managed() {
-			byTopic[r.Topic] = append(byTopic[r.Topic], i)
-		}
-	}
-	cuts := map[string][]kafkacmd.Cut{}
-	o.Topics, o.Cuts = []TopicChange{}, []Cut{}
-	for _, cut := range proposal.Cuts {
-		cuts[cut.Topic], o.Cuts = append(cuts[cut.Topic], cut), append(o.Cuts, Cut(cut))
-	}
-	findings := proposal.Findings
-	for topic, members := range byTopic {
-		before, after := baseline[members[0]], proposal.Replicas[members[0]]
-		change := TopicChange{Topic: topic, Settings: []SettingChange{}}
-		if change.compareSettings(before.Settings, after.Settings); len(change.Settings) == 0 && cuts[topic] == nil {
-			continue
-		}
-		commands := whatif.CommandsFor(before, after, cuts[topic])
-		change.Apply, change.Undo, change.Check = commands.Apply, commands.Undo, commands.Check
-		findings = append(findings, commands.Findings...)
-		change.measure(m, members, baseline, proposal.Replicas)
-		if change.After.Bytes < change.Before.Bytes && (before.Policy.Compact || config.IsInternal(topic)) {
-			findings = append(findings, losesState(change))
-		}
-		o.Topics = append(o.Topics, change)
-		o.CheckMs = max(o.CheckMs, after.Settings.Int("log.retention.check.interval.ms"))
-		o.UnlinkMs = max(o.UnlinkMs, after.Settings.Int("file.delete.delay.ms"))
-	}
-	slices.SortFunc(o.Topics, func(a, b TopicChange) int {
-		return cmp.Or(cmp.Compare(b.Before.Bytes-b.After.Bytes, a.Before.Bytes-a.After.Bytes), cmp.Compare(a.Topic, b.Topic))
+	outcome := proposal.Outcome(baseline)
+	o.CheckMs, o.UnlinkMs = outcome.CheckMs, outcome.UnlinkMs
+	o.Cuts = convertAll(proposal.Cuts, func(c kafkacmd.Cut) Cut { return Cut(c) })
+	o.Topics = convertAll(outcome.Topics, func(c whatif.TopicChange) TopicChange {
+		settings := convertAll(c.Settings, func(s whatif.SettingChange) SettingChange { return SettingChange(s) })
+		return TopicChange{c.Topic, settings, History(c.Before), History(c.After), c.HiddenRecords, c.UnseenPartitions, c.Check, c.Apply, c.Undo}
 	})
-	report := retentionOf(m, proposal.Replicas, baseline, findings)
+	report := retentionOf(proposal.Model, proposal.Replicas, baseline, outcome.Findings)
 	report.WhatIf = o
 	return report
 }
 
-func losesState(change TopicChange) facts.Finding {
-	f := facts.Finding{
-		Code: finding.ChangeLosesState, Severity: facts.Warning, Topic: change.Topic, Bytes: change.Before.Bytes - change.After.Bytes,
-		Message: "the change deletes old segments of a topic that holds state: a key whose latest value lies in them is gone",
-		Remedy:  "kseg compaction says why the topic does not shrink by itself.",
-	}
-	if change.Topic == facts.OffsetsTopic {
-		f.Message += ". All looks well until the next restart, when idle groups are found to have lost their offsets"
-	}
-	return f
+// TopicDeletion is what deleting a topic does.
+type TopicDeletion struct {
+	Topic string `json:"topic"`
+	// Bytes is the length of its .log files on the brokers that were read, without strays.
+	Bytes   int64         `json:"bytes"`
+	Brokers []BrokerShare `json:"brokers"`
+	// UnseenPartitions is as in [TopicChange].
+	UnseenPartitions *int `json:"unseenPartitions"`
+	// Groups are all that have offsets in it, which they lose, with the records they have not read.
+	Groups []Unread `json:"groups"`
+	// Allowed is delete.topic.enable, and AllowedOrigin says where that is set.
+	Allowed       bool   `json:"allowed"`
+	AllowedOrigin string `json:"allowedOrigin"`
+	// Internal is set if Kafka keeps its own state in the topic.
+	Internal bool `json:"internal"`
+	// Command deletes the topic. There is none for an internal topic.
+	Command string `json:"command,omitempty"`
 }
 
-// compareSettings notes the settings that differ.
-func (c *TopicChange) compareSettings(before, after *config.Settings) {
-	for _, key := range whatif.ChangedKeys(before, after) {
-		c.Settings = append(c.Settings, SettingChange{Key: key, Before: before.Get(key).Value, After: after.Get(key).Value})
-	}
+// BrokerShare is one broker's partitions, and the length of their .log files.
+type BrokerShare struct {
+	BrokerID   *int32 `json:"brokerId"`
+	Partitions int    `json:"partitions"`
+	Bytes      int64  `json:"bytes"`
 }
 
-func (c *TopicChange) measure(m *model.Model, members []int, before, after []*model.Replica) {
-	hidden := map[int32]int64{} // by partition, for the replica that keeps most
-	for _, i := range members {
-		c.Before.add(before[i])
-		r := after[i]
-		firstKept := c.After.add(r)
-		hidden[r.Number] = max(hidden[r.Number], r.Offsets.LogStart-max(firstKept, before[i].Offsets.LogStart))
-	}
-	for _, offsets := range hidden {
-		c.HiddenRecords += offsets
-	}
-	c.UnseenPartitions = unseenPartitions(m, before[members[0]], len(hidden))
-}
-
-func unseenPartitions(m *model.Model, r *model.Replica, seen int) *int {
-	if layout := m.Listing(r.Broker).Find(r.Topic); layout != nil && layout.PartitionCount > 0 {
-		return new(max(0, int(layout.PartitionCount)-seen))
-	}
-	return nil
-}
-
-// add counts what retention leaves of r, and returns the first offset that stays on the disk.
-func (h *History) add(r *model.Replica) (firstKept int64) {
-	plan := r.Plan()
-	kept := r.Bytes() - plan.ReclaimableBytes
-	if h.Bytes += kept; kept == 0 {
-		return math.MaxInt64
-	}
-	// The oldest record that stays was written after the last segment that goes.
-	since, _ := r.Timestamp(plan.Deleted)
-	if plan.Deleted > 0 {
-		last, _ := r.Timestamp(plan.Deleted - 1)
-		since = min(since, last)
-	} else if r.Oldest != nil && r.Oldest.MaxTimestamp > 0 {
-		since = r.Oldest.MaxTimestamp
-	}
-	if since > 0 && (h.Since == 0 || since < h.Since) {
-		h.Since = since
-	}
-	return r.Segments[plan.Deleted].BaseOffset
+func topicDeletionOf(d *whatif.Deletion) *TopicDeletion {
+	brokers := convertAll(d.Brokers, func(s whatif.BrokerShare) BrokerShare { return BrokerShare(s) })
+	return &TopicDeletion{d.Topic, d.Bytes, brokers, d.UnseenPartitions, convertAll(d.Groups, unreadOf), d.Allowed, d.AllowedOrigin, d.Internal, d.Command}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
@@ -70,14 +71,32 @@ func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings [
 			report.Baseline.ReclaimableBytes += bytes
 		}
 	}
-	findings = slices.Concat(findings, audit.Snapshot(m), report.findUnread(m))
-	for i := range report.Partitions {
+	var moves []groups.Move
+	for i, unchanged := range m.Replicas() {
 		p := &report.Partitions[i]
+		moves = append(moves, groups.Move{Replica: unchanged, From: unchanged.Offsets.LogStart, To: p.LogStartOffsetAfter})
 		report.ReclaimableBytes += p.ReclaimableBytes
 		report.BlockedBytes += p.BlockedBytes
 		report.UnknownBytes += p.UnknownBytes
 		findings = append(findings, p.findings...)
 	}
-	report.Basis = basisOf(m, replicas, findings)
+	view := groups.NewView(m)
+	losses, coverage := view.Losses(moves), view.Coverage(nil)
+	report.Unread, report.Coverage = convertAll(losses, unreadOf), OffsetsCoverage(coverage)
+	unread := convertAll(losses, func(l groups.Loss) facts.Finding { return l.Finding(coverage) })
+	report.Basis = basisOf(m, replicas, slices.Concat(findings, audit.Snapshot(m), unread))
 	return report
 }
+
+// Unread is the records of a topic that a group loses before it has read them. Consumers never
+// hold retention back.
+type Unread struct {
+	Group string `json:"group"`
+	Topic string `json:"topic"`
+	// Records counts offsets, so it includes transaction markers and the gaps of compaction.
+	Records int64 `json:"records"`
+	// Doubtful is set if the group may be further on than the commit that was read.
+	Doubtful bool `json:"doubtful,omitempty"`
+}
+
+func unreadOf(l groups.Loss) Unread { return Unread(l) }

@@ -76,9 +76,12 @@ func (c Change) propose(ctx context.Context, m *model.Model, outcome *Outcome) (
 		}
 		return whatif.Cut(m, cuts[0]), nil
 	case c.DeleteTopic != "":
-		var err error
-		outcome.DeleteTopic, err = topicDeletionOf(m, c.DeleteTopic)
-		return whatif.Cut(m, nil), err
+		deletion, err := whatif.DeleteTopic(m, c.DeleteTopic)
+		if err != nil {
+			return nil, err
+		}
+		outcome.DeleteTopic = topicDeletionOf(deletion)
+		return whatif.Cut(m, nil), nil
 	}
 	return whatif.BeforeTime(ctx, m, c.BeforeTime.UnixMilli(), c.Read.SegmentOptions())
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/segment"
 )
 
@@ -65,4 +67,21 @@ func (r *run) readKeys(ctx context.Context, slots []slot) ([]Key, error) {
 		}
 	}
 	return keys, nil
+}
+
+// MeaningOf says what a key of one of Kafka's own topics stands for.
+func MeaningOf(topic string, key []byte) string {
+	switch topic {
+	case coordinator.Offsets.Name:
+		if k, err := coordinator.ParseKey(key); err == nil && k.Kind == coordinator.KindCommit {
+			return fmt.Sprintf("commits of group %s for %s-%d", k.Group, k.Topic, k.Partition)
+		} else if err == nil {
+			return fmt.Sprintf("state of group %s", k.Group)
+		}
+	case coordinator.Transactions.Name:
+		if id, err := coordinator.ParseTransactionalID(key); err == nil {
+			return fmt.Sprintf("transactional id %s", id)
+		}
+	}
+	return ""
 }

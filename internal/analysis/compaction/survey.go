@@ -126,3 +126,18 @@ func (s survey) assess() {
 		}
 	}
 }
+
+// WithCleanerAssumptions returns the replica with the assumptions that bear on compaction.
+func (e *Entry) WithCleanerAssumptions() *model.Replica {
+	r := *e.Replica
+	r.Assumes = slices.DeleteFunc(slices.Clone(model.Assumptions), func(code string) bool {
+		switch assumed := slices.Contains(e.Replica.Assumes, code); code {
+		case model.BrokerSettings:
+			return !assumed && (!r.Policy.Compact || !e.Settings.EnableAssumed || e.Stop == NotManaged)
+		case model.TopicOverrides, model.HighWatermark:
+			return !assumed
+		}
+		return true
+	})
+	return &r
+}

@@ -94,9 +94,9 @@ func Budget(capacity, reserve int64, headroom float64) int64 {
 // indexShare is an upper bound on what indexes add to a log at the default interval.
 const indexShare = 0.005
 
-// Need returns the disk that keeps some days of a partition's traffic on each of its replicas,
+// DiskFor returns the disk that keeps some days of a partition's traffic on each of its replicas,
 // with their indexes, the segment that waits to go, and a percentage of headroom.
-func Need(p *Partition, days float64, replicas int, headroom float64) int64 {
+func DiskFor(p *Partition, days float64, replicas int, headroom float64) int64 {
 	one := p.Traffic.PerDay*days*(1+indexShare) + float64(p.TypicalSegment())
 	return int64(min(one*float64(replicas)*(100+headroom)/100, mostBytes))
 }

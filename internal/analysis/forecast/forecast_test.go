@@ -176,7 +176,7 @@ func TestWatermarks(t *testing.T) {
 
 func TestRecommendations(t *testing.T) {
 	assert.Equal(t, 32*gb, forecast.Budget(500*gb, 100*gb, 20)/10)
-	assert.InDelta(t, (7*1.005e9+0.1e9)*3*1.25, forecast.Need(filling(), 7, 3, 25), 1)
+	assert.InDelta(t, (7*1.005e9+0.1e9)*3*1.25, forecast.DiskFor(filling(), 7, 3, 25), 1)
 }
 
 func FuzzParseWatermark(f *testing.F) {

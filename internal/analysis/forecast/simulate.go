@@ -34,7 +34,7 @@ type Forecast struct {
 
 type simulation struct {
 	Disk
-	logs  []*log
+	logs  []*simulatedLog
 	curve []Point
 }
 
@@ -97,7 +97,7 @@ func (s *simulation) expire(time int64) (freed float64) {
 }
 
 // unprotected adds up what fn returns for each log that a watermark may delete from.
-func (s *simulation) unprotected(fn func(*log) float64) (sum float64) {
+func (s *simulation) unprotected(fn func(*simulatedLog) float64) (sum float64) {
 	for _, l := range s.logs {
 		if !l.Protected {
 			sum += fn(l)

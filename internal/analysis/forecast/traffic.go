@@ -41,17 +41,17 @@ type mark struct {
 	bytes float64
 }
 
-// history is a partition's marks, in the order of both their times and their bytes.
-type history []mark
+// sizeOverTime is a partition's marks, in the order of both their times and their bytes.
+type sizeOverTime []mark
 
 // Measure fills in the Traffic of a topic's partitions, as their segments show it up to the time
 // end. Whole days are used where there are any, so that a daily cycle cancels out. A rise is taken
 // from all the partitions together, since one alone is too uneven.
 func Measure(topic []*Partition, end int64) {
 	var measured []*Partition
-	var histories []history
+	var histories []sizeOverTime
 	for _, p := range topic {
-		h := historyOf(p.Segments, p.Begin, end)
+		h := marksOf(p.Segments, p.Begin, end)
 		if p.Traffic = (Traffic{}); len(h) < 2 || end-h[0].time < leastSpan {
 			continue
 		}
@@ -79,12 +79,12 @@ var leastFit = []float64{0.97, 0.81, 0.65, 0.53, 0.45}
 
 // relativeRise returns by what share of its value at the time centre the histories' daily total
 // grows each day. It is 0 if that could be chance.
-func relativeRise(histories []history, end int64) (rise float64, centre int64) {
+func relativeRise(histories []sizeOverTime, end int64) (rise float64, centre int64) {
 	if len(histories) == 0 {
 		return 0, end
 	}
 	// The span is one that three quarters of the histories cover.
-	slices.SortFunc(histories, func(a, b history) int { return cmp.Compare(a[0].time, b[0].time) })
+	slices.SortFunc(histories, func(a, b sizeOverTime) int { return cmp.Compare(a[0].time, b[0].time) })
 	from := max(histories[len(histories)*3/4][0].time, end-mostDays*day)
 	days := int((end - from) / day)
 	if days < 3 {
@@ -105,13 +105,13 @@ func relativeRise(histories []history, end int64) (rise float64, centre int64) {
 	return slope * day / step / mean, (from + end) / 2
 }
 
-// historyOf marks the end of each segment whose timestamp can be believed. The bytes of any other
+// marksOf marks the end of each segment whose timestamp can be believed. The bytes of any other
 // count towards the next mark.
-func historyOf(segments []Segment, begin, end int64) history {
+func marksOf(segments []Segment, begin, end int64) sizeOverTime {
 	believable := func(ms int64) bool {
 		return ms > 0 && timestamp.Of(ms, 0, end) == timestamp.Plausible
 	}
-	var all history
+	var all sizeOverTime
 	if believable(begin) {
 		all = append(all, mark{min(begin, end), 0})
 	}
@@ -129,7 +129,7 @@ func historyOf(segments []Segment, begin, end int64) history {
 }
 
 // longestInOrder drops the fewest marks that leave the times in order.
-func (h history) longestInOrder() history {
+func (h sizeOverTime) longestInOrder() sizeOverTime {
 	var ends []int // for each length, the mark that ends the best run of it
 	before := make([]int, len(h))
 	for i, m := range h {
@@ -141,7 +141,7 @@ func (h history) longestInOrder() history {
 			before[i] = ends[length-1]
 		}
 	}
-	run := make(history, len(ends))
+	run := make(sizeOverTime, len(ends))
 	for n := len(ends) - 1; n >= 0; n-- {
 		if run[n] = h[ends[n]]; n > 0 {
 			ends[n-1] = before[ends[n]]
@@ -152,7 +152,7 @@ func (h history) longestInOrder() history {
 
 // withoutEarlyOutliers drops the first marks if they lie far before all the others. A backdated
 // record there is in order, and would spread the traffic over a time in which there was none.
-func (h history) withoutEarlyOutliers() history {
+func (h sizeOverTime) withoutEarlyOutliers() sizeOverTime {
 	const mostDropped, leastKept = 2, 4
 	for first := min(mostDropped, len(h)-leastKept); first > 0; first-- {
 		if gap := h[first].time - h[first-1].time; gap > day && gap > h[len(h)-1].time-h[first].time {
@@ -163,7 +163,7 @@ func (h history) withoutEarlyOutliers() history {
 }
 
 // bytesAt interpolates between the marks.
-func (h history) bytesAt(time int64) float64 {
+func (h sizeOverTime) bytesAt(time int64) float64 {
 	i := sort.Search(len(h), func(i int) bool { return h[i].time > time })
 	if i == 0 || i == len(h) {
 		return h[max(i-1, 0)].bytes

@@ -101,7 +101,7 @@ func (e *Effect) act(s *simulation, time int64) bool {
 	case Drop:
 		// The service looks again far sooner than the next step of the forecast, unless it is paced.
 		for last := 1.0; last > 0 && s.used(time) >= limit && (freed == 0 || e.EveryMs == 0); freed += last {
-			last = s.unprotected(func(l *log) float64 { return l.deleteTo(l.roundDown(l.gone + l.size(time)*e.Share/100)) })
+			last = s.unprotected(func(l *simulatedLog) float64 { return l.deleteTo(l.roundDown(l.gone + l.size(time)*e.Share/100)) })
 		}
 	}
 	if e.Bytes += int64(freed); first {
@@ -115,7 +115,7 @@ func (e *Effect) deleteOldest(s *simulation, time int64, excess float64) float64
 	early, late := time-longest, time
 	for late-early > hour/60 {
 		middle := early + (late-early)/2
-		if s.unprotected(func(l *log) float64 { return max(0, l.writtenBy(middle)-l.gone) }) > excess {
+		if s.unprotected(func(l *simulatedLog) float64 { return max(0, l.writtenBy(middle)-l.gone) }) > excess {
 			late = middle
 		} else {
 			early = middle
@@ -124,5 +124,5 @@ func (e *Effect) deleteOldest(s *simulation, time int64, excess float64) float64
 	if e.Bytes == 0 || time-late < e.HistoryMs {
 		e.HistoryMs = time - late
 	}
-	return s.unprotected(func(l *log) float64 { return l.deleteTo(l.writtenBy(late)) })
+	return s.unprotected(func(l *simulatedLog) float64 { return l.deleteTo(l.writtenBy(late)) })
 }

@@ -2,17 +2,20 @@ package groups
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // Move is a replica's log start going from one offset to another.
 type Move struct {
-	Broker    *facts.Broker
-	Partition *facts.Partition
-	From, To  int64
+	*model.Replica
+	From, To int64
 }
 
 // Loss is what a deletion takes from one group, in one topic, before the group has read it.
@@ -23,6 +26,14 @@ type Loss struct {
 	// Doubtful is set if the group may be further on: its commit comes from a replica that is out
 	// of sync, or lies before damage.
 	Doubtful bool
+}
+
+// Finding warns of the loss, and says which groups could be seen.
+func (l Loss) Finding(seen Coverage) facts.Finding {
+	f := finding.New(finding.UnreadLoss, "",
+		fmt.Sprintf("group %q would lose %s that it has not read (%s)", l.Group, text.Count(l.Records, "record"), seen))
+	f.Topic = l.Topic
+	return f
 }
 
 // Losses returns the groups that lose unread records by the moves, the largest loss first. Of a

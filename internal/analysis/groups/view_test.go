@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
@@ -63,13 +64,13 @@ func TestLosses(t *testing.T) {
 	b, v := &snap.Brokers[0], viewOf(snap)
 	orders := b.Dirs[0].Partitions[1]
 	move := func(from, to int64) groups.Move {
-		return groups.Move{Broker: b, Partition: &orders, From: from, To: to}
+		return groups.Move{Replica: &model.Replica{Broker: b, Partition: &orders}, From: from, To: to}
 	}
 	want := []groups.Loss{{Group: "behind", Topic: orders.Topic, Records: 100}, {Group: "inside", Topic: orders.Topic, Records: 50}}
 	assert.Equal(t, want, v.Losses([]groups.Move{move(100, 200)}))
 	assert.Equal(t, want, v.Losses([]groups.Move{move(100, 160), move(100, 200), move(170, 200)}), "of three replicas, the one that takes most")
 	assert.Empty(t, v.Losses([]groups.Move{move(200, 200)}))
-	assert.Empty(t, v.Losses([]groups.Move{{Broker: &facts.Broker{ClusterID: "another"}, Partition: &orders, From: 100, To: 200}}))
+	assert.Empty(t, v.Losses([]groups.Move{{Replica: &model.Replica{Broker: &facts.Broker{ClusterID: "another"}, Partition: &orders}, From: 100, To: 200}}))
 	orders.State = facts.Stray
 	assert.Empty(t, v.Losses([]groups.Move{move(100, 200)}))
 }

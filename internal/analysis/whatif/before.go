@@ -93,20 +93,13 @@ func offsetAt(ctx context.Context, r *model.Replica, ms int64, options segment.O
 	return offset, err
 }
 
-// leaders returns one replica of each partition that a cut of everything selected is meant for:
-// the one with the highest high watermark, and of an internal topic only if that was named.
+// leaders returns the foremost replica of each partition that a cut of everything selected is meant
+// for, which is one of an internal topic only if that was named.
 func leaders(m *model.Model) []*model.Replica {
 	var leaders []*model.Replica
-	at := map[partitionID]int{}
-	for _, r := range m.Replicas() {
-		if r.State != facts.Live || r.Number < 0 || (config.IsInternal(r.Topic) || r.IsMetadataLog()) && !named(m, r) {
-			continue
-		}
-		id := partitionID{r.Topic, r.Number}
-		if i, seen := at[id]; !seen {
-			at[id], leaders = len(leaders), append(leaders, r)
-		} else if r.Offsets.HighWatermark > leaders[i].Offsets.HighWatermark {
-			leaders[i] = r
+	for _, p := range m.Partitions() {
+		if r := model.Foremost(p.Replicas); r.State == facts.Live && r.Number >= 0 && (!config.IsInternal(r.Topic) || named(m, r)) {
+			leaders = append(leaders, r)
 		}
 	}
 	return leaders

@@ -29,12 +29,17 @@ type step struct {
 
 // Free returns the gentlest change after which retention deletes goal bytes in all: the oldest data
 // goes first, whatever its topic, and compacted and internal topics stay unless they were named.
+// Where some disks are short of space, only theirs counts.
 // It also returns the most that could be freed. If that is below the goal, nothing is changed.
 func Free(m *model.Model, goal int64) (p *Proposal, most int64) {
-	byCut := topicsBlockedByTheFuture(m)
+	relieves := m.Relieves()
+	byCut := topicsToCut(m, relieves)
 	var steps []step
 	var freed int64
 	for _, r := range m.Replicas() {
+		if !relieves(r.Dir) {
+			continue
+		}
 		plan := r.Plan()
 		freed += plan.ReclaimableBytes
 		if mayShrink(m, r) {
@@ -52,6 +57,7 @@ func Free(m *model.Model, goal int64) (p *Proposal, most int64) {
 			Message: fmt.Sprintf("%s cannot be reached: at most %s can be freed, by emptying every topic that may be cut", text.Bytes(goal), text.Bytes(most)),
 			Remedy:  "Ask for less, or name a compacted or internal topic with --topic. kseg du shows what else fills the disk.",
 		})
+		p.Findings = append(p.Findings, FreedOn(m)...)
 		return p, most
 	}
 
@@ -61,7 +67,22 @@ func Free(m *model.Model, goal int64) (p *Proposal, most int64) {
 	for ; n < len(steps) && (freed < goal || n > 0 && together(steps[n-1], steps[n]) == 0); n++ {
 		freed += steps[n].r.Segments[steps[n].index].Bytes
 	}
-	return propose(m, steps[:n], byCut), most
+	p = propose(m, steps[:n], byCut)
+	p.Findings = append(p.Findings, FreedOn(m)...)
+	return p, most
+}
+
+// FreedOn says on which disks an amount to free is counted, if not on all.
+func FreedOn(m *model.Model) []facts.Finding {
+	var names []string
+	for _, disk := range m.ShortOfSpace() {
+		names = append(names, disk.Name())
+	}
+	if names == nil {
+		return nil
+	}
+	return []facts.Finding{finding.New(finding.FreedOnFullDisks, "",
+		"--free counts only the space on "+text.List(names, 3)+", since no other disk is known to be 85% full")}
 }
 
 func mayShrink(m *model.Model, r *model.Replica) bool {
@@ -69,14 +90,15 @@ func mayShrink(m *model.Model, r *model.Replica) bool {
 	return r.Managed() && r.Number >= 0 && (r.Policy.Delete || r.Policy.Compact) && (!guarded || named(m, r))
 }
 
-// topicsBlockedByTheFuture returns the topics on which a lower retention.ms would cut the healthy
-// partitions and spare one that a future timestamp blocks.
-func topicsBlockedByTheFuture(m *model.Model) map[string]bool {
+// topicsToCut returns the topics for which a lower retention.ms is the wrong tool: it would spare a
+// partition that a future timestamp blocks, or shorten one that lies only on disks with room.
+func topicsToCut(m *model.Model, relieves func(*facts.Dir) bool) map[string]bool {
 	topics := map[string]bool{}
-	for _, r := range m.Replicas() {
-		// A cut of a tiered topic would delete its remote data too.
-		for i := 0; i < len(r.Segments)-1 && r.Managed() && r.Policy.Delete && r.Policy.Tiering == nil; i++ {
-			if ms, _ := r.Timestamp(i); ms-timestamp.Skew > r.Now && r.End(i) > r.Offsets.LogStart {
+	for _, p := range m.Partitions() {
+		elsewhere := !slices.ContainsFunc(p.Replicas, func(r *model.Replica) bool { return relieves(r.Dir) })
+		for _, r := range p.Replicas {
+			// A cut of a tiered topic would delete its remote data too.
+			if r.Managed() && r.Policy.Delete && r.Policy.Tiering == nil && (elsewhere || holdsFuture(r)) {
 				topics[r.Topic] = true
 			}
 		}
@@ -84,16 +106,25 @@ func topicsBlockedByTheFuture(m *model.Model) map[string]bool {
 	return topics
 }
 
+func holdsFuture(r *model.Replica) bool {
+	for i := range len(r.Segments) - 1 {
+		if ms, _ := r.Timestamp(i); ms-timestamp.Skew > r.Now && r.End(i) > r.Offsets.LogStart {
+			return true
+		}
+	}
+	return false
+}
+
 // stepsOf returns a step for each segment that could go beyond those that go anyway.
 func stepsOf(r *model.Replica, plan retention.Result, byCut bool) []step {
-	ages := trueAges(r)
+	ages := r.Ages()
 	var steps []step
 	var expired []int // those of the steps that only wait behind a blocker
 	age := int64(math.MinInt64)
 	for i := range reach(r, byCut) {
 		if i >= plan.Deleted {
 			age = max(age, ages[i])
-			if byCut && hasExpired(r, age) {
+			if byCut && r.Expired(age) {
 				expired = append(expired, len(steps))
 			}
 			steps = append(steps, step{r, i, age})
@@ -126,26 +157,6 @@ func reach(r *model.Replica, byCut bool) int {
 	return retention.Plan(r.Partition, policy, r.Now).Deleted
 }
 
-// trueAges returns each segment's timestamp. One in the future gives way to that of the next
-// segment, which was written after it.
-func trueAges(r *model.Replica) []int64 {
-	ages := make([]int64, len(r.Segments))
-	next := r.Now
-	for i := range slices.Backward(r.Segments) {
-		if timestamp, source := r.Timestamp(i); source != "" && timestamp <= r.Now {
-			next = timestamp
-		}
-		ages[i] = next
-	}
-	return ages
-}
-
-func hasExpired(r *model.Replica, timestamp int64) bool {
-	ms, _ := r.Policy.Limits()
-	limit, limited := ms.Value()
-	return limited && r.Now-timestamp > limit
-}
-
 // propose turns the chosen steps, which are in order, into settings and cuts.
 func propose(m *model.Model, steps []step, byCut map[string]bool) *Proposal {
 	offsets := map[partitionID]int64{}
@@ -154,7 +165,7 @@ func propose(m *model.Model, steps []step, byCut map[string]bool) *Proposal {
 		id := partitionID{s.r.Topic, s.r.Number}
 		if timestamp, _ := s.r.Timestamp(s.index); !byCut[s.r.Topic] {
 			last[s.r.Topic] = s
-		} else if !hasExpired(s.r, timestamp) { // what has expired follows by itself
+		} else if !s.r.Expired(timestamp) { // what has expired follows by itself
 			offsets[id] = max(offsets[id], s.r.End(s.index))
 		}
 	}
@@ -180,7 +191,7 @@ func propose(m *model.Model, steps []step, byCut map[string]bool) *Proposal {
 // and no segment that has truly not expired. It is false if there is none.
 func Unblock(r *model.Replica, plan retention.Result) (offset int64, ok bool) {
 	for _, s := range stepsOf(r, plan, true) {
-		if timestamp, _ := r.Timestamp(s.index); s.age < math.MinInt64/4 && !hasExpired(r, timestamp) {
+		if timestamp, _ := r.Timestamp(s.index); s.age < math.MinInt64/4 && !r.Expired(timestamp) {
 			offset, ok = r.End(s.index), true
 		}
 	}

@@ -69,12 +69,10 @@ func Cut(m *model.Model, cuts []kafkacmd.Cut) *Proposal {
 	return p
 }
 
-// cut applies one cut to the replicas of its partition. The leader decides, and the replica with
-// the highest high watermark stands for it.
+// cut applies one cut to the replicas of its partition. The leader decides, and the foremost
+// replica stands for it.
 func (p *Proposal) cut(cut kafkacmd.Cut, replicas []int) error {
-	leader := p.Replicas[slices.MaxFunc(replicas, func(a, b int) int {
-		return cmp.Compare(p.Replicas[a].Offsets.HighWatermark, p.Replicas[b].Offsets.HighWatermark)
-	})]
+	leader := p.Replicas[slices.MaxFunc(replicas, func(a, b int) int { return model.CompareReplicas(p.Replicas[a], p.Replicas[b]) })]
 	if leader.Policy.Unresolved {
 		return errors.New("a setting has no usable value, so nothing can be foreseen")
 	}

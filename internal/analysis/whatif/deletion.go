@@ -1,4 +1,4 @@
-package inspect
+package whatif
 
 import (
 	"cmp"
@@ -11,34 +11,26 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// TopicDeletion is what deleting a topic does.
-type TopicDeletion struct {
-	Topic string `json:"topic"`
-	// Bytes is the length of its .log files on the brokers that were read, without strays.
-	Bytes   int64         `json:"bytes"`
-	Brokers []BrokerShare `json:"brokers"`
-	// UnseenPartitions is as in [TopicChange].
-	UnseenPartitions *int `json:"unseenPartitions"`
-	// Groups are all that have offsets in it, which they lose, with the records they have not read.
-	Groups []Unread `json:"groups"`
-	// Allowed is delete.topic.enable, and AllowedOrigin says where that is set.
-	Allowed       bool   `json:"allowed"`
-	AllowedOrigin string `json:"allowedOrigin"`
-	// Internal is set if Kafka keeps its own state in the topic.
-	Internal bool `json:"internal"`
-	// Command deletes the topic. There is none for an internal topic.
-	Command string `json:"command,omitempty"`
+// Deletion is what deleting a topic does. Package inspect explains the fields.
+type Deletion struct {
+	Topic, AllowedOrigin, Command string
+	Bytes                         int64
+	Brokers                       []BrokerShare
+	UnseenPartitions              *int
+	Groups                        []groups.Loss
+	Allowed, Internal             bool
 }
 
 // BrokerShare is one broker's partitions, and the length of their .log files.
 type BrokerShare struct {
-	BrokerID   *int32 `json:"brokerId"`
-	Partitions int    `json:"partitions"`
-	Bytes      int64  `json:"bytes"`
+	BrokerID   *int32
+	Partitions int
+	Bytes      int64
 }
 
-func topicDeletionOf(m *model.Model, topic string) (*TopicDeletion, error) {
-	d := &TopicDeletion{Topic: topic, Allowed: true, Internal: config.IsInternal(topic), Groups: []Unread{}}
+// DeleteTopic returns what deleting a topic does, unless none of its partitions was read.
+func DeleteTopic(m *model.Model, topic string) (*Deletion, error) {
+	d := &Deletion{Topic: topic, Allowed: true, Internal: config.IsInternal(topic)}
 	var last *model.Replica
 	numbers := map[int32]bool{}
 	for _, r := range m.Replicas() {
@@ -67,13 +59,13 @@ func topicDeletionOf(m *model.Model, topic string) (*TopicDeletion, error) {
 	query := groups.Query{Now: m.Now, Partition: func(name string, _ int32) bool { return name == topic }}
 	for _, offset := range groups.NewView(m).Offsets(query) {
 		if n := len(d.Groups); n == 0 || d.Groups[n-1].Group != offset.Group {
-			d.Groups = append(d.Groups, Unread{Group: offset.Group, Topic: topic})
+			d.Groups = append(d.Groups, groups.Loss{Group: offset.Group, Topic: topic})
 		}
 		if group := &d.Groups[len(d.Groups)-1]; offset.Lag != nil {
 			group.Records += max(0, min(*offset.Lag, *offset.LogEndOffset-offset.Offset))
 			group.Doubtful = group.Doubtful || offset.Doubtful
 		}
 	}
-	slices.SortStableFunc(d.Groups, func(a, b Unread) int { return cmp.Compare(b.Records, a.Records) })
+	slices.SortStableFunc(d.Groups, func(a, b groups.Loss) int { return cmp.Compare(b.Records, a.Records) })
 	return d, nil
 }

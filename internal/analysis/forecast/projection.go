@@ -1,9 +1,8 @@
-package inspect
+package forecast
 
 import (
 	"slices"
 
-	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -15,53 +14,53 @@ import (
 // projection is a replica as the forecast sees it.
 type projection struct {
 	*model.Replica
-	input *forecast.Partition
+	input *Partition
 	// steady is set if the replica's size is taken to stay as it is.
 	steady       bool
 	earlierBytes int64
 }
 
-// modelsOf measures the traffic of the replicas on one disk.
-func modelsOf(m *model.Model, b *facts.Broker, replicas []*model.Replica) []projection {
-	earlier := map[string]*facts.Partition{}
+// project measures the traffic of the replicas on one disk.
+func project(m *model.Model, disk model.Disk) []projection {
+	b, earlier := disk.Broker, map[string]*facts.Partition{}
 	if b.Earlier != nil {
 		for _, p := range b.Earlier.Partitions() {
 			earlier[p.Name()+string(p.State)] = p
 		}
 	}
-	models := model.Map(replicas, modelOf)
+	all := model.Map(disk.Replicas, projectionOf)
 	// A stopped broker takes no traffic, so history ends at its newest record and not now.
 	var end int64
-	for _, p := range models {
+	for _, p := range all {
 		for _, s := range p.input.Segments {
 			if p.Managed() && s.Bytes > 0 && s.Timestamp-timestamp.Skew <= m.Now && !p.datedByCopying(m) {
 				end = max(end, min(s.Timestamp, m.Now))
 			}
 		}
 	}
-	topics := map[string][]*forecast.Partition{}
-	for _, p := range models {
+	topics := map[string][]*Partition{}
+	for _, p := range all {
 		if !p.steady && !p.datedByCopying(m) {
 			topics[p.Topic] = append(topics[p.Topic], p.input)
 		}
 	}
 	for _, partitions := range topics {
-		forecast.Measure(partitions, end)
+		Measure(partitions, end)
 	}
-	for i := range models {
-		p := &models[i]
+	for i := range all {
+		p := &all[i]
 		if before := earlier[p.Name()+string(p.State)]; before != nil {
 			p.earlierBytes = before.Bytes()
 			p.measureSince(before, b.TakenAt-b.Earlier.TakenAt)
 		}
 	}
-	return models
+	return all
 }
 
-func modelOf(r *model.Replica) projection {
+func projectionOf(r *model.Replica) projection {
 	p := projection{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
-	p.input = &forecast.Partition{
-		Segments: make([]forecast.Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
+	p.input = &Partition{
+		Segments: make([]Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
 		SegmentBytes: r.Settings.Int("segment.bytes"), SegmentMs: r.Settings.Int("segment.ms"),
 	}
 	if r.Oldest != nil {
@@ -75,7 +74,7 @@ func modelOf(r *model.Replica) projection {
 		if source == "" {
 			timestamp = r.Now
 		}
-		p.input.Segments[i] = forecast.Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
+		p.input.Segments[i] = Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
 	}
 	return p
 }
@@ -104,5 +103,5 @@ func (p projection) measureSince(before *facts.Partition, ms int64) {
 	for _, s := range p.Segments[first:] {
 		written += s.Bytes
 	}
-	p.input.Traffic = forecast.Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
+	p.input.Traffic = Traffic{PerDay: float64(max(written, 0)) * float64(text.Day) / float64(ms), SpanMs: ms}
 }

@@ -6,10 +6,10 @@ import (
 	"sort"
 )
 
-// log is a partition as time goes on. Its bytes lie on one line, from the oldest on the disk now
+// simulatedLog is a partition as time goes on. Its bytes lie on one line, from the oldest on the disk now
 // to all that will be written; deleting moves a point along that line, from one end of a segment
 // to another.
-type log struct {
+type simulatedLog struct {
 	*Partition
 	start int64 // the time at which the forecast begins
 	// ends and ages describe the segments that are closed at the start. An age is the timestamp,
@@ -23,8 +23,8 @@ type log struct {
 	gone float64
 }
 
-func newLog(p *Partition, start int64) *log {
-	l := &log{Partition: p, start: start, all: float64(p.Size())}
+func newLog(p *Partition, start int64) *simulatedLog {
+	l := &simulatedLog{Partition: p, start: start, all: float64(p.Size())}
 	closed := p.Segments[:max(len(p.Segments)-1, 0)]
 	l.ends, l.ages = make([]float64, len(closed)), make([]int64, len(closed))
 	for i, s := range closed {
@@ -41,12 +41,12 @@ func newLog(p *Partition, start int64) *log {
 }
 
 // end returns the end of the line at a time.
-func (l *log) end(time int64) float64 { return l.all + l.Traffic.written(time-l.start) }
+func (l *simulatedLog) end(time int64) float64 { return l.all + l.Traffic.written(time-l.start) }
 
-func (l *log) size(time int64) float64 { return l.end(time) - l.gone }
+func (l *simulatedLog) size(time int64) float64 { return l.end(time) - l.gone }
 
 // roundDown returns the last end of a closed segment at or before a point.
-func (l *log) roundDown(point float64) float64 {
+func (l *simulatedLog) roundDown(point float64) float64 {
 	if point >= l.closed && l.Traffic.PerDay == 0 {
 		return l.closed
 	} else if point >= l.closed {
@@ -59,7 +59,7 @@ func (l *log) roundDown(point float64) float64 {
 }
 
 // writtenBy returns the end of the last segment that holds nothing newer than a time.
-func (l *log) writtenBy(time int64) float64 {
+func (l *simulatedLog) writtenBy(time int64) float64 {
 	if time >= l.start {
 		return l.roundDown(l.end(time))
 	}
@@ -70,7 +70,7 @@ func (l *log) writtenBy(time int64) float64 {
 }
 
 // deleteTo deletes up to a point, and returns the bytes that this frees.
-func (l *log) deleteTo(point float64) float64 {
+func (l *simulatedLog) deleteTo(point float64) float64 {
 	freed := max(0, point-l.gone)
 	l.gone += freed
 	for l.next < len(l.ends) && l.ends[l.next] <= l.gone {
@@ -80,7 +80,7 @@ func (l *log) deleteTo(point float64) float64 {
 }
 
 // expire runs retention, and returns the bytes that it frees.
-func (l *log) expire(time int64) float64 {
+func (l *simulatedLog) expire(time int64) float64 {
 	before := l.gone
 	if limit, sized := l.Bytes.Value(); sized && l.size(time) > float64(limit) {
 		l.deleteTo(l.roundDown(l.end(time) - float64(limit)))
