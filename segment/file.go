@@ -35,6 +35,10 @@ type Options struct {
 	// ChunkBytes is the usual length of the chunks of [Walk], which holds the results of about two
 	// for each job. Zero means 4 MiB.
 	ChunkBytes int
+	// SparePageCache takes what the reading brings into the page cache out of it again, and leaves
+	// what was there, so that a running broker's consumers keep their pages. It acts on Linux, for
+	// root and for a user who owns the log or may write it.
+	SparePageCache bool
 	// OnRead, if set, is called before n bytes of the log or an index are read or, in a mapping,
 	// reached. It may block, to limit the rate; its error ends the read. Calls may be concurrent.
 	OnRead func(ctx context.Context, n int) error
@@ -47,6 +51,9 @@ type File struct {
 	size    int64
 	options Options
 	file    *vfs.File
+	// uncached is nil unless the page cache is spared.
+	uncached  *vfs.Uncached
+	readAhead sync.Once
 
 	mu      sync.Mutex
 	closed  bool
@@ -63,7 +70,11 @@ func Open(path string, options Options) (*File, error) {
 		return nil, err
 	}
 	base, _ := ParseName(path)
-	return &File{path: path, base: base, size: file.Size(), options: options, file: file}, nil
+	f := &File{path: path, base: base, size: file.Size(), options: options, file: file}
+	if options.SparePageCache {
+		f.uncached = file.Uncached()
+	}
+	return f, nil
 }
 
 // Path returns the path given to [Open].
@@ -86,7 +97,9 @@ func (f *File) Close() error {
 		return f.pathError(fs.ErrClosed)
 	}
 	f.views.Wait()
-	return errors.Join(f.mapping.Close(), f.file.Close())
+	err := f.mapping.Close()
+	f.uncached.Drop()
+	return errors.Join(err, f.file.Close())
 }
 
 // View lends fn a cursor at the start of the log, and returns fn's error or else the cursor's.

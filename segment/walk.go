@@ -34,7 +34,7 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 		jobs = runtime.GOMAXPROCS(0)
 	}
 	from = max(from, 0)
-	var starts []int64
+	var starts []index.OffsetEntry
 	if jobs > 1 && f.size-from > f.chunkBytes() {
 		var err error
 		if starts, err = f.splits(ctx, from); err != nil {
@@ -56,6 +56,7 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 			return ch.err
 		}
 		pos = ch.reached
+		f.uncached.DropBefore(pos)
 	}
 	return nil
 }
@@ -63,19 +64,22 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 // chunk is the batches that start from start to before end.
 type chunk[T any] struct {
 	start, end int64
-	done       chan struct{}
-	worked     bool // work returned, so result is set
-	result     T
-	reached    int64 // where the following batch starts
-	err        error
+	// entry points at start, unless the chunk is known to start with a batch.
+	entry   *index.OffsetEntry
+	refuted bool // the log does not confirm entry, so nothing was done
+	done    chan struct{}
+	worked  bool // work returned, so result is set
+	result  T
+	reached int64 // where the following batch starts
+	err     error
 }
 
 type walker[T any] struct {
 	ctx     context.Context
 	file    *File
 	work    func(*Cursor) (T, error)
-	starts  []int64     // of the chunks not yet begun
-	begun   []*chunk[T] // in the order of the file
+	starts  []index.OffsetEntry // of the chunks not yet begun
+	begun   []*chunk[T]         // in the order of the file
 	turns   chan struct{}
 	running sync.WaitGroup
 }
@@ -85,17 +89,19 @@ func (w *walker[T]) chunkAt(pos int64) *chunk[T] {
 	for len(w.begun) > 0 && w.begun[0].start < pos {
 		w.begun = w.begun[1:]
 	}
-	for len(w.starts) > 0 && w.starts[0] < pos {
+	for len(w.starts) > 0 && w.starts[0].Position < pos {
 		w.starts = w.starts[1:]
 	}
 	for len(w.starts) > 0 && len(w.begun) < 2*cap(w.turns) {
-		w.beginNext()
+		w.beginNext(pos)
 	}
 	if len(w.begun) > 0 && w.begun[0].start == pos {
-		<-w.begun[0].done
-		return w.begun[0]
+		if <-w.begun[0].done; !w.begun[0].refuted {
+			return w.begun[0]
+		}
+		w.begun = w.begun[1:]
 	}
-	// No index entry points here.
+	// No sound index entry points here.
 	ch := &chunk[T]{start: pos, end: min(pos+w.file.chunkBytes(), w.file.size)}
 	if len(w.begun) > 0 {
 		ch.end = min(ch.end, w.begun[0].start)
@@ -104,11 +110,14 @@ func (w *walker[T]) chunkAt(pos int64) *chunk[T] {
 	return ch
 }
 
-func (w *walker[T]) beginNext() {
-	start := w.starts[0]
+func (w *walker[T]) beginNext(reached int64) {
+	start := w.starts[0].Position
 	ch := &chunk[T]{start: start, end: min(start+2*w.file.chunkBytes(), w.file.size), done: make(chan struct{})}
+	if start > reached {
+		ch.entry = &w.starts[0]
+	}
 	if w.starts = w.starts[1:]; len(w.starts) > 0 {
-		ch.end = min(ch.end, w.starts[0])
+		ch.end = min(ch.end, w.starts[0].Position)
 	}
 	w.begun = append(w.begun, ch)
 	w.running.Go(func() {
@@ -121,18 +130,24 @@ func (w *walker[T]) run(ch *chunk[T]) {
 	w.turns <- struct{}{}
 	defer func() { <-w.turns }()
 	ch.err = w.file.View(w.ctx, func(c *Cursor) (err error) {
-		c.SeekPosition(ch.start)
 		c.end, c.stop = ch.end, ch.end
+		if ch.entry != nil {
+			if _, ok := c.confirmOffset(*ch.entry); !ok && c.err == nil {
+				ch.refuted = true
+				return nil
+			}
+		}
+		c.SeekPosition(ch.start)
 		ch.result, err = w.work(c)
 		ch.worked, ch.reached = true, c.pos
 		return err
 	})
 }
 
-// splits returns from, and after it about one position per chunk at which the offset index and
-// the log agree that a batch starts.
-func (f *File) splits(ctx context.Context, from int64) ([]int64, error) {
-	starts := []int64{from}
+// splits returns from, and after it about one entry of the offset index for each chunk. It reads
+// nothing of the log: on a cold disk, each of those reads would be waited for alone.
+func (f *File) splits(ctx context.Context, from int64) ([]index.OffsetEntry, error) {
+	starts := []index.OffsetEntry{{Position: from}}
 	err := f.view(ctx, Pread, func(c *Cursor) error {
 		h := c.indexes()
 		for target := from + f.chunkBytes(); target < f.size; target += f.chunkBytes() {
@@ -140,10 +155,8 @@ func (f *File) splits(ctx context.Context, from int64) ([]int64, error) {
 			if i < 0 {
 				continue
 			}
-			if e := h.offsetEntry(i); e.Position > starts[len(starts)-1] {
-				if _, ok := c.confirmOffset(e); ok {
-					starts = append(starts, e.Position)
-				}
+			if e := h.offsetEntry(i); e.Position > starts[len(starts)-1].Position {
+				starts = append(starts, e)
 			}
 		}
 		return cmp.Or(h.err, c.err)

@@ -16,6 +16,8 @@ const (
 	shortSkip = 4 << 10
 	// heldBytes is how much of a mapping stays in the process behind a window.
 	heldBytes = 32 << 20
+	// faultAround is the most that one fault maps.
+	faultAround = 2 << 20
 )
 
 // window is the part of a log that is in reach: a slice of the mapping, or a buffer that pread
@@ -52,6 +54,9 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 	n := need + int(max(0, min(int64(w.ahead), w.stop-pos-int64(need))))
 	if w.data == nil || pos < w.held || pos > w.held+heldBytes {
 		w.release()
+		if w.data != nil && w.stop == w.file.size { // a walk sees to its chunks
+			w.file.uncached.DropBefore(min(w.pos, pos))
+		}
 		w.held = pos
 	}
 	w.pos, w.data = pos, nil
@@ -59,6 +64,9 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 		return nil, err
 	}
 	if w.mapping != nil {
+		if w.ahead == maxAhead {
+			w.file.readAhead.Do(w.mapping.ReadAhead)
+		}
 		w.data = w.mapping[pos : pos+int64(n)]
 		return w.data, nil
 	}
@@ -68,7 +76,10 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 // release gives back the pages behind the window. That keeps the process small, and lets each of
 // several goroutines do its share of the unmapping.
 func (w *window) release() {
-	if w.mapping != nil && w.pos-w.held > maxAhead {
+	if end := w.pos + int64(len(w.data)); w.mapping != nil && w.file.uncached != nil {
+		// A fault also maps the pages around it, and a mapped page cannot leave the cache.
+		w.mapping.Release(max(0, w.held-faultAround), min(end+faultAround, w.file.size))
+	} else if w.mapping != nil && w.pos-w.held > maxAhead {
 		w.mapping.Release(w.held, w.pos)
 	}
 }

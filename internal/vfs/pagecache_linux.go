@@ -1,0 +1,46 @@
+package vfs
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// ReadAhead says that the mapping is read from start to end. Linux then fetches what is not cached
+// in huge pages and ahead of the reader, where it would wait for a small piece at each fault.
+func (m Mapping) ReadAhead() {
+	if skip := (int64(os.Getpagesize()) - m.lead()) % int64(os.Getpagesize()); skip < int64(len(m)) {
+		_ = unix.Madvise(m[skip:], unix.MADV_HUGEPAGE) // only advice
+	}
+}
+
+func uncachedSpans(f *File) (spans []span) {
+	mapping, err := f.Map()
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = mapping.Close() }() // nothing was read through it
+	page := int64(os.Getpagesize())
+	cached := make([]byte, (f.size+page-1)/page)
+	//nolint:gosec // Package unix has no mincore.
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE,
+		uintptr(unsafe.Pointer(&mapping[0])), uintptr(len(mapping)), uintptr(unsafe.Pointer(&cached[0])))
+	if errno != 0 {
+		return nil
+	}
+	for i, state := range cached {
+		switch at, last := int64(i)*page, len(spans)-1; {
+		case state&1 == 1:
+		case last >= 0 && spans[last].to == at:
+			spans[last].to += page
+		default:
+			spans = append(spans, span{at, at + page})
+		}
+	}
+	return spans
+}
+
+func dropCached(f *File, s span) {
+	_ = unix.Fadvise(int(f.disk.Fd()), s.from, s.to-s.from, unix.FADV_DONTNEED) // only advice
+}
