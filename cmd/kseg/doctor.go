@@ -85,7 +85,9 @@ func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
 // settlingFlags repeats the flags that decide what a pasted kseg prune removes.
 func settlingFlags(cmd *cobra.Command) string {
 	var words []string
-	for _, name := range []string{"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now"} {
+	for _, name := range []string{
+		"config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "groups", "now", "command-config", "no-sh",
+	} {
 		if cmd.Flags().Changed(name) {
 			words = append(words, flagWords(cmd.Flags().Lookup(name))...)
 		}

@@ -103,8 +103,8 @@ func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 	}
 	f := finding.New(finding.NoLimit, "", "the topic has neither a time nor a size limit, so it only grows")
 	f.Severity, f.Bytes = facts.Info, bytesOf(replicas)
-	return Cause{Finding: finding.Advise(f, "If its old records may go, this previews the gentlest limit:",
-		e.command("retention", first, text.Flag("--topic", first.Topic), "--free SIZE"))}
+	return Cause{Finding: finding.Advise(f, "If its old records may go, this previews the gentlest limit that frees half of it:",
+		e.command("retention", first, text.Flag("--topic", first.Topic), fmt.Sprint("--free ", max(f.Bytes/2, 1))))}
 }
 
 // stateTopics are the ends of the names under which well-known tools keep their state.

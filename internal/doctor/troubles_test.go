@@ -126,11 +126,11 @@ func spaceTroubles() map[string]trouble {
 	return map[string]trouble{
 		"limit-per-partition": {
 			scene: scene{dir: holding(busy, aged("t", 1, hours(40)...)), overrides: []string{"t retention.bytes 100000"}, percentFull: 60},
-			code:  "limit-cannot-fit", severity: facts.Error, says: "--add-config retention.bytes=", bytes: 80 * batchBytes,
+			code:  "limit-cannot-fit", severity: facts.Error, says: "--add-config segment.bytes=1048588,retention.bytes=", bytes: 80 * batchBytes,
 		},
 		"limit-is-the-disk": {
 			scene: scene{dir: holding(busy), properties: "log.retention.bytes=100000\n", options: Options{Options: inspect.Options{Capacity: 100_000}}},
-			code:  "limit-cannot-fit", severity: facts.Error, says: "segment.bytes=1048576",
+			code:  "limit-cannot-fit", severity: facts.Error, says: "segment.bytes=1048588",
 		},
 		"filling": {
 			scene: scene{dir: holding(aged("_confluent-monitoring", 0, hours(40)...)), percentFull: 90},

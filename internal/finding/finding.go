@@ -28,6 +28,11 @@ type Entry struct {
 	order  int
 }
 
+// Listing is the catalogue as a document.
+type Listing struct {
+	Codes []Entry `json:"codes"`
+}
+
 var catalogue = map[facts.Code]Entry{}
 
 func (a Area) declare(code facts.Code, severity facts.Severity, explanation, advice string) facts.Code {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -16,7 +17,6 @@ const (
 	// causesExplained get their remedies, and causesListed a line, so that all fits one screen.
 	causesExplained = 2
 	causesListed    = 7
-	labelIndent     = "         "
 )
 
 // Doctor writes a diagnosis: the state of the disk, then the causes by rank.
@@ -171,8 +171,8 @@ func (p *Printer) explainCause(rank int, c doctor.Cause) {
 			p.plan("  Or     ", plan)
 		}
 	}
-	if len(c.Plans) == 0 && c.Remedy != "" {
-		p.remedy("  Do     ", c.Remedy)
+	if len(c.Plans) == 0 {
+		p.steps("  Do     ", finding.Steps(c.Finding))
 	}
 	if c.Avoid != "" {
 		p.Labelled("  Avoid  ", c.Avoid)
@@ -183,16 +183,7 @@ func (p *Printer) plan(label string, plan doctor.Plan) {
 	if plan.NeedsFreeBytes > 0 {
 		p.Labelled("  First  ", "Compaction writes before it frees: have "+text.Bytes(plan.NeedsFreeBytes)+" free.")
 	}
-	for _, step := range plan.Steps {
-		if step.Text != "" {
-			p.Labelled(label, step.Text)
-			label = labelIndent
-		}
-		if step.Command != "" {
-			p.Commands(label, step.Command)
-			label = labelIndent
-		}
-	}
+	p.steps(label, plan.Steps)
 	frees := text.Bytes(plan.FreesBytes)
 	if plan.Estimated && plan.Offline {
 		frees += ", if what is assumed holds"

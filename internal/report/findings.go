@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -47,7 +48,7 @@ func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
 		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(placeOf(f)+" ["+string(f.Code)+"]")) + "\n")
 		p.Labelled(indent, sentence(f.Message))
 		if f.Remedy != "" && (i == shown-1 || findings[i+1].Remedy != f.Remedy) {
-			p.remedy(indent, f.Remedy)
+			p.steps(indent, finding.Steps(f))
 		}
 	}
 	if rest := findings[shown:]; len(rest) > 0 {
@@ -70,15 +71,18 @@ func placeOf(f facts.Finding) string {
 	return cmp.Or(f.Path, f.Topic)
 }
 
-// remedy wraps prose, but not a line with a command in it, which must stay fit to paste.
-func (p *Printer) remedy(indent, remedy string) {
-	for line := range strings.SplitSeq(remedy, "\n") {
-		if strings.Contains(line, ".sh ") || strings.Contains(line, " --") {
-			p.Line("%s%s", indent, line)
-		} else {
-			p.Labelled(indent, line)
+// steps wraps advice, but not a command, which must stay fit to paste. Only the first line has the label.
+func (p *Printer) steps(label string, steps []finding.Step) {
+	indent := strings.Repeat(" ", len(label))
+	for _, step := range steps {
+		if step.Text != "" {
+			p.Labelled(label, step.Text)
+			label = indent
 		}
-		indent = strings.Repeat(" ", len(indent))
+		if step.Command != "" {
+			p.Commands(label, step.Command)
+			label = indent
+		}
 	}
 }
 

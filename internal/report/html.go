@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/doctor"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -50,7 +51,7 @@ type figure struct {
 // HTML writes a diagnosis as one page that loads nothing, and whose size is bounded.
 func HTML(w io.Writer, r *doctor.Report) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"safe": text.Safe, "safeLines": text.SafeLines, "bytes": text.Bytes, "count": text.Count[int], "percent": percent, "steps": remedySteps,
+		"safe": text.Safe, "safeLines": text.SafeLines, "bytes": text.Bytes, "count": text.Count[int], "percent": percent, "steps": finding.Steps,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -133,19 +134,4 @@ func causeViewsOf(causes []doctor.Cause) (views []causeView) {
 		views = append(views, view)
 	}
 	return views
-}
-
-// remedySteps tells the lines of a remedy that can be pasted from those that are prose.
-func remedySteps(remedy string) []doctor.Step {
-	var steps []doctor.Step
-	for line := range strings.SplitSeq(remedy, "\n") {
-		program, _, _ := strings.Cut(line, " ")
-		isCommand := strings.HasSuffix(program, ".sh") || program == "echo" || program == "kseg"
-		if isCommand && !strings.HasSuffix(line, ".") {
-			steps = append(steps, doctor.Step{Command: line})
-		} else {
-			steps = append(steps, doctor.Step{Text: line})
-		}
-	}
-	return steps
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -142,10 +141,4 @@ func TestChartMarksWhereTheCurveReachesEachLevel(t *testing.T) {
 	assert.InDelta(t, 3.0/8, c.Levels[2].X, 1e-9)
 	assert.InDelta(t, 0.1071, c.Levels[2].Y, 1e-4)
 	assert.Contains(t, c.Line, "L0.3750 0.1071")
-}
-
-func TestOnlyCommandsInARemedyAreOfferedForCopying(t *testing.T) {
-	assert.Equal(t, []doctor.Step{
-		{Text: "kseg retention --free SIZE finds the gentlest change."}, {Command: "kseg repair t-0 --apply"}, {Command: "kafka-configs.sh --describe"},
-	}, remedySteps("kseg retention --free SIZE finds the gentlest change.\nkseg repair t-0 --apply\nkafka-configs.sh --describe"))
 }

@@ -61,13 +61,13 @@ const (
 
 const copyNote = " If this is a copy of a running broker, the copy may be at fault."
 
-func salvageRemedy(p *facts.Partition) string {
-	return "Do not force a recovery: it cuts all that follows. Restore from a replica, or keep every intact batch:\n" +
-		"kseg repair " + text.Path(p.Path) + " --output DIR"
+func adviseSalvage(f facts.Finding, p *facts.Partition) facts.Finding {
+	return finding.Advise(f, "Do not force a recovery: it cuts all that follows. Restore from a replica, or keep every intact batch:",
+		"kseg repair "+text.Path(p.Path)+" --output DIR")
 }
 
-func rebuildRemedy(p *facts.Partition) string {
-	return "Stop the broker and rebuild it:\nkseg repair " + text.Path(p.Path) + " --apply"
+func adviseRebuild(f facts.Finding, p *facts.Partition) facts.Finding {
+	return finding.Advise(f, "Stop the broker and rebuild it:", "kseg repair "+text.Path(p.Path)+" --apply")
 }
 
 // span returns the offsets from first up to, but not including, end. It is nil if there are none.

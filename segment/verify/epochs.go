@@ -79,7 +79,7 @@ func (p *partition) readEpochs() []facts.Epoch {
 		}
 		return nil
 	}
-	f := facts.Finding{Code: CodeEpochs, Severity: facts.Error, Path: path, DataLost: new(false), Remedy: rebuildRemedy(p.Partition)}
+	f := adviseRebuild(facts.Finding{Code: CodeEpochs, Severity: facts.Error, Path: path, DataLost: new(false)}, p.Partition)
 	epochs, err := statefile.ParseEpochs(data)
 	if err != nil {
 		p.log.addMalformed(statefile.EpochsFile)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -36,7 +37,7 @@ func (s *starter) checkDir(dir *facts.Dir) {
 			f.Remedy = metaRemedy
 			s.refuse(f)
 		} else if name != statefile.CleanerFile || !s.options.CleanerOff {
-			f.Remedy = "Correct or remove it. To learn what removing it does, run kseg repair " + text.Path(dir.Path)
+			f = finding.Advise(f, "Correct or remove it. This says what removing it does:", "kseg repair "+text.Path(dir.Path))
 			s.takeOffline(dir, f)
 		}
 	}
@@ -48,10 +49,8 @@ func (s *starter) checkDir(dir *facts.Dir) {
 		})
 	}
 	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
-		s.refuse(facts.Finding{
-			Path: dir.Path, Message: fmt.Sprintf("the disk has %s free, and it must write before retention can run", text.Bytes(disk.AvailableBytes)),
-			Remedy: "Free space with kseg prune " + text.Path(dir.Path),
-		})
+		message := fmt.Sprintf("the disk has %s free, and it must write before retention can run", text.Bytes(disk.AvailableBytes))
+		s.refuse(finding.Advise(finding.New(CodeRefuses, dir.Path, message), "Free space:", "kseg prune "+text.Path(dir.Path)))
 	}
 }
 
@@ -63,9 +62,9 @@ func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *log) {
 		}.In(p))
 	}
 	for _, name := range l.malformed {
-		f := facts.Finding{Path: filepath.Join(p.Path, name), Message: "this file is malformed", Remedy: rebuildRemedy(p)}
+		f := adviseRebuild(facts.Finding{Path: filepath.Join(p.Path, name), Message: "this file is malformed"}, p)
 		if name == statefile.TopicIDFile {
-			f.Remedy = topicIDRemedy
+			f = finding.Advise(f, topicIDRemedy)
 		}
 		s.takeOffline(dir, f.In(p))
 	}

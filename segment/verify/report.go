@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -59,14 +60,17 @@ func (p *partition) reportDamage(s *scan) {
 func (p *partition) damageFinding(s *scan, d *Damage) facts.Finding {
 	f := facts.Finding{
 		Code: d.Kind, Severity: facts.Error, Path: s.log, Position: new(d.Position), Bytes: d.Bytes, Offsets: d.Offsets,
-		Message: sentence(d.detail), Remedy: salvageRemedy(p.Partition),
+		Message: sentence(d.detail),
 	}
+	f = adviseSalvage(f, p.Partition)
 	switch {
 	case s.unfinished(d) && d.Kind == CodeZeros:
-		f.Severity, f.DataLost, f.Bytes, f.Remedy = facts.Info, new(false), 0, ""
+		f.Severity, f.DataLost, f.Bytes = facts.Info, new(false), 0
+		f = finding.Advise(f, "")
 		f.Message = "The log ends with preallocated zeros, which the next start cuts off."
 	case s.unfinished(d):
-		f.Severity, f.DataLost, f.Remedy = facts.Info, new(false), ""
+		f.Severity, f.DataLost = facts.Info, new(false)
+		f = finding.Advise(f, "")
 		f.Message = "The last batch is incomplete, as a crash or a copy of a running broker leaves it. The next start cuts it off."
 	case d.Offsets == nil && s.last() && d == s.trailingDamage() && d.Kind != CodeZeros && !p.clean():
 		f.Message += " Nothing tells which offsets were there."
@@ -127,11 +131,10 @@ func (p *partition) reportTimeIndex(s *scan) IndexState {
 	case x.path == "" && p.rebuilds(s):
 		return IndexMissing
 	case x.path == "":
-		p.report(facts.Finding{
+		p.report(adviseRebuild(facts.Finding{
 			Code: CodeTimeIndexMissing, Severity: facts.Warning, Path: p.File(s.base, ".timeindex"), DataLost: new(false),
 			Message: p.orTheCopy("The file is missing, and a broker does not rebuild it: retention and look-ups by time go by the log's mtime."),
-			Remedy:  rebuildRemedy(p.Partition),
-		})
+		}, p.Partition))
 		return IndexMissing
 	case x.padded && !s.open && s.bytes > 0:
 		x.problem = ""
@@ -171,15 +174,18 @@ func (p *partition) reportIndex(s *scan, x *indexFile, f facts.Finding, effect s
 		return IndexSound
 	}
 	f.Path, f.Position, f.DataLost = x.path, new(x.position), new(false)
-	f.Message, f.Remedy = sentence(x.problem)+" "+effect, rebuildRemedy(p.Partition)
+	f.Message = sentence(x.problem) + " " + effect
+	f = adviseRebuild(f, p.Partition)
 	switch {
 	case s.open:
-		f.Severity, f.Message, f.Remedy = facts.Info, sentence(x.problem)+" The next start rebuilds it.", ""
+		f.Severity, f.Message = facts.Info, sentence(x.problem)+" The next start rebuilds it."
+		f = finding.Advise(f, "")
 	case p.mixed() && !x.padded:
 		f.Severity = facts.Info
 		f.Message += " A copy of a running broker has this if the cleaner replaced the segment meanwhile."
 	case p.rebuilds(s) && !p.running:
-		f.Severity, f.Message, f.Remedy = facts.Warning, p.orTheCopy(sentence(x.problem)+" The next start rebuilds it."), ""
+		f.Severity, f.Message = facts.Warning, p.orTheCopy(sentence(x.problem)+" The next start rebuilds it.")
+		f = finding.Advise(f, "")
 	case x.ahead || x.size == 0:
 		f.Message = p.orTheCopy(f.Message)
 	}

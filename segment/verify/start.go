@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -166,8 +165,11 @@ func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *log) {
 		s.start.RescanBytes += o.rescanBytes
 	}
 	if o.failure != nil {
-		remedy := cmp.Or(o.failure.remedy, salvageRemedy(p))
-		s.refuse(facts.Finding{Path: o.failed, Position: new(o.failure.position), Message: o.failure.cause, Remedy: remedy}.In(p))
+		f := facts.Finding{Path: o.failed, Position: new(o.failure.position), Message: o.failure.cause, Remedy: o.failure.remedy}
+		if f.Remedy == "" {
+			f = adviseSalvage(f, p)
+		}
+		s.refuse(f.In(p))
 		return
 	}
 	ps := PartitionStart{

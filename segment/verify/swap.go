@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -48,11 +49,11 @@ func (p *partition) checkSwap(s *scan, replacedEnd int64) {
 	f := facts.Finding{
 		Code: CodeSwap, Severity: facts.Error, Path: s.log, Position: new(s.bytes), Offsets: lost, DataLost: new(false),
 		Message: p.orTheCopy("This swap file breaks off, and the segments that it was made from are gone."),
-		Remedy:  salvageRemedy(p.Partition),
 	}
+	f = adviseSalvage(f, p.Partition)
 	if lost != nil {
 		f.Message = p.orTheCopy(fmt.Sprintf("This swap file is unfinished, yet a starting broker puts it in place of the original, which destroys %s.", describe(*lost)))
-		f.Remedy = "Before the next start, move this segment's .swap files out of the partition."
+		f = finding.Advise(f, "Before the next start, move this segment's .swap files out of the partition.")
 		p.log.replaced = append(p.log.replaced, *lost)
 		s.loaded.end = max(s.loaded.end, replacedEnd)
 		s.explained = true

@@ -1,0 +1,26 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/kseg/kseg/internal/finding"
+)
+
+// Explanation writes what a code means.
+func (p *Printer) Explanation(entry finding.Entry) {
+	p.write(p.Severity(entry.Severity) + " " + string(entry.Code) + "\n")
+	p.Labelled("Means   ", entry.Explanation)
+	p.Labelled("Do      ", entry.Advice)
+}
+
+// Codes lists the codes under their areas.
+func (p *Printer) Codes(listing finding.Listing) {
+	p.Line("kseg explain CODE also says what to do.")
+	for i, entry := range listing.Codes {
+		if i == 0 || listing.Codes[i-1].Area != entry.Area {
+			p.Blank()
+			p.Line("%s", entry.Area)
+		}
+		p.Labelled(fmt.Sprintf("  %-28s %-7s  ", entry.Code, entry.Severity), entry.Explanation)
+	}
+}
