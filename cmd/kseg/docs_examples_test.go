@@ -113,6 +113,8 @@ func demoValue(t *testing.T, f *pflag.Flag, given string) string {
 
 func demoPath(cmd *cobra.Command, given string) string {
 	switch {
+	case cmd.GroupID == "about":
+		return given
 	case given == "-" || strings.HasSuffix(given, ".scan"):
 		return "demo.scan"
 	case cmd.Name() == "replicas":

@@ -30,6 +30,9 @@ func readingLines(t *testing.T) (lines [][]string) {
 	own := map[string]string{"dump-log": "--print-data-log --files " + firstLog, "replicas": "data replicas", "forecast": "data --capacity 1GiB"}
 	now := fmt.Sprint(fixture.Load(t, fixture.Demo).Now)
 	for _, cmd := range commands(commandTree()) {
+		if cmd.GroupID == "about" {
+			continue
+		}
 		line := []string{cmd.Name(), "data"}
 		if given, ok := own[cmd.Name()]; ok {
 			line = append(line[:1], strings.Fields(given)...)

@@ -44,6 +44,7 @@ above --fail-on; 130 interrupted.`,
 			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),
 		}},
 		{"change", "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newMoveCmd(a), newRepairCmd(a)}},
+		{"about", "About kseg:", []*cobra.Command{newExplainCmd(a), newVersionCmd(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
 		for _, cmd := range group.commands {

@@ -4,8 +4,10 @@ package finding
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -47,6 +49,24 @@ func (a Area) declare(code facts.Code, severity facts.Severity, explanation, adv
 func Lookup(code facts.Code) (Entry, bool) {
 	entry, ok := catalogue[code]
 	return entry, ok
+}
+
+// Explain returns the entry of a code as someone typed it, perhaps with the brackets of a report.
+func Explain(typed string) (Entry, error) {
+	word := strings.ReplaceAll(strings.ToLower(strings.Trim(typed, "[]. ")), "_", "-")
+	if entry, ok := Lookup(facts.Code(word)); ok {
+		return entry, nil
+	}
+	var similar []string
+	for _, entry := range Catalogue() {
+		if word != "" && strings.Contains(string(entry.Code), word) {
+			similar = append(similar, string(entry.Code))
+		}
+	}
+	if len(similar) > 0 {
+		return Entry{}, fmt.Errorf("no finding has the code %q. These codes contain it: %s", typed, strings.Join(similar, ", "))
+	}
+	return Entry{}, fmt.Errorf("no finding has the code %q. kseg explain without a code lists them all", typed)
 }
 
 // Catalogue returns every entry, by area and then by code.

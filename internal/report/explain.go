@@ -6,11 +6,13 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 )
 
-// Explanation writes what a code means.
-func (p *Printer) Explanation(entry finding.Entry) {
-	p.write(p.Severity(entry.Severity) + " " + string(entry.Code) + "\n")
-	p.Labelled("Means   ", entry.Explanation)
-	p.Labelled("Do      ", entry.Advice)
+// Explanations writes what each code means, and what to do.
+func (p *Printer) Explanations(listing finding.Listing) {
+	for _, entry := range listing.Codes {
+		p.write(p.Severity(entry.Severity) + " [" + string(entry.Code) + "]\n")
+		p.Labelled("What it means  ", entry.Explanation)
+		p.Labelled("What to do     ", entry.Advice)
+	}
 }
 
 // Codes lists the codes under their areas.
