@@ -135,6 +135,7 @@ func Describe(r facts.OffsetRange) string {
 
 // Damage returns the warnings and errors that p's facts show about its records: segments that end
 // badly, checksums that fail, and missing offsets. Every command that rests on p reports them.
+// The gaps of a metadata log are left to its replay, which knows what its snapshots make up for.
 func Damage(p *facts.Partition, c Compaction) (found []facts.Finding) {
 	for i := range p.Segments {
 		s := &p.Segments[i]
@@ -152,7 +153,7 @@ func Damage(p *facts.Partition, c Compaction) (found []facts.Finding) {
 		}
 	}
 	for _, gap := range p.Gaps {
-		if f, matters := GapFinding(p, gap, c); matters && f.Severity != facts.Info {
+		if f, matters := GapFinding(p, gap, c); matters && f.Severity != facts.Info && !p.IsMetadataLog() {
 			found = append(found, f)
 		}
 	}

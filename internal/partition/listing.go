@@ -3,6 +3,7 @@ package partition
 import (
 	"cmp"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,6 +46,32 @@ func (f File) Current() bool { return f.Canonical && f.Suffix == statefile.NoSuf
 func List(p *facts.Partition) (*Listing, error) {
 	entries, err := vfs.ReadDir(p.FS, p.Path)
 	return NewListing(entries), err
+}
+
+// Relist returns p with the names and lengths of the files that are there now, or p itself if it
+// cannot be listed. A reader starts again from it when a running broker has taken files away.
+func Relist(p *facts.Partition) *facts.Partition {
+	listing, err := List(p)
+	if err != nil || len(listing.Segments)+len(listing.Others) == 0 {
+		return p
+	}
+	size := func(e vfs.Entry) int64 {
+		info, _ := vfs.Stat(p.FS, filepath.Join(p.Path, e.Name)) // reading meets any failure
+		return info.Bytes
+	}
+	now := *p
+	now.Segments, now.Snapshots, now.Leftovers, now.Gaps = nil, nil, nil, nil
+	for _, s := range listing.Segments {
+		now.Segments = append(now.Segments, facts.Segment{BaseOffset: s.Base, Bytes: size(s.Log)})
+	}
+	for _, f := range listing.Others {
+		if f.IsLeftover() {
+			now.Leftovers = append(now.Leftovers, facts.Leftover{Name: f.Name, Bytes: size(f.Entry)})
+		} else if f.Current() && f.Kind == statefile.RaftSnapshot {
+			now.Snapshots = append(now.Snapshots, facts.RaftSnapshot{EndOffset: f.Offset, Epoch: f.Epoch})
+		}
+	}
+	return &now
 }
 
 // NewListing sorts the entries of a partition directory, which may come in any order.
@@ -100,8 +127,8 @@ func (f File) IsLeftover() bool {
 // isOrphanIndex reports whether one of Others is the index of a log that is not there.
 func (f File) isOrphanIndex() bool { return f.Current() && new(SegmentFiles).take(f) }
 
-// Snapshots returns the producer snapshots or the KRaft snapshots, oldest first.
-func (l *Listing) Snapshots(kind statefile.Kind) (found []File) {
+// Of returns those of Others that are of a kind and have their usual name, oldest first.
+func (l *Listing) Of(kind statefile.Kind) (found []File) {
 	for _, f := range l.Others {
 		if f.Kind == kind && f.Current() {
 			found = append(found, f)

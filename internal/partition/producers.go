@@ -40,8 +40,8 @@ func ReadSnapshot(p *facts.Partition, offset int64) (*Snapshot, error) {
 
 // SnapshotOffsets returns those of the producer snapshots from first to last, in order.
 func (l *Listing) SnapshotOffsets(first, last int64) (offsets []int64) {
-	for _, f := range l.Others {
-		if f.Kind == statefile.ProducerSnapshot && f.Current() && f.Offset >= first && f.Offset <= last {
+	for _, f := range l.Of(statefile.ProducerSnapshot) {
+		if f.Offset >= first && f.Offset <= last {
 			offsets = append(offsets, f.Offset)
 		}
 	}

@@ -9,8 +9,7 @@ import (
 
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -38,7 +37,7 @@ func summarize(ctx context.Context, p *facts.Partition, s *facts.Segment, depth 
 		s.Scan = &facts.Scan{Depth: facts.DepthFull, NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp, MinTimestamp: facts.NoTimestamp}
 		return nil
 	}
-	file, err := segment.Open(p.File(s.BaseOffset, ".log"), options)
+	file, err := partition.OpenSegment(p, s.BaseOffset, options)
 	if err != nil {
 		return err
 	}
@@ -63,12 +62,7 @@ func (j *partitionJob) view(ctx context.Context, s *facts.Segment, fn func(*segm
 	if options.Access == segment.Auto {
 		options.Access = segment.Pread // only a few batches are wanted
 	}
-	file, err := segment.Open(j.p.File(s.BaseOffset, ".log"), options)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.View(ctx, fn)
+	return partition.ViewSegment(ctx, j.p, s.BaseOffset, options, fn)
 }
 
 // readOldest finds the first batch on disk.
@@ -97,28 +91,19 @@ func (j *partitionJob) readOldest(ctx context.Context) {
 	}
 }
 
-// readProducers summarises the newest producer snapshot that parses, as a broker loads it.
-func (j *partitionJob) readProducers(files *listing) {
-	for _, file := range slices.Backward(files.others) {
-		if !file.current() || file.Kind != statefile.ProducerSnapshot {
-			continue
-		}
-		data, err := vfs.ReadFile(j.fsys, j.file(file.name), limits.ProducerSnapshotBytes)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			j.report(unreadable(j.file(file.name), err))
-			return
-		}
-		snapshot, err := statefile.ParseSnapshot(data)
-		if err == nil {
-			j.p.Producers = &facts.Producers{Offset: file.Offset, Bytes: int64(len(data)), Count: snapshot.Len(), Open: snapshot.Open()}
-			return
-		}
+// readProducers summarises the producer snapshot that a broker loads.
+func (j *partitionJob) readProducers(files *partition.Listing) {
+	snapshot, passed, err := partition.NewestSnapshot(j.p, files.SnapshotOffsets(0, End))
+	for _, corrupt := range passed {
 		j.report(facts.Finding{
-			Code: finding.BadProducerSnapshot, Severity: facts.Info, Path: j.file(file.name), DataLost: new(false),
-			Message: err.Error() + "; a broker drops it and replays the log from an older one",
+			Code: finding.BadProducerSnapshot, Severity: facts.Info, Path: corrupt.Path, DataLost: new(false),
+			Message: corrupt.Error() + "; a broker drops it and replays the log from an older one",
 		})
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		j.report(unreadable(failure.Path, err))
+	} else if snapshot != nil {
+		j.p.Producers = &facts.Producers{Offset: snapshot.Offset, Bytes: snapshot.Bytes, Count: snapshot.Len(), Open: snapshot.Open()}
 	}
 }
 
@@ -127,8 +112,8 @@ func (j *partitionJob) readProducers(files *listing) {
 const txnEntriesChecked = 128
 
 // hasBadTxnEntry reports whether an entry of the .txnindex ends below the segment.
-func (j *partitionJob) hasBadTxnEntry(files *segmentFiles) (bool, error) {
-	file, err := vfs.Open(j.fsys, j.file(files.txnIndex))
+func (j *partitionJob) hasBadTxnEntry(files *partition.SegmentFiles) (bool, error) {
+	file, err := vfs.Open(j.fsys, j.file(files.TxnIndex.Name))
 	if err != nil {
 		return false, err
 	}
@@ -136,9 +121,9 @@ func (j *partitionJob) hasBadTxnEntry(files *segmentFiles) (bool, error) {
 	buffer := make([]byte, txnEntriesChecked*index.TxnEntrySize)
 	for {
 		n, err := io.ReadFull(file, buffer)
-		entries := index.NewTxns(buffer[:n], files.base)
+		entries := index.NewTxns(buffer[:n], files.Base)
 		for i := range entries.Len() {
-			if entries.Entry(i).LastOffset < files.base {
+			if entries.Entry(i).LastOffset < files.Base {
 				return true, nil
 			}
 		}

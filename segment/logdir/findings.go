@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -19,17 +20,7 @@ type reporter struct {
 
 func (r *reporter) report(f facts.Finding) { r.findings = append(r.findings, f) }
 
-func unreadable(path string, err error) facts.Finding {
-	f := facts.Finding{
-		Code: finding.Unreadable, Severity: facts.Error, Path: path,
-		Message: "cannot be read: " + vfs.Cause(err).Error(),
-		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		f.Remedy = "Run kseg as the broker's user, or as root."
-	}
-	return f
-}
+var unreadable = partition.Unreadable
 
 // malformed reports a small file that a broker does not start on.
 func malformed(code facts.Code, path string, err error) facts.Finding {

@@ -88,10 +88,17 @@ type loader struct {
 
 func (l *loader) surveys() bool { return l.Detail >= facts.DetailSurvey }
 
+// surveyedEnds is how many closed segments a survey reads the ends of without a cause, shared among
+// the partitions. That takes milliseconds, and shows the torn ones in a small directory or one topic.
+const surveyedEnds = 256
+
 func (l *loader) readPartitions(ctx context.Context, jobs []*partitionJob) error {
 	var progress sync.Mutex
 	done := 0
 	return inParallel(ctx, len(jobs), l.Segment.Jobs, func(i int) {
+		if jobs[i].detail >= facts.DetailSurvey {
+			jobs[i].closedEnds = surveyedEnds / len(jobs)
+		}
 		jobs[i].read(ctx, max(1, l.Segment.Jobs/len(jobs)))
 		if l.OnPartition != nil {
 			progress.Lock()

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/kraft"
-	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -24,9 +23,9 @@ const metadataAttempts = 3
 // readMetadata replays a metadata log: its newest usable snapshot, and the records after it.
 func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options) (*facts.Metadata, []facts.Finding) {
 	for attempt := 1; ; attempt++ {
-		m := metadataReader{history: history{p: p, open: open}, witnesses: witnessesIn(p.Path)}
+		m := metadataReader{contiguousLog: contiguousLog{p: p, open: open}}
 		if attempt > 1 {
-			m.p = listMetadataAgain(*p)
+			m.p = partition.Relist(p)
 		}
 		m.run(ctx)
 		if ctx.Err() != nil {
@@ -39,39 +38,23 @@ func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options)
 }
 
 type metadataReader struct {
-	history
+	contiguousLog
 	replay *kraft.Replay
 	// unusable says why the newest snapshot was passed over.
 	unusable *facts.Finding
-	witnesses
-}
-
-// witnesses are the names of files that show how far a log has come, should a copy have lost its end.
-type witnesses struct {
-	// producers is the offset of the newest producer snapshot, which a roll or a stop writes at the
-	// log's end. indexed is the newest base offset of an index.
-	producers, indexed int64
-}
-
-func witnessesIn(path string) (w witnesses) {
-	for _, name := range currentFiles(path) {
-		switch name.Kind {
-		case statefile.ProducerSnapshot:
-			w.producers = name.Offset
-		case statefile.Index, statefile.TimeIndex:
-			w.indexed = name.Offset
-		}
-	}
-	return w
 }
 
 func (m *metadataReader) run(ctx context.Context) {
 	m.apply = func(r *record.Record) error { return m.replay.Apply(r.Value) }
 	m.gap = func() { m.replay.Gap() }
+	// A roll or a stop writes a producer snapshot at the log's end, should a copy have lost that.
+	listing, _ := partition.List(m.p)
+	recorded := slices.Max(append(listing.SnapshotOffsets(0, End), 0))
 	m.loadSnapshot(ctx)
 	m.read(ctx)
 
 	lost := facts.Finding{Severity: facts.Warning, Path: m.p.Path}
+	indexed, orphan := m.indexBeyondSegments()
 	switch n := len(m.p.Snapshots); {
 	case m.p.Incomplete:
 		lost.Message = "not all of its files could be examined"
@@ -81,16 +64,23 @@ func (m *metadataReader) run(ctx context.Context) {
 		lost.Message = fmt.Sprintf("offsets %d to %d are missing", m.next, m.p.Snapshots[n-1].EndOffset-1)
 	case m.next == 0:
 		lost.Message = "it holds no records"
-	case m.next < m.producers:
+	case m.next < recorded:
 		m.changed = true // a running broker may have rolled since the segments were listed
-		lost.Message = fmt.Sprintf("its end, offsets %d to %d, is missing", m.next, m.producers-1)
-	case m.p.Segments[len(m.p.Segments)-1].BaseOffset < m.indexed:
+		lost.Message = fmt.Sprintf("its end, offsets %d to %d, is missing", m.next, recorded-1)
+	case orphan:
 		m.changed = true
-		lost.Message = fmt.Sprintf("its newest segment, %d, has an index and no .log file", m.indexed)
+		lost.Message = fmt.Sprintf("its newest segment, %d, has an index and no .log file", indexed)
 	default:
 		return
 	}
 	m.lose(lost)
+}
+
+func (m *metadataReader) indexBeyondSegments() (base int64, found bool) {
+	if n := len(m.p.Segments); n > 0 {
+		return partition.OrphanIndex(m.p, facts.OffsetRange{First: m.p.Segments[n-1].BaseOffset, Last: End})
+	}
+	return 0, false
 }
 
 // loadSnapshot starts the replay from the newest snapshot that is whole, or else from nothing.
@@ -98,7 +88,7 @@ func (m *metadataReader) loadSnapshot(ctx context.Context) {
 	for _, s := range slices.Backward(m.p.Snapshots) {
 		path := filepath.Join(m.p.Path, fmt.Sprintf("%020d-%010d.checkpoint", s.EndOffset, s.Epoch))
 		m.replay, m.trouble, m.lastWrite = kraft.NewReplay(), nil, 0
-		err := viewFile(ctx, path, m.open, func(c *segment.Cursor) error { return m.readSnapshot(c, path) })
+		err := partition.ViewFile(ctx, path, m.open, func(c *segment.Cursor) error { return m.readSnapshot(c, path) })
 		if err == nil {
 			m.next = s.EndOffset
 			m.replay.EndSnapshot()
@@ -119,7 +109,7 @@ func (m *metadataReader) readSnapshot(c *segment.Cursor, path string) error {
 		case batch.BaseOffset() != next:
 			err = fmt.Errorf("offset %d is found where %d is due", batch.BaseOffset(), next)
 		case !batch.Control():
-			err = m.readRecords(c, path)
+			err = m.readRecords(c.Records(), path, c.Position())
 		case m.readSnapshotControl(c.Records()):
 			return nil
 		}
@@ -169,38 +159,4 @@ func (m *metadataReader) result() (*facts.Metadata, []facts.Finding) {
 		findings = append(findings, f.In(m.p))
 	}
 	return metadata, findings
-}
-
-// listMetadataAgain returns p with the names of the files that are there now. A live broker deletes
-// old segments and snapshots once it has written a new snapshot.
-func listMetadataAgain(p facts.Partition) *facts.Partition {
-	names := currentFiles(p.Path)
-	if len(names) == 0 {
-		return &p
-	}
-	p.Segments, p.Snapshots = nil, nil
-	for _, name := range names {
-		switch name.Kind {
-		case statefile.Log:
-			p.Segments = append(p.Segments, facts.Segment{BaseOffset: name.Offset})
-		case statefile.RaftSnapshot:
-			p.Snapshots = append(p.Snapshots, facts.RaftSnapshot{EndOffset: name.Offset, Epoch: name.Epoch})
-		}
-	}
-	return &p
-}
-
-// currentFiles returns the files that a broker uses in a partition, by offset, or none if it cannot
-// be listed.
-func currentFiles(path string) (names []statefile.FileName) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil
-	}
-	for _, entry := range entries {
-		if name := statefile.ParseFileName(entry.Name()); name.Canonical && name.Suffix == statefile.NoSuffix {
-			names = append(names, name)
-		}
-	}
-	return names
 }

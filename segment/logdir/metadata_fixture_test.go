@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -38,7 +39,7 @@ func TestReplayedMetadataIsWhatTheBrokerDescribes(t *testing.T) {
 		return lines
 	}
 	for _, name := range fixture.Names() {
-		p := listMetadataAgain(facts.Partition{Path: fixture.Path(name, "data", "__cluster_metadata-0"), Marker: facts.MarkerJSON})
+		p := partition.Relist(&facts.Partition{Path: fixture.Path(name, "data", "__cluster_metadata-0"), Marker: facts.MarkerJSON})
 		m, findings := readMetadata(t.Context(), p, segment.Options{})
 		assert.Empty(t, findings, name)
 
@@ -68,7 +69,7 @@ func TestReplayedMetadataIsWhatTheBrokerDescribes(t *testing.T) {
 func TestAStoppedBrokersMetadataIsIncompleteWhereverItIsCut(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture.Path("metadata", "data", "__cluster_metadata-0"))))
-	p := listMetadataAgain(facts.Partition{Path: dir}) // without the marker, which cp may leave out too
+	p := partition.Relist(&facts.Partition{Path: dir}) // without the marker, which cp may leave out too
 	logs, err := filepath.Glob(filepath.Join(dir, "*.log"))
 	require.NoError(t, err)
 	newest := slices.Max(logs)

@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// history reads a log whose offsets have no holes, so that it can tell when records are lost.
+// contiguousLog reads a log whose offsets have no holes, so that it can tell when records are lost.
 // Damage that costs none of the wanted records is passed over.
-type history struct {
+type contiguousLog struct {
 	p    *facts.Partition
 	open segment.Options
 	// next is the first offset that is still wanted.
@@ -32,125 +34,95 @@ type history struct {
 
 	begun bool
 	// failure is what has stood in the way since the last sound batch.
-	failure error
+	failure *facts.Finding
 }
 
-func (h *history) read(ctx context.Context) {
-	segments := h.p.Segments
-	for len(segments) > 1 && segments[1].BaseOffset <= h.next {
-		segments = segments[1:]
+func (l *contiguousLog) read(ctx context.Context) {
+	whole := *l.p
+	whole.Only, whole.Gaps = nil, nil
+	log, err := partition.OpenLog(ctx, &whole, partition.ReadOptions{SkipDamaged: true, OnFinding: l.note, Segment: l.open})
+	if err != nil || log.Batches(ctx, l.next, End, l.readBatch) != nil {
+		return // cancelled
 	}
-	for _, s := range segments {
-		path := h.p.File(s.BaseOffset, ".log")
-		if s.BaseOffset > h.next {
-			h.skipTo(s.BaseOffset, path)
-		}
-		if err := viewFile(ctx, path, h.open, func(c *segment.Cursor) error { return h.readSegment(c, path) }); err != nil {
-			h.failure = cmp.Or(h.failure, err)
-			h.changed = h.changed || isChange(err)
-		}
+	if n := len(l.p.Segments); n > 0 && l.next < l.p.Segments[n-1].BaseOffset {
+		l.skipTo(l.p.Segments[n-1].BaseOffset, l.p.File(l.p.Segments[n-1].BaseOffset, ".log"))
 	}
-	if h.failure != nil && !h.endsInWrite() {
-		h.lose(failureFinding(h.p.Path, h.failure))
+	if l.failure != nil {
+		l.lose(*l.failure)
 	}
 }
 
-func viewFile(ctx context.Context, path string, open segment.Options, read func(*segment.Cursor) error) error {
-	file, err := segment.Open(path, open)
-	if err != nil {
-		return err
+// note takes what the reader could not read. Whether that costs records shows at the next batch.
+func (l *contiguousLog) note(met facts.Finding) {
+	f := facts.Finding{Severity: facts.Error, Path: met.Path, Position: met.Position, Message: met.Message}
+	switch {
+	case met.Code == finding.MissingOffsets, met.Code == finding.BadOffset:
+		return // the offsets themselves show that
+	case met.Code == finding.SegmentVanished, met.Code == finding.Unreadable:
+		f.Severity, f.Remedy, l.changed = facts.Warning, met.Remedy, true
+	case met.Severity == facts.Info && !l.p.Marker.Clean():
+		return // with the marker, settings rest on no unfinished write, though a broker would cut it off
 	}
-	return cmp.Or(file.View(ctx, read), file.Close())
+	l.failure = cmp.Or(l.failure, &f)
 }
 
 func isChange(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk)
 }
 
-// endsInWrite reports whether the failure is only the unfinished write of a live or crashed broker.
-func (h *history) endsInWrite() bool {
-	damage, ok := errors.AsType[*segment.CorruptionError](h.failure)
-	if !ok || damage.Path != h.p.File(h.p.Segments[len(h.p.Segments)-1].BaseOffset, ".log") {
-		return false
-	}
-	return (damage.Tail == facts.TailZeros || damage.Tail == facts.TailTorn) && !h.p.Marker.Clean()
-}
-
-func (h *history) readSegment(c *segment.Cursor, path string) error {
-	if !h.begun {
-		c.SeekOffset(h.next)
-	}
-	for {
-		var err error
-		if c.Next() {
-			err = c.Locate(h.readBatch(c, path))
-		} else if err = c.Err(); err == nil {
-			return nil
-		}
-		if err != nil {
-			if h.failure = cmp.Or(h.failure, err); !c.Resync() {
-				return nil
-			}
-		}
-	}
-}
-
-func (h *history) readBatch(c *segment.Cursor, path string) error {
-	batch := c.Batch()
-	if err := batch.CheckCRC(); err != nil {
-		return err
-	}
+func (l *contiguousLog) readBatch(c *partition.Cursor) error {
+	batch, path := c.Batch(), c.Path()
 	switch base := batch.BaseOffset(); {
-	case base > h.next:
-		h.skipTo(base, path)
-	case base < h.next && h.begun:
+	case base > l.next:
+		l.skipTo(base, path)
+	case base < l.next && l.begun:
 		// No CRC covers the offset, so the order in the file is the better evidence.
-		h.lose(facts.Finding{
+		l.lose(facts.Finding{
 			Severity: facts.Error, Path: path, Position: new(c.Position()),
-			Message: fmt.Sprintf("offset %d follows offset %d", base, h.next-1),
+			Message: fmt.Sprintf("offset %d follows offset %d", base, l.next-1),
 		})
-		h.next = base
+		l.next = base
 	}
-	if h.failure = nil; batch.LastOffset() < h.next {
+	if l.failure = nil; batch.LastOffset() < l.next {
 		return nil
 	}
 	if !batch.Control() {
-		if err := h.readRecords(c, path); err != nil {
-			return err
+		if err := l.readRecords(c.Records(), path, c.Position()); err != nil {
+			l.failure = new(failureFinding(path, c.Locate(err)))
+			return nil
 		}
 	}
-	h.next, h.begun, h.lastWrite = batch.LastOffset()+1, true, max(h.lastWrite, batch.MaxTimestamp())
+	l.next, l.begun, l.lastWrite = batch.LastOffset()+1, true, max(l.lastWrite, batch.MaxTimestamp())
 	return nil
 }
 
-func (h *history) readRecords(c *segment.Cursor, path string) error {
-	records := c.Records()
+func (l *contiguousLog) readRecords(records *record.Reader, path string, position int64) error {
 	for records.Next() {
 		r := records.Record()
-		if r.Offset < h.next {
+		if r.Offset < l.next {
 			continue
 		}
-		if err := h.apply(r); err != nil && h.trouble == nil {
-			h.trouble = new(undecodedFinding(path, c.Position(), r.Offset, err))
+		if err := l.apply(r); err != nil && l.trouble == nil {
+			l.trouble = new(undecodedFinding(path, position, r.Offset, err))
 		}
 	}
 	return records.Err()
 }
 
 // skipTo gives up the offsets below the given one, which was found in the file at path.
-func (h *history) skipTo(offset int64, path string) {
-	f := facts.Finding{Severity: facts.Warning, Path: path, Message: fmt.Sprintf("offsets %d to %d are missing", h.next, offset-1)}
-	if h.failure != nil {
-		f = failureFinding(path, h.failure)
+func (l *contiguousLog) skipTo(offset int64, path string) {
+	f := facts.Finding{Severity: facts.Warning, Path: path, Message: fmt.Sprintf("offsets %d to %d are missing", l.next, offset-1)}
+	if l.failure != nil {
+		f = *l.failure
 	}
-	f.Offsets = &facts.OffsetRange{First: h.next, Last: offset - 1}
-	h.lose(f)
-	h.next, h.failure = offset, nil
+	f.Offsets = &facts.OffsetRange{First: l.next, Last: offset - 1}
+	l.lose(f)
+	l.next, l.failure = offset, nil
 }
 
-func (h *history) lose(f facts.Finding) {
-	h.trouble = cmp.Or(h.trouble, &f)
-	h.gap()
+func (l *contiguousLog) lose(f facts.Finding) {
+	l.trouble = cmp.Or(l.trouble, &f)
+	l.gap()
 }
 
 // failureFinding describes why a file could not be read. The path stands in if the error has none.

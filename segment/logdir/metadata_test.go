@@ -11,6 +11,7 @@ import (
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/internal/testutil/wiretest"
 	"github.com/kseg/kseg/segment"
@@ -140,7 +141,7 @@ func TestMetadataSurvivesWhatLosesNothingAndReportsTheRest(t *testing.T) {
 				require.NoError(t, logtest.Edit(filepath.Join(path, file), edit))
 			}
 			for _, access := range []segment.Access{segment.Mmap, segment.Pread} {
-				m, findings := readMetadata(t.Context(), listMetadataAgain(facts.Partition{Path: path, Marker: c.marker}), segment.Options{Access: access})
+				m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path, Marker: c.marker}), segment.Options{Access: access})
 				require.Len(t, m.Topics, 1)
 				assert.Equal(t, c.retention, m.Topics[0].Settings["retention.ms"])
 				assert.Equal(t, c.end, m.EndOffset)
@@ -157,7 +158,7 @@ func TestMetadataSurvivesWhatLosesNothingAndReportsTheRest(t *testing.T) {
 
 func TestMetadataIsListedAgainWhenFilesVanish(t *testing.T) {
 	path := metadataLog(t)
-	stale := listMetadataAgain(facts.Partition{Path: path})
+	stale := partition.Relist(&facts.Partition{Path: path})
 	stale.Snapshots = stale.Snapshots[:1]
 	require.NoError(t, os.Remove(filepath.Join(path, raftOlder)))
 	require.NoError(t, os.Remove(filepath.Join(path, raftLog0)))
@@ -172,15 +173,15 @@ func TestUnreadableSnapshotsMatterOnlyWhenTheLogIsCut(t *testing.T) {
 	path := metadataLog(t)
 	for _, name := range []string{raftOlder, raftNewer} { // a directory is unreadable even for root
 		require.NoError(t, os.Remove(filepath.Join(path, name)))
-		require.NoError(t, os.Mkdir(filepath.Join(path, name), 0o700))
+		require.NoError(t, os.Symlink(".", filepath.Join(path, name)))
 	}
-	m, findings := readMetadata(t.Context(), listMetadataAgain(facts.Partition{Path: path}), segment.Options{})
+	m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{})
 	assert.False(t, m.Incomplete)
 	require.Len(t, findings, 1)
 	assert.Equal(t, facts.Info, findings[0].Severity)
 
 	require.NoError(t, os.Remove(filepath.Join(path, raftLog0)))
-	m, findings = readMetadata(t.Context(), listMetadataAgain(facts.Partition{Path: path}), segment.Options{})
+	m, findings = readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{})
 	assert.True(t, m.Incomplete)
 	assert.Equal(t, []facts.Topic{{Name: "orders", Settings: map[string]string{"retention.ms": "7"}}}, m.Topics)
 	require.Len(t, findings, 2)
@@ -195,7 +196,7 @@ func TestUploadsNeedACommittedAndUnbrokenHistory(t *testing.T) {
 		first.Added(0, 99), first.Updated(wiretest.CopyFinished), second.Added(100, 199), second.Updated(wiretest.CopyFinished),
 	)}}}.Write(t.TempDir())
 	require.NoError(t, err)
-	p := listMetadataAgain(facts.Partition{Path: path})
+	p := partition.Relist(&facts.Partition{Path: path})
 
 	for highWatermark, want := range map[facts.Checkpoint]int64{{}: 199, {State: facts.Present, Offset: 4}: 199, {State: facts.Present, Offset: 3}: 99} {
 		p.HighWatermark = highWatermark

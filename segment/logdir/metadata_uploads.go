@@ -21,7 +21,7 @@ func readUploads(ctx context.Context, partitions []*facts.Partition, open segmen
 			continue
 		}
 		var replay kraft.Uploads
-		h := history{p: p, open: open, next: p.Segments[0].BaseOffset, gap: func() {}}
+		h := contiguousLog{p: p, open: open, next: p.Segments[0].BaseOffset, gap: func() {}}
 		h.apply = func(r *record.Record) error {
 			return replay.Apply(r.Value, p.HighWatermark.State != facts.Present || r.Offset < p.HighWatermark.Offset)
 		}

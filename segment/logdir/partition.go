@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -23,6 +25,8 @@ type partitionJob struct {
 	detail  facts.Detail
 	related bool // the partition is read only as evidence about others
 	tally   tally
+	// closedEnds is how many of the newest closed segments have their ends read in any case.
+	closedEnds int
 	// changed is set when a file that was listed is gone or has shrunk, as under a live broker.
 	changed bool
 }
@@ -33,7 +37,7 @@ const attempts = 5
 // read fills in the partition. It spreads its system calls over the given number of goroutines.
 func (j *partitionJob) read(ctx context.Context, goroutines int) {
 	blank := *j.p
-	for range attempts {
+	for attempt := range attempts {
 		*j.p, j.reporter, j.tally, j.changed = blank, reporter{fsys: blank.FS}, tally{}, false
 		if err := j.readOnce(ctx, goroutines); errors.Is(err, fs.ErrNotExist) {
 			*j.p, j.findings = facts.Partition{}, nil
@@ -42,7 +46,8 @@ func (j *partitionJob) read(ctx context.Context, goroutines int) {
 			j.p.Incomplete = true
 			j.report(unreadable(j.p.Path, err))
 		}
-		if !j.changed || ctx.Err() != nil {
+		// A listing can miss the segments that a running broker creates meanwhile.
+		if unsure := attempt == 0 && !blank.Marker.Clean() && hasHole(j.p); !j.changed && !unsure || ctx.Err() != nil {
 			break
 		}
 	}
@@ -50,6 +55,10 @@ func (j *partitionJob) read(ctx context.Context, goroutines int) {
 	for i := range j.findings {
 		j.findings[i] = j.findings[i].In(j.p)
 	}
+}
+
+func hasHole(p *facts.Partition) bool {
+	return slices.ContainsFunc(p.Gaps, func(gap facts.Gap) bool { return gap.Kind == facts.GapBetween || gap.Trace != "" })
 }
 
 // isGone reports whether a partition was deleted while it was read.
@@ -61,16 +70,20 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 		return err
 	}
 	defer dir.Close()
-	files, err := j.listFiles(dir)
+	entries, err := dir.Entries()
 	if err != nil {
 		return err
 	}
-	if err := j.statSegments(ctx, dir, files, goroutines); err != nil {
+	files := partition.NewListing(entries)
+	lastIndexed, err := j.statSegments(ctx, dir, files.Segments, goroutines)
+	if err != nil {
 		return nil // cancelled, which Load reports
 	}
-	j.accountFor(dir, files)
+	j.accountFor(dir, files.Others)
 	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseTopicID)
 	j.scanSegments(ctx)
+	gaps := partition.GapFinder{Partition: j.p, Options: j.options.Segment}
+	gaps.Find(ctx, files, lastIndexed, j.closedEnds)
 	if j.detail >= facts.DetailSurvey {
 		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseEpochs)
 		j.readProducers(files)

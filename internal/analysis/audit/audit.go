@@ -16,7 +16,7 @@ import (
 
 // Snapshot returns the findings of reading, of the settings and about the copy as a whole.
 func Snapshot(m *model.Model) []facts.Finding {
-	findings := slices.Concat(m.Snapshot.Findings, m.SettingsFindings())
+	findings := slices.Concat(m.Snapshot.Findings, m.SettingsFindings(), Damage(m))
 	for b := range m.Snapshot.Brokers {
 		for d := range m.Snapshot.Brokers[b].Dirs {
 			if dir := &m.Snapshot.Brokers[b].Dirs[d]; !m.OwnModTimes(dir) {

@@ -2,19 +2,24 @@ package audit
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
 
-const runVerify = "kseg verify says what is lost and what a starting broker would do."
+// Damage returns the damage to records that loading has met, in every partition.
+func Damage(m *model.Model) (findings []facts.Finding) {
+	for _, r := range m.Replicas() {
+		findings = append(findings, partition.Damage(r.Partition, partition.Compaction{Configured: r.Policy.Compact})...)
+	}
+	return findings
+}
 
-// Files returns what is wrong with a partition's segments, as far as they were read.
+// Files returns what else is wrong with a partition's segments, as far as they were read.
 func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 	var findings []facts.Finding
 	for i := range r.Segments {
@@ -22,7 +27,10 @@ func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 		if s.Scan == nil || !r.Asked(s.BaseOffset) {
 			continue
 		}
-		for _, f := range [...]facts.Finding{tail(r, i), badCRCs(s), outside(r, i), timeIndex(r, i, plan.Segments[i])} {
+		if partition.Unfinished(r.Partition, i == len(r.Segments)-1, s.Scan.Tail) {
+			findings = append(findings, partition.TailFinding(r.Partition, i))
+		}
+		for _, f := range [...]facts.Finding{outside(r, i), timeIndex(r, i, plan.Segments[i])} {
 			if f.Code == "" {
 				continue
 			}
@@ -46,45 +54,13 @@ func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 	return findings
 }
 
-func tail(r *model.Replica, i int) facts.Finding {
-	s := &r.Segments[i]
-	rest := text.Bytes(s.Bytes - s.Scan.ValidBytes)
-	f := facts.Finding{Severity: facts.Error, Position: new(s.Scan.ValidBytes), Remedy: runVerify}
-	switch s.Scan.Tail {
-	case facts.TailNone:
-		return facts.Finding{}
-	case facts.TailCorrupt:
-		f.Code, f.Message = finding.CorruptBatch, "no batch starts here, so the last "+rest+" cannot be read in order"
-		return f
-	case facts.TailTorn:
-		f.Code, f.Message = finding.TornTail, "the last "+rest+" are a truncated batch"
-	case facts.TailZeros:
-		f.Code, f.Message = finding.ZeroTail, "the last "+rest+" are zeros"
-	}
-	if i == len(r.Segments)-1 && (!r.Marker.Clean() || r.IsMetadataLog()) {
-		f.Severity, f.Remedy = facts.Info, ""
-		f.Message += ", as is usual for a running or crashed broker, which cuts them off when it starts"
-	}
-	return f
-}
-
-func badCRCs(s *facts.Segment) facts.Finding {
-	if s.Scan.BadCRCs == 0 {
-		return facts.Finding{}
-	}
-	return facts.Finding{
-		Code: finding.BadCRC, Severity: facts.Error, Position: new(s.Scan.FirstBadCRC), DataLost: new(true), Remedy: runVerify,
-		Message: "the checksum fails in " + text.Count(s.Scan.BadCRCs, "batch") + ", first here",
-	}
-}
-
 func outside(r *model.Replica, i int) facts.Finding {
 	s := &r.Segments[i]
 	if s.Scan.First == nil || s.Scan.First.BaseOffset >= s.BaseOffset {
 		return facts.Finding{}
 	}
 	return facts.Finding{
-		Code: finding.OffsetOutsideSegment, Severity: facts.Error, Position: new(int64(0)), Remedy: runVerify,
+		Code: finding.OffsetOutsideSegment, Severity: facts.Error, Position: new(int64(0)), Remedy: partition.RunVerify,
 		Message: fmt.Sprintf("the first batch has offset %d, below the base offset in the file's name", s.Scan.First.BaseOffset),
 	}
 }
@@ -96,7 +72,7 @@ func timeIndex(r *model.Replica, i int, decision retention.Decision) facts.Findi
 	if !r.Managed() || source == "" || s.Scan.MaxTimestamp < 0 || used == s.Scan.MaxTimestamp || !r.Policy.Version.AtLeast(0, 10, 1) {
 		return facts.Finding{}
 	}
-	if r.Dir.Locked && slices.ContainsFunc(r.Leftovers, isSwap) {
+	if r.Dir.Locked && partition.Swapping(r.Partition) {
 		return facts.Finding{} // the cleaner is replacing logs and indexes, one file at a time
 	}
 	if s.Scan.Tail != facts.TailNone || s.Scan.BadCRCs > 0 {
@@ -119,5 +95,3 @@ func timeIndex(r *model.Replica, i int, decision retention.Decision) facts.Findi
 	}
 	return f
 }
-
-func isSwap(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".swap") }
