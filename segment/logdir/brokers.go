@@ -10,21 +10,21 @@ import (
 
 // brokersOf joins the directories that share a cluster id and a node id, and reads what their
 // internal topics say.
-func (l *loader) brokersOf(ctx context.Context, sites []*site) []facts.Broker {
-	nodeID := func(s *site) int64 {
+func (l *loader) brokersOf(ctx context.Context, logDirs []*logDir) []facts.Broker {
+	nodeID := func(s *logDir) int64 {
 		if s.meta.NodeID == nil {
 			return -1
 		}
 		return int64(*s.meta.NodeID)
 	}
-	compareOwners := func(a, b *site) int {
+	compareOwners := func(a, b *logDir) int {
 		return cmp.Or(cmp.Compare(a.meta.ClusterID, b.meta.ClusterID), cmp.Compare(nodeID(a), nodeID(b)))
 	}
-	slices.SortFunc(sites, func(a, b *site) int { return cmp.Or(compareOwners(a, b), cmp.Compare(a.dir.Path, b.dir.Path)) })
+	slices.SortFunc(logDirs, func(a, b *logDir) int { return cmp.Or(compareOwners(a, b), cmp.Compare(a.dir.Path, b.dir.Path)) })
 
 	var brokers []facts.Broker
-	for i, s := range sites {
-		if i == 0 || s.meta.NodeID == nil || compareOwners(sites[i-1], s) != 0 {
+	for i, s := range logDirs {
+		if i == 0 || s.meta.NodeID == nil || compareOwners(logDirs[i-1], s) != 0 {
 			brokers = append(brokers, facts.Broker{ClusterID: s.meta.ClusterID, ID: s.meta.NodeID, TakenAt: l.takenAt})
 		}
 		s.dir.Partitions = slices.DeleteFunc(s.dir.Partitions, isGone)

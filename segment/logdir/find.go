@@ -18,20 +18,20 @@ import (
 // mislead: kafka-logs-1 parses as a partition.
 type finder struct {
 	*loader
-	sites   []*site
-	byPath  map[string]*site // by resolved path
-	found   int              // the log directories and partitions so far
-	links   []string         // the symbolic links that were passed
+	logDirs []*logDir
+	byPath  map[string]*logDir // by resolved path
+	found   int                // the log directories and partitions so far
+	links   []string           // the symbolic links that were passed
 	outside facts.Usage
 	tally   tally
 	// skipped are the given paths that held nothing; hints are files that may explain why.
 	skipped, hints []facts.Finding
 }
 
-func newFinder(l *loader) *finder { return &finder{loader: l, byPath: map[string]*site{}} }
+func newFinder(l *loader) *finder { return &finder{loader: l, byPath: map[string]*logDir{}} }
 
-// place is a directory on the way.
-type place struct {
+// searchDir is a directory that the search has reached.
+type searchDir struct {
 	path  string
 	depth int
 	only  []int64
@@ -42,11 +42,11 @@ type place struct {
 	foreign *facts.Size
 }
 
-func (p place) child(name string) place {
-	return place{path: filepath.Join(p.path, name), depth: p.depth + 1, inLogDir: p.inLogDir, foreign: p.foreign}
+func (p searchDir) child(name string) searchDir {
+	return searchDir{path: filepath.Join(p.path, name), depth: p.depth + 1, inLogDir: p.inLogDir, foreign: p.foreign}
 }
 
-func (f *finder) descend(ctx context.Context, at place) {
+func (f *finder) descend(ctx context.Context, at searchDir) {
 	if entries, ok := f.list(&f.tally, at.path, at.depth, at.foreign); ok && ctx.Err() == nil {
 		f.search(ctx, at, entries)
 	}
@@ -68,15 +68,15 @@ func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]v
 	return entries, err == nil
 }
 
-func (f *finder) search(ctx context.Context, at place, entries []vfs.Entry) {
+func (f *finder) search(ctx context.Context, at searchDir, entries []vfs.Entry) {
 	if at.only == nil && isLogDir(entries) {
 		f.addLogDir(ctx, at, entries)
 		return
 	}
 	partition := !at.inLogDir && holdsPartitionFiles(entries)
-	if at.given && !partition { // an empty partition shows only by its place
+	if at.given && !partition { // an empty partition shows only by where it lies
 		_, named := statefile.ParseDirName(filepath.Base(vfs.Abs(f.FS, at.path)))
-		partition = named && f.siteAt(filepath.Join(at.path, "..")).marked
+		partition = named && f.logDirAt(filepath.Join(at.path, "..")).marked
 	}
 	if partition {
 		if named := f.addLonePartition(at); named || at.only != nil {
@@ -109,8 +109,8 @@ func (f *finder) count(path string, into *facts.Size) {
 }
 
 // addLogDir takes all of a log directory, where a name is enough to make a partition.
-func (f *finder) addLogDir(ctx context.Context, at place, entries []vfs.Entry) {
-	s := f.siteAt(at.path)
+func (f *finder) addLogDir(ctx context.Context, at searchDir, entries []vfs.Entry) {
+	s := f.logDirAt(at.path)
 	f.found++
 	s.used, s.dir.Partial = true, false
 	usage := &s.dir.Usage
@@ -141,15 +141,15 @@ func (f *finder) addLogDir(ctx context.Context, at place, entries []vfs.Entry) {
 
 // addLonePartition takes a directory of segments that was reached without its log directory, and
 // reports whether it is named like a partition.
-func (f *finder) addLonePartition(at place) (named bool) {
+func (f *finder) addLonePartition(at searchDir) (named bool) {
 	base := filepath.Base(vfs.Abs(f.FS, at.path))
 	name, named := statefile.ParseDirName(base)
-	s := &site{dir: facts.Dir{Path: at.path, Partial: true}}
+	s := &logDir{dir: facts.Dir{Path: at.path, Partial: true}}
 	if named {
-		s = f.siteAt(filepath.Join(at.path, ".."))
+		s = f.logDirAt(filepath.Join(at.path, ".."))
 	} else {
 		name = statefile.DirName{Topic: base, Number: -1, State: facts.Live}
-		f.sites = append(f.sites, s)
+		f.logDirs = append(f.logDirs, s)
 	}
 	f.found++
 	s.used = true
@@ -166,18 +166,18 @@ func (f *finder) followLinks(ctx context.Context) {
 			continue
 		}
 		if entries, err := vfs.ReadDir(f.FS, link); err == nil && isLogDir(entries) {
-			f.addLogDir(ctx, place{path: link}, entries)
-			f.siteAt(link).dir.Linked = true
+			f.addLogDir(ctx, searchDir{path: link}, entries)
+			f.logDirAt(link).dir.Linked = true
 		}
 	}
-	for _, s := range f.sites {
+	for _, s := range f.logDirs {
 		for i := range s.dir.Partitions {
 			if p := &s.dir.Partitions[i]; p.Linked {
 				p.Linked = !f.dropLone(vfs.Resolve(f.FS, p.Path))
 			}
 		}
 	}
-	f.sites = slices.DeleteFunc(f.sites, func(s *site) bool { return !s.used || !s.marked && len(s.dir.Partitions) == 0 })
+	f.logDirs = slices.DeleteFunc(f.logDirs, func(s *logDir) bool { return !s.used || !s.marked && len(s.dir.Partitions) == 0 })
 }
 
 func (f *finder) dropLone(resolved string) bool {
@@ -190,14 +190,14 @@ func (f *finder) dropLone(resolved string) bool {
 	return len(s.dir.Partitions) < before
 }
 
-// siteAt returns the site of a directory, whatever name it is reached by.
-func (f *finder) siteAt(path string) *site {
+// logDirAt returns the logDir of a directory, whatever name it is reached by.
+func (f *finder) logDirAt(path string) *logDir {
 	resolved := vfs.Resolve(f.FS, path)
 	if f.byPath[resolved] == nil {
 		entries, _ := vfs.ReadDir(f.FS, path) // a parent that cannot be listed gives no evidence
-		s := &site{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: isLogDir(entries)}
+		s := &logDir{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: isLogDir(entries)}
 		f.byPath[resolved] = s
-		f.sites = append(f.sites, s)
+		f.logDirs = append(f.logDirs, s)
 	}
 	return f.byPath[resolved]
 }

@@ -38,7 +38,7 @@ func (f *finder) searchAll(ctx context.Context, paths []string) error {
 			return openError(t.path, err)
 		}
 		before := f.found
-		f.search(ctx, place{path: t.path, only: t.only, given: true, foreign: &f.outside.Foreign}, entries)
+		f.search(ctx, searchDir{path: t.path, only: t.only, given: true, foreign: &f.outside.Foreign}, entries)
 		if f.found == before {
 			f.skipped = append(f.skipped, notRead(t.path, "is a folder without a log directory, partition or segment", whatToGive))
 		}

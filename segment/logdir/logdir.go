@@ -21,7 +21,7 @@ import (
 
 // Options say what [Load] reads, and how. The zero value reads what a verdict needs, on all cores.
 type Options struct {
-	// FS, if set, has the paths in place of the disk. It is also used as Segment.FS.
+	// FS, if set, has the paths in searchDir of the disk. It is also used as Segment.FS.
 	FS     fs.FS
 	Detail facts.Detail
 	// Select, if set, chooses the partitions.
@@ -55,8 +55,8 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 		return nil, err
 	}
 	var jobs []*partitionJob
-	for _, s := range found.sites {
-		jobs = append(jobs, l.readSite(s)...)
+	for _, s := range found.logDirs {
+		jobs = append(jobs, l.readLogDir(s)...)
 	}
 	if err := l.readPartitions(ctx, jobs); err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 	countSharedOnce(tallies)
 
 	snap := &facts.Snapshot{Paths: paths, TakenAt: l.takenAt, Detail: l.Detail, Outside: found.outside}
-	snap.Brokers = l.brokersOf(ctx, found.sites)
+	snap.Brokers = l.brokersOf(ctx, found.logDirs)
 	snap.Findings = facts.SortFindings(l.findings)
 	return snap, context.Cause(ctx)
 }

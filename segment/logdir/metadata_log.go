@@ -27,7 +27,7 @@ type contiguousLog struct {
 	gap func()
 
 	lastWrite int64
-	// trouble is the first loss. It has a severity, a place and a message.
+	// trouble is the first loss. It has a severity, a position and a message.
 	trouble *facts.Finding
 	// changed is set if a file vanished or shrank, as under a live broker.
 	changed bool

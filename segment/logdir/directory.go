@@ -13,8 +13,8 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// site is a log directory, or the folder around partitions that were copied alone.
-type site struct {
+// logDir is a log directory, or the folder around partitions that were copied alone.
+type logDir struct {
 	dir     facts.Dir
 	entries []vfs.Entry
 	marked  bool // it has files that only a log directory has
@@ -22,12 +22,12 @@ type site struct {
 	meta    statefile.Meta
 }
 
-func (s *site) add(p facts.Partition) { s.dir.Partitions = append(s.dir.Partitions, p) }
+func (s *logDir) add(p facts.Partition) { s.dir.Partitions = append(s.dir.Partitions, p) }
 
-func (s *site) file(name string) string { return filepath.Join(s.dir.Path, name) }
+func (s *logDir) file(name string) string { return filepath.Join(s.dir.Path, name) }
 
-// readSite reads a directory's own files, and returns the work that its partitions need.
-func (l *loader) readSite(s *site) []*partitionJob {
+// readLogDir reads a directory's own files, and returns the work that its partitions need.
+func (l *loader) readLogDir(s *logDir) []*partitionJob {
 	l.choosePartitions(s)
 	s.dir.FileSystem = vfs.StatFileSystem(l.FS, s.dir.Path)
 	if vfs.Tree(l.FS, s.dir.Path) != nil {
@@ -68,7 +68,7 @@ func (l *loader) readSite(s *site) []*partitionJob {
 
 // orphans returns the selected entries of a checkpoint whose partitions the directory does not hold.
 // It empties offsets of the others.
-func (l *loader) orphans(s *site, offsets map[statefile.TopicPartition]int64) (found []facts.CheckpointEntry) {
+func (l *loader) orphans(s *logDir, offsets map[statefile.TopicPartition]int64) (found []facts.CheckpointEntry) {
 	for _, entry := range s.entries {
 		if name, ok := statefile.ParseDirName(entry.Name); ok && (name.State == facts.Live || name.State == facts.Future) {
 			delete(offsets, statefile.TopicPartition{Topic: name.Topic, Number: name.Number})
@@ -98,7 +98,7 @@ func entryOf(p *facts.Partition, offsets map[statefile.TopicPartition]int64, fil
 }
 
 // choosePartitions applies the selection, and adds the internal partitions beside a partial one.
-func (l *loader) choosePartitions(s *site) {
+func (l *loader) choosePartitions(s *logDir) {
 	dir := &s.dir
 	if l.Select != nil {
 		dir.Partitions = slices.DeleteFunc(dir.Partitions, func(p facts.Partition) bool { return !l.Select(p.Topic, p.Number) })
@@ -127,7 +127,7 @@ func comparePartitions(a, b facts.Partition) int {
 }
 
 // readState reads who owns a log directory, and whether that broker is stopped.
-func (l *loader) readState(s *site) {
+func (l *loader) readState(s *logDir) {
 	dir := &s.dir
 	meta, state := parseFile(&l.reporter, s.file(statefile.MetaFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseMeta)
 	if state == facts.Present {
