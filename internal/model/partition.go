@@ -110,10 +110,42 @@ func RoleOf(a *facts.Assignment, b *facts.Broker) Role {
 // Assigned reports whether the broker is known to be among the partition's replicas.
 func (r Role) Assigned() bool { return r >= OutOfSync }
 
-// Lags reports whether the replica is known to be outside the ISR while another is in it, so that
-// its offsets may be long out of date.
+// Lags reports whether the replica is known to be out of sync while another is in sync or eligible,
+// so that its offsets may be long out of date.
 func (r *Replica) Lags() bool {
-	return r.Role != UnknownRole && r.Role < InSync && len(r.Assignment.ISR) > 0
+	if r.Role == UnknownRole || r.Role >= InSync {
+		return false
+	}
+	return len(r.Assignment.ISR) > 0 || r.Role < Eligible && len(r.Assignment.ELR) > 0
+}
+
+// LogStart returns the lowest log start offset among one partition's replicas, leaving out the stale
+// ones: those that lag, and those that lack committed records.
+func LogStart(replicas []*Replica) int64 {
+	foremost := Foremost(replicas)
+	start := foremost.Offsets.LogStart
+	for _, r := range replicas {
+		if r.Lags() == foremost.Lags() && r.Disowned == foremost.Disowned && r.Offsets.LogEnd >= foremost.Offsets.HighWatermark {
+			start = min(start, r.Offsets.LogStart)
+		}
+	}
+	return start
+}
+
+// BytesFrom returns the length of the replica's log from an offset on. The segment that holds the
+// offset is divided as if its records were all of one size.
+func (r *Replica) BytesFrom(offset int64) (bytes int64) {
+	for i, s := range slices.Backward(r.Segments) {
+		if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
+			s.Bytes = s.Scan.ValidBytes // the rest is preallocated
+		}
+		if end := r.End(i); s.BaseOffset < offset {
+			share := float64(max(end-offset, 0)) / float64(max(end-s.BaseOffset, 1))
+			return bytes + int64(share*float64(s.Bytes))
+		}
+		bytes += s.Bytes
+	}
+	return bytes
 }
 
 // Foremost returns the replica that stands for the leader among some of one partition.

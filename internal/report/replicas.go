@@ -26,7 +26,7 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 		by[replica.Verdict(partition.Verdict)] = append(by[replica.Verdict(partition.Verdict)], partition)
 	}
 	p.Labelled("", replicasAnswer(by))
-	listed := slices.Concat(by[replica.Diverged], by[replica.Unknown], by[replica.Behind])
+	listed := slices.Concat(by[replica.Diverged], by[replica.Unknown], by[replica.StartsLate], by[replica.Behind])
 	if p.All || len(listed)+len(by[replica.InStep]) <= agreeingShown {
 		listed = append(listed, by[replica.InStep]...)
 	}
@@ -49,7 +49,8 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 func replicasAnswer(by map[replica.Verdict][]inspect.PartitionReplicas) string {
 	var clauses []string
 	compared := 0
-	for _, verdict := range []replica.Verdict{replica.Diverged, replica.Unknown, replica.Behind, replica.InStep} {
+	worstFirst := []replica.Verdict{replica.Diverged, replica.Unknown, replica.StartsLate, replica.Behind, replica.InStep}
+	for _, verdict := range worstFirst {
 		if n := len(by[verdict]); n > 0 {
 			compared += n
 			clauses = append(clauses, text.Number(int64(n))+" "+strings.ReplaceAll(string(verdict), "-", " "))
@@ -59,7 +60,7 @@ func replicasAnswer(by map[replica.Verdict][]inspect.PartitionReplicas) string {
 		return "Nothing to compare: no partition has more than one copy here. Give the directories, or the scan files, of several brokers."
 	}
 	answer := "Compared the copies of " + text.Count(compared, "partition") + ": " + strings.Join(clauses, ", ") + "."
-	if len(by[replica.Diverged])+len(by[replica.Unknown]) == 0 {
+	if len(by[replica.Diverged])+len(by[replica.Unknown])+len(by[replica.StartsLate]) == 0 {
 		answer = "No divergence. " + answer
 	}
 	if n := len(by[replica.Single]); n > 0 {
@@ -93,6 +94,8 @@ func replicasVerdict(partition inspect.PartitionReplicas) string {
 		return "one copy"
 	case replica.Diverged:
 		verdict = fmt.Sprintf("the copies differ from offset %d", *partition.FirstDifference)
+	case replica.StartsLate:
+		verdict = "a copy lacks old records that retention keeps"
 	case replica.Behind:
 		verdict = "the copies agree as far as each goes"
 	case replica.Unknown:
@@ -139,6 +142,8 @@ func asFollower(c inspect.ReplicaCopy) string {
 		return "(leads)"
 	case c.TruncatesTo == nil || c.LogEndOffset == nil:
 		return "?"
+	case c.DropsAll:
+		return fmt.Sprintf("drops its log, starts at %d", *c.TruncatesTo)
 	case *c.TruncatesTo < *c.LogEndOffset:
 		return fmt.Sprintf("truncates to %d", *c.TruncatesTo)
 	default:
@@ -150,6 +155,8 @@ func ifElected(e *inspect.Election) string {
 	switch {
 	case e == nil:
 		return "?"
+	case e.LostRecords == 0 && e.MovesStartTo != nil:
+		return fmt.Sprintf("moves every start to %d", *e.MovesStartTo)
 	case e.LostRecords == 0:
 		return "loses nothing"
 	default:

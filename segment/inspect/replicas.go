@@ -35,7 +35,7 @@ type PartitionReplicas struct {
 	TopicID   string `json:"topicId,omitempty"`
 	Partition int32  `json:"partition"`
 	// Verdict is "single" for one copy, "in-step", "behind" if they agree as far as the shorter
-	// ones go, "diverged", or "unknown".
+	// ones go, "starts-late" if one lacks old records that retention keeps, "diverged", or "unknown".
 	Verdict string `json:"verdict"`
 	// FirstDifference is the lowest offset at which any two copies differ. Evidence says how:
 	// "epochs" if different leaders wrote it, "records" if only its content shows it, "gap" if one
@@ -69,8 +69,10 @@ type ReplicaCopy struct {
 	MostComplete bool `json:"mostComplete"`
 	// TruncatesTo is where the log would end on following the copy that leads, before it fetches
 	// anything. A copy without leader epochs goes back to its high watermark.
-	TruncatesTo *int64    `json:"truncatesTo,omitempty"`
-	IfElected   *Election `json:"ifElected,omitempty"`
+	TruncatesTo *int64 `json:"truncatesTo,omitempty"`
+	// DropsAll is set if it ends below that copy's log start. It then begins anew at TruncatesTo.
+	DropsAll  bool      `json:"dropsAll,omitempty"`
+	IfElected *Election `json:"ifElected,omitempty"`
 }
 
 // LeaderEpoch is the first offset that the leader of an epoch wrote.
@@ -85,6 +87,8 @@ type Election struct {
 	// those of them below a checkpointed high watermark, which clients took as safe.
 	LostRecords   int64 `json:"lostRecords"`
 	LostCommitted int64 `json:"lostCommitted"`
+	// MovesStartTo is the log start offset that the others take, if it is above one of theirs.
+	MovesStartTo *int64 `json:"movesStartTo,omitempty"`
 	// Truncations lists the followers whose logs get shorter.
 	Truncations []Truncation `json:"truncations"`
 }
@@ -155,12 +159,13 @@ func replicaCopyOf(c replica.Copy) ReplicaCopy {
 	converted := ReplicaCopy{
 		BrokerID: c.BrokerID, Path: c.Path, Bytes: c.Bytes, LogStartOffset: c.LogStartOffset, HighWatermark: c.HighWatermark,
 		LogEndOffset: c.LogEndOffset, CleanerOffset: c.CleanerOffset, InSync: c.InSync, Leads: c.Leads,
-		MostComplete: c.MostComplete, TruncatesTo: c.TruncatesTo,
+		MostComplete: c.MostComplete, TruncatesTo: c.TruncatesTo, DropsAll: c.DropsAll,
 		Epochs: convertAll(c.Epochs, func(e facts.Epoch) LeaderEpoch { return LeaderEpoch(e) }),
 	}
 	if e := c.IfElected; e != nil {
 		converted.IfElected = &Election{
-			e.LostRecords, e.LostCommitted, convertAll(e.Truncations, func(t replica.Truncation) Truncation { return Truncation(t) }),
+			e.LostRecords, e.LostCommitted, e.MovesStartTo,
+			convertAll(e.Truncations, func(t replica.Truncation) Truncation { return Truncation(t) }),
 		}
 	}
 	return converted

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -131,15 +132,15 @@ func (o *Offset) compare() {
 	}
 }
 
-// earliest returns the lowest log start among the copies of p's partition, of which there is one.
+// earliest returns the log start of p's partition, of which there is a copy.
 func (c *cluster) earliest(p *position) int64 {
-	start := c.longest(p).Offsets.LogStart
+	copies := make([]*model.Replica, 0, 4)
 	for _, r := range c.replicas[topicPartition{p.Topic, p.Partition}] {
 		if p.isFor(r.Partition) {
-			start = min(start, r.Offsets.LogStart)
+			copies = append(copies, r.Replica)
 		}
 	}
-	return start
+	return model.LogStart(copies)
 }
 
 // State says whether a group was at work when its state was last written.

@@ -33,7 +33,7 @@ type Durability struct {
 	live bool
 }
 
-func checklist(m *model.Model, wanted func(string) bool) []Durability {
+func checklist(m *model.Model, wanted func(*config.Layout) bool) []Durability {
 	snap, topics, done := m.Snapshot, []Durability{}, map[string]bool{}
 	for i := range snap.Brokers {
 		cluster := snap.Brokers[i].ClusterID
@@ -44,7 +44,7 @@ func checklist(m *model.Model, wanted func(string) bool) []Durability {
 		b := representative(snap, cluster)
 		running := m.MetadataIsLive(b)
 		for _, layout := range m.Listing(b).Topics {
-			if len(layout.Partitions) > 0 && (wanted == nil || wanted(layout.Name)) {
+			if len(layout.Partitions) > 0 && wanted(&layout) {
 				d := durability(layout, m.TopicSettings(b, layout.Name))
 				d.ClusterID, d.live = cluster, layout.Described || running
 				topics = append(topics, d)
@@ -84,7 +84,7 @@ func durability(layout config.Layout, settings *config.Settings) Durability {
 	}
 	for _, a := range layout.Partitions {
 		d.ReplicationFactor, d.InSync = min(d.ReplicationFactor, len(a.Replicas)), min(d.InSync, len(a.ISR))
-		if len(a.ISR) < len(a.Replicas) {
+		if underReplicated(a) {
 			d.UnderReplicated++
 		}
 	}
@@ -95,6 +95,8 @@ func durability(layout config.Layout, settings *config.Settings) Durability {
 	}
 	return d
 }
+
+func underReplicated(a facts.Assignment) bool { return len(a.ISR) < len(a.Replicas) }
 
 type risk struct {
 	code            facts.Code

@@ -28,6 +28,15 @@ func (p *Partition) conclude() {
 		c := &p.Copies[i]
 		if c.IfElected = p.elect(c); c != leader {
 			c.TruncatesTo = c.following(leader)
+			_, c.DropsAll = c.dropsAllFor(leader)
+		}
+		if lost, count := p.earlyLoss(c, leader); count.records > 0 {
+			c.lostEarly = &lost
+			c.IfElected.LostRecords += count.records
+			c.IfElected.LostCommitted += count.committed
+			if p.Verdict == InStep || p.Verdict == Behind {
+				p.Verdict = StartsLate
+			}
 		}
 	}
 	p.best(func(a, b *Copy) int {
@@ -84,6 +93,9 @@ func (c *Copy) lastEpoch() int32 {
 
 // following returns where the copy's log ends after truncating for a leader, or nil if not known.
 func (c *Copy) following(leader *Copy) *int64 {
+	if start, drops := c.dropsAllFor(leader); drops {
+		return &start
+	}
 	if end, ok := c.cache.follow(leader.cache.elected()); ok {
 		return &end
 	}
@@ -105,8 +117,11 @@ func (p *Partition) elect(leader *Copy) *Election {
 		if c == leader {
 			continue
 		}
-		if to := c.following(leader); to != nil && *to < c.cache.end {
+		if to := c.following(leader); to != nil && *to != c.cache.end {
 			e.Truncations = append(e.Truncations, Truncation{c.BrokerID, c.Path, *to})
+		}
+		if c.LogStartOffset < leader.LogStartOffset && !p.compacted {
+			e.MovesStartTo = &leader.LogStartOffset
 		}
 		from := max(p.pairOf(c, leader).common, c.LogStartOffset)
 		e.LostRecords += p.uncounted(i, leader, from, func(c *Copy) int64 { return c.cache.end })

@@ -31,6 +31,8 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 		for j := range p.Copies {
 			if c := &p.Copies[j]; c.damage != nil {
 				found = append(found, *c.damage)
+			} else if c.lostEarly != nil {
+				found = append(found, p.startsLate(c))
 			}
 		}
 	}

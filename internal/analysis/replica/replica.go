@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
@@ -34,11 +35,13 @@ type Verdict string
 
 // The verdicts.
 const (
-	Single   Verdict = "single"   // only one copy was seen
-	InStep   Verdict = "in-step"  // they agree, and end at the same offset
-	Behind   Verdict = "behind"   // they agree, as far as the shorter ones go
-	Diverged Verdict = "diverged" // they hold different records
-	Unknown  Verdict = "unknown"  // a copy cannot be read, or there is nothing to compare them by
+	Single Verdict = "single"  // only one copy was seen
+	InStep Verdict = "in-step" // they agree, and end at the same offset
+	Behind Verdict = "behind"  // they agree, as far as the shorter ones go
+	// StartsLate copies agree, but one lacks old records that retention keeps.
+	StartsLate Verdict = "starts-late"
+	Diverged   Verdict = "diverged" // they hold different records
+	Unknown    Verdict = "unknown"  // a copy cannot be read, or there is nothing to compare them by
 )
 
 // Evidence is how two copies are known to differ.
@@ -99,12 +102,16 @@ type Copy struct {
 	// TruncatesTo is where the copy's log would end on following the one that leads, before it
 	// fetches anything. A copy without leader epochs goes back to its high watermark.
 	TruncatesTo *int64
-	IfElected   *Election
+	// DropsAll is set if it ends below that copy's log start. It then begins anew at TruncatesTo.
+	DropsAll  bool
+	IfElected *Election
 
 	facts   *facts.Partition
 	replica *model.Replica
 	cache   epochCache
 	damage  *facts.Finding
+	// lostEarly are the records before its start that retention keeps on other copies.
+	lostEarly *facts.OffsetRange
 }
 
 // Label names the copy in a sentence.
@@ -121,6 +128,8 @@ type Election struct {
 	// those of them below a high watermark, which producers and consumers took as safe.
 	LostRecords   int64
 	LostCommitted int64
+	// MovesStartTo is the log start offset that the others take, if it is above one of theirs.
+	MovesStartTo *int64
 	// Truncations lists the followers whose logs get shorter.
 	Truncations []Truncation
 }
@@ -165,7 +174,8 @@ func Compare(ctx context.Context, m *model.Model, options Options) (*Report, err
 			return nil, err
 		}
 	}
-	return newReport(partitions, checklist(m, options.Topic)), nil
+	wanted := func(topic *config.Layout) bool { return options.Topic == nil || options.Topic(topic.Name) }
+	return newReport(partitions, checklist(m, wanted)), nil
 }
 
 // Findings returns the warnings and errors that the facts alone show. It touches no file.
@@ -178,7 +188,9 @@ func Findings(m *model.Model) []facts.Finding {
 	for i := range partitions {
 		seen[partitions[i].Topic] = true
 	}
-	topics := checklist(m, func(topic string) bool { return m.Snapshot.Topics == nil || seen[topic] })
+	topics := checklist(m, func(topic *config.Layout) bool { // only a missing replica is worth a warning
+		return (m.Snapshot.Topics == nil || seen[topic.Name]) && slices.ContainsFunc(topic.Partitions, underReplicated)
+	})
 	return slices.DeleteFunc(newReport(partitions, topics).Findings, func(f facts.Finding) bool { return f.Severity == facts.Info })
 }
 
