@@ -72,37 +72,70 @@ func readChunk(c *segment.Cursor, how *reading) *chunk {
 
 func (ch *chunk) readBatches(c *segment.Cursor, how *reading) {
 	stops := how.stopsFrom(c.Position())
-	var run *entry // the last entry, while batches may join it
 	next := int64(-1)
-	for c.Next() {
+	for more := c.Next(); more; {
 		b := c.Batch()
 		if !b.ValidCRC() {
 			cause := b.CheckCRC()
 			c.Resync()
 			ch.addFlaw(flaw{end: c.Position(), cause: cause})
-			run, next = nil, -1
+			next, more = -1, c.Next()
 			continue
 		}
-		first, last, count, epoch := b.BaseOffset(), b.LastOffset(), b.Count(), b.LeaderEpoch()
-		inside := how.deep || b.Transactional() || b.Wrapper()
-		usual := first == next && count > 0 && int64(count) == last-first+1 && last < math.MaxInt64 && !inside
-		if usual && run != nil && run.epoch == epoch && c.Position() < stops.position && first <= stops.offset {
-			run.last, run.maxTimestamp = last, max(run.maxTimestamp, b.MaxTimestamp())
-			run.size, run.count, run.batches = run.size+int64(b.Size()), run.count+int64(count), run.batches+1
-			next = last + 1
-			continue
+		first, last, count := b.BaseOffset(), b.LastOffset(), int64(b.Count())
+		usual := first == next && count > 0 && count == last-first+1 && last < math.MaxInt64
+		ch.entries = append(ch.entries, entry{first, last, b.MaxTimestamp(), int64(b.Size()), count, 1, b.LeaderEpoch(), plain})
+		e, inside := &ch.entries[len(ch.entries)-1], b.Transactional() || b.Wrapper()
+		if inside || how.deep {
+			ch.addInside(c, e, how.deep)
 		}
-		ch.entries = append(ch.entries, entry{first, last, b.MaxTimestamp(), int64(b.Size()), int64(count), 1, epoch, plain})
-		run, next = &ch.entries[len(ch.entries)-1], last+1
-		if inside {
-			ch.addInside(c, run, how.deep)
-		}
-		if usual && !how.singly {
+		if usual && !inside && e.kind == plain && !how.singly {
 			stops.pass(c.Position(), first)
+			more = e.extend(c, &stops)
 		} else {
-			run = nil
+			more = c.Next()
 		}
+		next = e.last + 1
 	}
+}
+
+// extend adds to e the sound batches that simply follow it, up to a stop. It reports whether the
+// cursor is at a batch that it has left, which may be sound too. Most batches meet no other code.
+func (e *entry) extend(c *segment.Cursor, stops *stops) bool {
+	for c.Next() {
+		b := c.Batch()
+		if b.Magic() < 2 {
+			if b.Wrapper() || !e.leadsTo(b.BaseOffset(), b.LastOffset(), 1, -1) {
+				return true
+			}
+		} else if len(b.Bytes()) < record.HeaderSize || b.Transactional() ||
+			!e.leadsTo(b.BaseOffset(), b.LastOffset(), b.Count(), b.LeaderEpoch()) {
+			return true
+		}
+		last, maxTimestamp := b.LastOffset(), b.MaxTimestamp()
+		if c.Position() >= stops.position || e.last >= stops.offset || !b.ValidCRC() {
+			return true
+		}
+		if stops.deep {
+			r, offset := c.Records(), e.last
+			for r.Next() {
+				if offset++; r.Record().Offset != offset {
+					return true
+				}
+			}
+			if offset != last || r.Err() != nil || r.Warning() != nil {
+				return true
+			}
+		}
+		e.count, e.last, e.maxTimestamp = e.count+last-e.last, last, max(e.maxTimestamp, maxTimestamp)
+		e.size, e.batches = e.size+int64(len(b.Bytes())), e.batches+1
+	}
+	return false
+}
+
+// leadsTo reports whether a batch with this header goes on where e ends, and lacks no record.
+func (e *entry) leadsTo(first, last int64, count, epoch int32) bool {
+	return first == e.last+1 && count > 0 && int64(count) == last-first+1 && last < math.MaxInt64 && epoch == e.epoch
 }
 
 func (ch *chunk) addInside(c *segment.Cursor, e *entry, deep bool) {
@@ -122,11 +155,14 @@ func (ch *chunk) lookInside(c *segment.Cursor, e *entry, deep bool) (facts.Code,
 	b := c.Batch()
 	if deep || b.Wrapper() {
 		code, err := decode(c.Records(), e, b.Wrapper())
-		if errors.Is(err, record.ErrInflateLimit) {
-			ch.undecoded++
-		} else if err != nil {
+		if err != nil && !errors.Is(err, record.ErrInflateLimit) {
 			return code, err
+		} else if err != nil {
+			ch.undecoded++
 		}
+	}
+	if !b.Transactional() {
+		return "", nil
 	}
 	event, err := txn.Read(b, &ch.markers)
 	if event.Kind != txn.None {
