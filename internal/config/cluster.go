@@ -42,12 +42,21 @@ func (r *Resolver) Listing(b *facts.Broker) *Listing { return &r.cluster(b).list
 type cluster struct {
 	inMetadata map[string]*facts.Topic
 	listing    Listing
+	// otherCluster says, by path, why a listing is not about this cluster. onlyOtherCluster names
+	// one of them if no listing is.
+	otherCluster     map[string]string
+	onlyOtherCluster string
+}
+
+type clusterKey struct {
+	metadata *facts.Metadata
+	id       string
 }
 
 func (r *Resolver) cluster(b *facts.Broker) *cluster {
 	m := r.Metadata(b)
-	return r.clusters.get(m, func() *cluster {
-		c, layouts := &cluster{inMetadata: map[string]*facts.Topic{}}, map[string]Layout{}
+	return r.clusters.get(clusterKey{m, b.ClusterID}, func() *cluster {
+		c, layouts := &cluster{inMetadata: map[string]*facts.Topic{}, otherCluster: map[string]string{}}, map[string]Layout{}
 		if m != nil {
 			c.listing.Full = !m.Incomplete
 			for i := range m.Topics {
@@ -55,7 +64,11 @@ func (r *Resolver) cluster(b *facts.Broker) *cluster {
 				c.inMetadata[t.Name], layouts[t.Name] = t, layoutOf(m, t)
 			}
 		}
+		r.findOtherClusters(c, b.ClusterID)
 		for _, file := range r.snap.Configs {
+			if c.otherCluster[file.Path] != "" {
+				continue
+			}
 			c.listing.Full = c.listing.Full || file.FullListing
 			for _, t := range file.Topics {
 				layouts[t.Name] = Layout{ListedTopic: t, Path: file.Path, Described: true}

@@ -103,7 +103,7 @@ func TestDescribeOutputOutranksAStaleMetadataLog(t *testing.T) {
 		s := w.topic(t, "orders")
 		assert.Equal(t, c.want, s.Int("retention.ms"), c.file)
 		assert.Equal(t, c.override, s.Override("retention.ms"), c.file)
-		assert.True(t, s.Confirmed())
+		assert.Equal(t, c.file != noOverrides, s.Confirmed(), "an inherited limit still comes from the stale log")
 		assert.False(t, w.topic(t, "events").Confirmed())
 		assert.Equal(t, []string{"warning config-conflict"}, brief(w.findings(t)), c.file)
 	}
@@ -145,7 +145,7 @@ func TestBrokerLog(t *testing.T) {
 }
 
 func TestAKafkaTopicSettlesOverridesButConfirmsNothing(t *testing.T) {
-	s := files("kind: KafkaTopic\nmetadata: {name: orders}\nspec: {config: {retention.ms: 5}}").topic(t, "orders")
+	s := files("apiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic\nmetadata: {name: orders}\nspec: {config: {retention.ms: 5}}").topic(t, "orders")
 	assert.Equal(t, retention.At(5), s.Policy().Ms)
 	assert.False(t, s.AssumesOverrides())
 	assert.False(t, s.Confirmed())

@@ -19,12 +19,12 @@ func (r *Resolver) Findings() []facts.Finding {
 	for _, c := range r.snap.Configs {
 		found = append(found, c.Findings...)
 	}
-	found = slices.Concat(found, r.otherBrokers(), r.unknownTopics())
+	found = slices.Concat(found, r.otherBrokers(), r.unknownTopics(), r.partialTopics())
 	topics := slices.Sorted(maps.Keys(r.topicSections))
 	for i := range r.snap.Brokers {
 		b := &r.snap.Brokers[i]
 		found = append(found, r.brokerLayers(b).conflicts()...)
-		found = append(found, r.revivals(b)...)
+		found = append(found, slices.Concat(r.contradictions(b), r.Unsettled(b), r.revivals(b))...)
 		for _, topic := range topics {
 			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
 		}
@@ -95,7 +95,7 @@ func (r *Resolver) otherBrokers() []facts.Finding {
 		if id := r.idOf(b); id != nil {
 			present[*id] = true
 		}
-		borrowed = borrowed || r.brokerLayers(b).borrowed
+		borrowed = borrowed || r.brokerLayers(b).ofOtherNode
 	}
 	var found []facts.Finding
 	for _, s := range r.brokerSections {

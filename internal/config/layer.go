@@ -55,11 +55,14 @@ type entry struct {
 	facts.ConfigEntry
 	path string
 	form facts.ConfigForm
+	// assumed is set for an override that someone wrote and nothing proves; disputed, if a source differs.
+	assumed, disputed bool
 }
 
 // layer is all that is known of one level of settings.
 type layer struct {
-	entries map[string]entry
+	sections []section
+	entries  map[string]entry
 	// complete is set if a key that is absent from entries is not set at this level.
 	complete bool
 	// named is set if a section for this very broker is among the sources.
@@ -72,29 +75,38 @@ type layer struct {
 // conflict is a key on which two sources disagree. A Null entry stands for an absent one.
 type conflict struct{ used, other entry }
 
-// merge lays sections over each other, by weight and then in order. Files of static settings add
-// up, as variables do on top of a server.properties; any other complete section stands alone.
+// merge lays sections over each other, by weight and then in order. What Kafka printed in full stands
+// alone. What someone wrote adds up, as variables do on top of a server.properties.
 func merge(sections []section) layer {
-	var l layer
-	for _, s := range slices.SortedStableFunc(slices.Values(sections), func(a, b section) int {
+	l := layer{sections: slices.SortedStableFunc(slices.Values(sections), func(a, b section) int {
 		return cmp.Compare(a.weight(), b.weight())
-	}) {
-		if s.Complete && (s.Layer != facts.LayerStatic || s.described()) {
-			l.dropAbsentFrom(s)
-		}
-		for _, e := range s.Entries {
-			l.put(entry{e, s.path, s.Form}, s.Layer != facts.LayerStatic)
+	})}
+	for _, s := range l.sections {
+		if s.class() != observed && s.Topic != "" {
+			l.putWritten(s)
+		} else {
+			if s.Complete && s.class() == observed {
+				l.dropAbsentFrom(s)
+			}
+			for _, e := range s.Entries {
+				l.put(entry{ConfigEntry: e, path: s.path, form: s.Form}, s.Layer != facts.LayerStatic)
+			}
 		}
 		l.complete, l.named, l.path = l.complete || s.Complete, l.named || s.Broker != nil, s.path
 	}
 	return l
 }
 
+// absence is the entry for a key that a file does not have.
+func absence(key, path string) entry {
+	return entry{ConfigEntry: facts.ConfigEntry{Key: key, Null: true}, path: path}
+}
+
 // put sets an entry. If news is set, a key that a complete layer lacked is a conflict too.
 func (l *layer) put(e entry, news bool) {
 	old, had := l.entries[e.Key]
 	if !had {
-		old = entry{ConfigEntry: facts.ConfigEntry{Key: e.Key, Null: true}, path: l.path}
+		old = absence(e.Key, l.path)
 	}
 	if (had || news && l.complete) && !sameValue(old, e) {
 		l.conflicts = append(l.conflicts, conflict{e, old})
@@ -105,14 +117,21 @@ func (l *layer) put(e entry, news bool) {
 	l.entries[e.Key] = e
 }
 
-// dropAbsentFrom removes the keys that s does not have.
-func (l *layer) dropAbsentFrom(s section) {
+// absentFrom returns, in order, the entries whose keys s does not have.
+func (l *layer) absentFrom(s section) (absent []entry) {
 	for _, key := range slices.Sorted(maps.Keys(l.entries)) {
 		if !slices.ContainsFunc(s.Entries, func(e facts.ConfigEntry) bool { return e.Key == key }) {
-			absent := entry{ConfigEntry: facts.ConfigEntry{Key: key, Null: true}, path: s.path}
-			l.conflicts = append(l.conflicts, conflict{absent, l.entries[key]})
-			delete(l.entries, key)
+			absent = append(absent, l.entries[key])
 		}
+	}
+	return absent
+}
+
+// dropAbsentFrom removes the keys that s does not have.
+func (l *layer) dropAbsentFrom(s section) {
+	for _, old := range l.absentFrom(s) {
+		l.conflicts = append(l.conflicts, conflict{absence(old.Key, s.path), old})
+		delete(l.entries, old.Key)
 	}
 }
 

@@ -25,11 +25,10 @@ func (r *ranking) winner() Setting {
 
 // rank lists every value of a key.
 func (s *Settings) rank(k *keys.Key) ranking {
-	inherited := s.broker.rank(k, s.version)
+	inherited := s.inherited(k)
 	if s.topic == "" || !k.Topic {
 		return inherited
 	}
-	s.applyInherited(k, &inherited)
 
 	var r ranking
 	if value, ok := s.set.get(s.topic, k.Name); ok {
@@ -39,13 +38,22 @@ func (s *Settings) rank(k *keys.Key) ranking {
 	if len(r.values) == 0 {
 		_, listed := s.own.listed.entries[k.Name]
 		_, answered := s.own.inherited.entries[k.Name]
-		r.unseenTopic = !s.own.complete() && !listed && !answered && (!ok || own.Source == SourceInternal)
+		r.unseenTopic = !s.own.complete() && !listed && !answered && (!ok || own.Source == SourceInternal) ||
+			s.own.overrides.entries[k.Name].assumed
 		r.unseenBroker = inherited.unseenBroker && !ok && !listed
 	}
 	if ok {
 		r.add(own)
 	}
 	r.values = append(r.values, inherited.values...)
+	return r
+}
+
+// inherited lists the values that the broker gives a key.
+func (s *Settings) inherited(k *keys.Key) ranking {
+	r := s.broker.rank(k, s.version)
+	s.applyInherited(k, &r)
+	s.dropHours(k, &r)
 	return r
 }
 
@@ -131,8 +139,8 @@ func (b *brokerLayers) rank(k *keys.Key, v retention.Version) ranking {
 		r.unseenBroker = r.unseenBroker && v.AtLeast(1, 1) // dynamic settings came with 1.1
 	}
 	dynamic, unseenDynamic := len(r.values), r.unseenBroker
-	r.addLayer(k, &b.static, SourceStatic, k.Synonyms)
-	r.add(fixedSetting(k.Name, k.Default(v), SourceDefault))
+	r.values = append(r.values, b.rankStatic(k, v)...)
+	r.unseenBroker = unseenDynamic || dynamic == 0 && !b.static.provesStatic(k, v, r.values[0].Value)
 
 	if logged, certain, ok := b.logged(k); ok {
 		if logged.Value != r.values[dynamic].Value && (dynamic == 0 || logged.Value != r.values[0].Value) {
@@ -147,6 +155,13 @@ func (b *brokerLayers) rank(k *keys.Key, v retention.Version) ranking {
 		r.unseenBroker = unseenDynamic || dynamic == 0
 	}
 	return r
+}
+
+// rankStatic lists the values that the static settings give a key, and then its default.
+func (b *brokerLayers) rankStatic(k *keys.Key, v retention.Version) []Setting {
+	var r ranking
+	r.addLayer(k, &b.static, SourceStatic, k.Synonyms)
+	return append(r.values, fixedSetting(k.Name, k.Default(v), SourceDefault))
 }
 
 func (r *ranking) addLayer(k *keys.Key, l *layer, source Source, synonyms []keys.Synonym) {

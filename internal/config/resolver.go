@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kseg/kseg/internal/identity"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -22,11 +23,16 @@ type Resolver struct {
 	newest         map[string]*facts.Metadata // by cluster id
 	brokerSections []section
 	topicSections  map[string][]section
+	// allTopicSections are those of topicSections in the order of the files.
+	allTopicSections []section
+	// leftOver says why a broker does not run on the metadata log that its disks hold.
+	leftOver map[*facts.Broker]string
 	// named are the node ids that the files name.
 	named []int32
 
 	brokers  cache[*facts.Broker, *brokerLayers]
-	clusters cache[*facts.Metadata, *cluster]
+	onDisk   cache[*facts.Broker, identity.TopicIDs]
+	clusters cache[clusterKey, *cluster]
 	settings cache[question, *Settings]
 }
 
@@ -49,17 +55,16 @@ func (c *cache[K, V]) get(key K, compute func() V) V {
 
 // NewResolver returns a Resolver for the settings files and metadata logs of snap, outranked by set.
 func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
-	r := &Resolver{snap: snap, set: set, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{}}
-	for _, b := range snap.Brokers {
-		if b.ClusterID != "" && newer(b.Metadata, r.newest[b.ClusterID]) {
-			r.newest[b.ClusterID] = b.Metadata
-		}
+	r := &Resolver{
+		snap: snap, set: set, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{},
+		leftOver: map[*facts.Broker]string{},
 	}
 	for _, c := range snap.Configs {
 		for i := range c.Sections {
 			s := section{&c.Sections[i], c.Path}
 			if s.Topic != "" {
 				r.topicSections[s.Topic] = append(r.topicSections[s.Topic], s)
+				r.allTopicSections = append(r.allTopicSections, s)
 				continue
 			}
 			r.brokerSections = append(r.brokerSections, s)
@@ -70,7 +75,39 @@ func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
 	}
 	slices.Sort(r.named)
 	r.named = slices.Compact(r.named)
+	bindContainers(r.brokerSections)
+	for i := range snap.Brokers {
+		b := &snap.Brokers[i]
+		r.leftOver[b] = r.whyLeftOver(b)
+		if m := r.ownMetadata(b); b.ClusterID != "" && newer(m, r.newest[b.ClusterID]) {
+			r.newest[b.ClusterID] = m
+		}
+	}
 	return r
+}
+
+// bindContainers gives an addition to a container, such as a compose override, that container's node id.
+func bindContainers(sections []section) {
+	ids := map[string][]int32{}
+	for _, s := range sections {
+		if s.Container != "" && s.Broker != nil && !slices.Contains(ids[s.Container], *s.Broker) {
+			ids[s.Container] = append(ids[s.Container], *s.Broker)
+		}
+	}
+	for i, s := range sections {
+		if s.Broker == nil && !s.Complete && len(ids[s.Container]) == 1 {
+			sections[i].ConfigSection = new(*s.ConfigSection)
+			sections[i].Broker = &ids[s.Container][0]
+		}
+	}
+}
+
+// ownMetadata returns the metadata on b's disks, unless it is left over.
+func (r *Resolver) ownMetadata(b *facts.Broker) *facts.Metadata {
+	if r.leftOver[b] != "" {
+		return nil
+	}
+	return b.Metadata
 }
 
 func newer(m, than *facts.Metadata) bool {
@@ -85,7 +122,7 @@ func (r *Resolver) Metadata(b *facts.Broker) *facts.Metadata {
 	if m := r.newest[b.ClusterID]; m != nil {
 		return m
 	}
-	return b.Metadata
+	return r.ownMetadata(b)
 }
 
 // Broker returns the settings of b under release v. A topic key gives what b's topics inherit.
@@ -106,8 +143,9 @@ func (r *Resolver) Topic(b *facts.Broker, topic string, v retention.Version) *Se
 // brokerLayers are the levels of one broker's settings.
 type brokerLayers struct {
 	dynamic, cluster, running, static layer
-	// borrowed is set if running or static were written for another broker.
-	borrowed bool
+	// borrowed is set if running or static are not about this disk, and stand in for want of better.
+	// ofOtherNode is set if that is because they name another node id.
+	borrowed, ofOtherNode bool
 	// oneOfSeveral is set if the snapshot has other brokers.
 	oneOfSeveral bool
 }
@@ -115,7 +153,8 @@ type brokerLayers struct {
 func (r *Resolver) brokerLayers(b *facts.Broker) *brokerLayers {
 	return r.brokers.get(b, func() *brokerLayers {
 		id := r.idOf(b)
-		own, borrowed := r.sectionsFor(id)
+		own, ofOtherNode := r.sectionsFor(id)
+		borrowed, oneOfSeveral := r.dropContradicting(b, own) || ofOtherNode, len(r.snap.Brokers) > 1
 		if m := r.Metadata(b); m != nil {
 			own[facts.LayerClusterDefault] = append(own[facts.LayerClusterDefault], metadataSection(m, m.ClusterDefaults))
 			if id != nil {
@@ -128,10 +167,24 @@ func (r *Resolver) brokerLayers(b *facts.Broker) *brokerLayers {
 			dynamic:  merge(own[facts.LayerDynamicBroker]),
 			cluster:  merge(own[facts.LayerClusterDefault]),
 			running:  merge(own[facts.LayerRunning]),
-			static:   merge(own[facts.LayerStatic]),
-			borrowed: borrowed, oneOfSeveral: len(r.snap.Brokers) > 1,
+			static:   merge(withOverrides(own[facts.LayerStatic], oneOfSeveral)),
+			borrowed: borrowed, ofOtherNode: ofOtherNode, oneOfSeveral: oneOfSeveral,
 		}
 	})
+}
+
+// dropContradicting removes the sections that are not about b. If that leaves no static settings,
+// it keeps those and reports so: they are what a start would go by.
+func (r *Resolver) dropContradicting(b *facts.Broker, own map[facts.ConfigLayer][]section) (borrowed bool) {
+	static, running := own[facts.LayerStatic], own[facts.LayerRunning]
+	for level, sections := range own {
+		own[level] = slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return r.contradiction(b, s) != "" })
+	}
+	if len(own[facts.LayerStatic])+len(own[facts.LayerRunning]) > 0 {
+		return false
+	}
+	own[facts.LayerStatic], own[facts.LayerRunning] = static, running
+	return len(static)+len(running) > 0
 }
 
 // idOf returns the id by which files are matched to b, or nil.
@@ -169,6 +222,8 @@ type topicLayers struct {
 	inherited layer
 	// described is set if a running cluster showed all of the topic's overrides.
 	described bool
+	// isListed is set if that was kafka-topics, which also shows what the topic inherits from dynamic settings.
+	isListed bool
 	// unheardOf is set if neither the metadata log nor a file has the topic.
 	unheardOf bool
 	// revived are the overrides that a restart brings back from a deleted topic of the same name.
@@ -177,15 +232,23 @@ type topicLayers struct {
 
 func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
 	sections := map[facts.ConfigLayer][]section{}
-	t := topicLayers{unheardOf: r.topicSections[topic] == nil, revived: r.revived(b, topic)}
+	t := topicLayers{unheardOf: true, revived: r.revived(b, topic)}
 	if m := r.Metadata(b); m != nil {
 		var settings map[string]string
-		if recorded := r.cluster(b).inMetadata[topic]; recorded != nil {
+		recorded, known := r.recordedTopic(b, topic)
+		if recorded != nil && known {
 			settings, t.unheardOf = recorded.Settings, false
 		}
-		sections[facts.LayerTopic] = []section{metadataSection(m, settings)}
+		fromLog := metadataSection(m, settings)
+		fromLog.Complete = fromLog.Complete && known
+		sections[facts.LayerTopic] = []section{fromLog}
 	}
 	for _, s := range r.topicSections[topic] {
+		if r.contradiction(b, s) != "" {
+			continue
+		}
+		t.unheardOf = false
+		t.isListed = t.isListed || s.Complete && s.Form == facts.FormKafkaTopics
 		sections[s.Layer] = append(sections[s.Layer], s)
 		t.described = t.described || s.described() && s.Complete && s.Layer == facts.LayerTopic
 	}

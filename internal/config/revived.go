@@ -14,7 +14,7 @@ import (
 
 // replayed returns the metadata log from which b starts: each node has snapshots of its own.
 func (r *Resolver) replayed(b *facts.Broker) *facts.Metadata {
-	return cmp.Or(b.Metadata, r.Metadata(b))
+	return cmp.Or(r.ownMetadata(b), r.Metadata(b))
 }
 
 func (r *Resolver) revived(b *facts.Broker, topic string) map[string]string {

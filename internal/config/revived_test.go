@@ -19,7 +19,7 @@ func TestOverridesThatARestartRevives(t *testing.T) {
 		"described without it": {
 			values{"retention.ms": "1000"}, files("Dynamic configs for topic orders are:\n"), true, []string{"warning overrides-revived"},
 		},
-		"as inherited": {values{"retention.ms": "1000"}, files("log.retention.ms=1000\n"), false, nil},
+		"as inherited": {values{"retention.ms": "1000"}, files(server("log.retention.ms=1000\n")), false, nil},
 	} {
 		c.world.metadata = overriding(nil)
 		c.world.metadata.Topics[0].Revived = c.revived

@@ -94,16 +94,6 @@ func (s *Settings) AssumesBroker() bool { return s.assumesBroker }
 // or retention.bytes that was not seen, or gets one that decides when the broker restarts.
 func (s *Settings) AssumesOverrides() bool { return s.assumesOverrides }
 
-// Confirmed reports whether the topic's overrides are known from more than this disk, whose
-// metadata log may be stale: from describe output, or by --set of cleanup.policy, retention.ms
-// and retention.bytes.
-func (s *Settings) Confirmed() bool {
-	return s.own.described || !slices.ContainsFunc(mainKeys, func(key string) bool {
-		_, ok := s.set.get(s.topic, key)
-		return !ok
-	})
-}
-
 // Override is a topic's own value of a key, apart from --set.
 type Override struct {
 	// Value is the override, if Set.

@@ -139,7 +139,11 @@ func (s scene) load(t *testing.T) *facts.Snapshot {
 		s.damage(t, paths[0])
 	}
 	load := inspect.LoadOptions{Detail: facts.DetailSurvey}
-	for i, content := range []string{"num.partitions=1\nlog.retention.hours=168\n" + s.properties, s.listing} {
+	kind := "process.roles=broker"
+	if own.ZooKeeper {
+		kind = "zookeeper.connect=zk\nbroker.id=0"
+	}
+	for i, content := range []string{kind + "\nlog.retention.hours=168\n" + s.properties, s.listing} {
 		if path := filepath.Join(root, "settings"+strconv.Itoa(i)); content != "" && !s.noConfig {
 			require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 			load.ConfigFiles = append(load.ConfigFiles, path)

@@ -41,7 +41,8 @@ var (
 		"Keep only one of the two.")
 	ConfigPartial = settings.declare("config-partial", facts.Info,
 		"The source may not list every setting, so a key that is absent from it may still be set.",
-		"Give the whole output of kafka-configs, or the broker's log, with --config.")
+		"Give the output of kafka-configs --describe --all, the broker's log (docker logs, kubectl logs), or the "+
+			"server.properties that the broker runs on. For Compose, the output of docker compose config may do.")
 	ConfigEmpty = settings.declare("config-empty", facts.Info,
 		"The settings file holds only comments.",
 		"Check that it is the file that the broker runs on.")

@@ -17,7 +17,7 @@ func (f *file) readArguments(text string) {
 		return
 	}
 	b := f.newBrokerFile(facts.FormProperties)
-	b.section.Complete = false
+	b.doubt("--override arguments go on top of a file")
 	for number, line := range plaintext.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue

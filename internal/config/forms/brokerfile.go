@@ -3,6 +3,7 @@ package forms
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +20,39 @@ type brokerFile struct {
 	section facts.ConfigSection
 	// recognised is set once a key shows that the text is meant for a broker.
 	recognised bool
-	// genuine is set once a key is one that a broker reads. Without any, the text may be a
-	// topic's settings, which say nothing of what the broker's file lacks.
-	genuine bool
+	// unread are the reasons why the broker may have further settings.
+	unread []string
 }
 
 func (f *file) newBrokerFile(form facts.ConfigForm) *brokerFile {
-	return &brokerFile{file: f, section: facts.ConfigSection{Form: form, Layer: facts.LayerStatic, Complete: true}}
+	return &brokerFile{file: f, section: facts.ConfigSection{Form: form, Layer: facts.LayerStatic}}
+}
+
+// doubt notes a reason, unless it is empty, why the text may not be all of the broker's settings.
+func (b *brokerFile) doubt(reason string) {
+	const most = 4
+	if reason != "" && len(b.unread) < most && !slices.Contains(b.unread, reason) {
+		b.unread = append(b.unread, reason)
+	}
+}
+
+func (b *brokerFile) has(name string) bool {
+	return slices.ContainsFunc(keys.Find(name).Synonyms, func(s keys.Synonym) bool { return find(b.section.Entries, s.Name) != nil })
+}
+
+// namesKind reports whether the settings have one of the two keys without which no broker starts.
+func (b *brokerFile) namesKind() bool {
+	return b.has(keys.ProcessRoles) || b.has(keys.ZooKeeperConnect)
+}
+
+func (b *brokerFile) setsRetentionTime() bool { return b.has(keys.RetentionMs) }
+
+var clusterID = regexp.MustCompile(`^[\w-]{22}$`)
+
+func (b *brokerFile) setClusterID(id string) {
+	if id = keys.Trim(id); clusterID.MatchString(id) {
+		b.section.ClusterID = own(id)
+	}
 }
 
 // add takes one setting. As in Java, the last of a key wins.
@@ -34,13 +61,14 @@ func (b *brokerFile) add(line int, key, value string) {
 		b.addUnknown(line, key)
 		return
 	}
-	if key != "compression.type" { // which a producer's file has too
-		b.recognised, b.genuine = true, true
-	}
+	b.recognised = b.recognised || !strings.HasPrefix(key, "compression.") // which a producer's file has too
 	entry := facts.ConfigEntry{Key: key, Value: keys.Trim(value), Line: line}
 	if old := find(b.section.Entries, key); old != nil && old.Value != entry.Value {
 		b.note(finding.ConfigDuplicateKey, facts.Info, line,
 			fmt.Sprintf("%s is set again, so the value on line %d has no effect", key, old.Line), "Remove one of the two.")
+		if key == keys.NodeID || key == keys.BrokerID {
+			b.doubt("it names several brokers")
+		}
 	}
 	put(&b.section, entry)
 }
@@ -55,9 +83,7 @@ func (b *brokerFile) addUnknown(line int, key string) {
 	} else if meant := keys.MeantBrokerKey(key); meant != "" {
 		b.note(finding.ConfigUnknownKey, facts.Warning, line,
 			fmt.Sprintf("Kafka has no key %q, so a broker ignores it", key), "Did you mean "+meant+"?")
-	} else if slices.Contains(landmarks, key) {
-		b.genuine = true
-	} else {
+	} else if !slices.Contains(landmarks, key) {
 		return
 	}
 	b.recognised = true
@@ -73,7 +99,7 @@ func (b *brokerFile) finish() {
 	}
 	b.checkCleaner()
 	b.section.Broker = nodeID(b.section.Entries)
-	b.section.Complete = b.section.Complete && (b.genuine || !b.recognised)
+	b.section.Complete, b.section.Unread = len(b.unread) == 0, strings.Join(b.unread, "; ")
 	b.Sections = append(b.Sections, b.section)
 }
 

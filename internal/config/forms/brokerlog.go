@@ -24,6 +24,8 @@ type logReader struct {
 	// them is written as only the log writes it, and there is no block.
 	loose       logBlock
 	looseLogged bool
+	// clusterID is the last that the log names.
+	clusterID string
 }
 
 type logBlock struct {
@@ -32,6 +34,9 @@ type logBlock struct {
 }
 
 func (r *logReader) take(number int, line string) bool {
+	if _, id, ok := strings.Cut(line, "Cluster ID = "); ok && len(id) >= 22 && clusterID.MatchString(id[:22]) {
+		r.clusterID = own(id[:22])
+	}
 	container := containerOf(line)
 	if _, rest, ok := strings.Cut(line, logHeader); ok && !partOfName(line) {
 		r.close(container)
@@ -127,6 +132,9 @@ func (r *logReader) finish() error {
 
 func (r *logReader) addSection(b *logBlock) {
 	s := facts.ConfigSection{Form: facts.FormBrokerLog, Layer: facts.LayerRunning, Broker: nodeID(b.entries.Entries)}
+	if len(r.last) == 1 {
+		s.ClusterID = r.clusterID
+	}
 	for _, e := range b.entries.Entries {
 		r.putReported(&s, e)
 	}

@@ -1,6 +1,9 @@
 // Package forms reads Kafka settings from the kinds of text that operators have: server.properties,
-// the output of kafka-configs and kafka-topics, a broker's log, KAFKA_* variables and Strimzi
-// resources. It keeps only the keys of the catalogue, and notes the mistakes that it meets.
+// the output of kafka-configs and kafka-topics, a broker's log, containers' definitions, and
+// operators' resources. It keeps only the keys of the catalogue, and notes the mistakes that it meets.
+//
+// What someone wrote is Complete only if it is shown to be all of a broker's or a topic's settings.
+// Otherwise the section says in Unread what else may hold some.
 package forms
 
 import (
@@ -18,7 +21,7 @@ import (
 var ErrUnrecognised = errors.New("no Kafka settings recognised")
 
 const accepted = "give a server.properties, the output of kafka-configs --describe or kafka-topics --describe, " +
-	"a broker log with its KafkaConfig values, KAFKA_* variables, or Strimzi YAML"
+	"a broker log with its KafkaConfig values, a compose file, a pod, the output of docker inspect, or Strimzi YAML"
 
 // Parse detects the form of data and reads it. The path only labels the result.
 func Parse(path string, data []byte) (facts.Config, error) {
@@ -48,7 +51,7 @@ func (f *file) read(data []byte) error {
 	if strings.TrimSpace(text) == "" {
 		return fmt.Errorf("%w: the file is empty; %s", ErrUnrecognised, accepted)
 	}
-	for _, read := range []func(string) error{f.readOutput, f.readYAML, f.readVariables, f.readProperties} {
+	for _, read := range []func(string) error{f.readOutput, f.readDescribedPods, f.readYAML, f.readVariables, f.readProperties} {
 		if err := read(text); err != nil {
 			return err
 		}

@@ -138,7 +138,7 @@ func TestNoSecretIsKept(t *testing.T) {
 }
 
 func TestByteOrderMarkHidesTheFirstKeyFromABroker(t *testing.T) {
-	assert.Equal(t, "properties static: log.retention.ms=5\nwarning config-byte-order-mark", read("\uFEFFlog.retention.ms=5"))
+	assert.Equal(t, "properties static (part): log.retention.ms=5\nwarning config-byte-order-mark", read("\uFEFFlog.retention.ms=5"))
 }
 
 func TestListingCutOffInANumber(t *testing.T) {
@@ -162,7 +162,7 @@ func TestDescribeOutputCutOffInALine(t *testing.T) {
 }
 
 func TestProcessEnvironment(t *testing.T) {
-	assert.Equal(t, "environment static: log.retention.ms=5", read("PATH=/bin\x00KAFKA_LOG_RETENTION_MS=5\x00HOME=/\x00"))
+	assert.Equal(t, "environment static (part): log.retention.ms=5", read("PATH=/bin\x00KAFKA_LOG_RETENTION_MS=5\x00HOME=/\x00"))
 }
 
 func TestTextInNoFormIsAnError(t *testing.T) {
@@ -194,7 +194,7 @@ func TestLimits(t *testing.T) {
 	require.Len(t, c.Findings, limits.ConfigFindings+1)
 	assert.Equal(t, facts.Error, c.Findings[limits.ConfigFindings].Severity, "warnings do not crowd out an error")
 
-	laughs := "services:\n  a0: &a0 [x, x]\n"
+	laughs := "containers:\n  a0: &a0 [x, x]\n"
 	for i := range 60 {
 		laughs += fmt.Sprintf("  a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
 	}
@@ -209,7 +209,7 @@ func TestRealKeysAreNotMisspelt(t *testing.T) {
 		require.NoError(t, err)
 		for line := range strings.Lines(string(data)) {
 			if key, _, ok := strings.Cut(strings.TrimSpace(line), " = "); ok && keys.Broker(key) == nil {
-				assert.Equal(t, "properties static:", read("listeners=x\n"+key+"=1"), key)
+				assert.Equal(t, "properties static (part):", read("listeners=x\n"+key+"=1"), key)
 			}
 		}
 	}

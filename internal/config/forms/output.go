@@ -75,6 +75,7 @@ func (f *file) readOutput(text string) error {
 		return err
 	}
 	if written.recognised {
+		written.doubtUnlessStartable()
 		written.finish()
 	}
 	return nil
@@ -89,7 +90,9 @@ func (b *brokerFile) addBeside(number int, line string) {
 	}
 	name = strings.TrimLeft(name, " \t")
 	if key := cmp.Or(variableKey(name), name); ok && keys.Broker(key) != nil {
-		b.add(number, key, value)
+		if b.add(number, key, value); key != name {
+			b.doubt(looseVariables)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package forms
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
@@ -10,11 +11,25 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// landmarks are keys outside the catalogue that only a broker's file has.
+// landmarks are keys outside the catalogue that a broker's file is likely to have.
 var landmarks = []string{
-	"listeners", "advertised.listeners", "process.roles", "zookeeper.connect", "controller.quorum.voters",
-	"controller.listener.names", "inter.broker.listener.name", "inter.broker.protocol.version",
+	"listeners", "advertised.listeners", "controller.listener.names", "inter.broker.listener.name", "inter.broker.protocol.version",
 	"num.io.threads", "num.network.threads", "num.replica.fetchers", "num.recovery.threads.per.data.dir", "broker.rack",
+}
+
+var (
+	// settingKey matches the key of a broker or a plugin.
+	settingKey = regexp.MustCompile(`^(?:[\w-]+(?:\.[\w*-]+)+|listeners|port|\x00*)$`)
+	// prompt matches the first word of what a terminal or a chat puts around a pasted file.
+	prompt = regexp.MustCompile("^(?:\\[?[\\w.-]+@.*|PS|[$%>]|```\\w*)$")
+)
+
+// doubtUnlessStartable notes settings with which no broker starts, so that they cannot be all of its.
+// A consumer's or a proxy's file may have zookeeper.connect too.
+func (b *brokerFile) doubtUnlessStartable() {
+	if !b.has(keys.ProcessRoles) && !(b.namesKind() && (b.has(keys.BrokerID) || b.has("log.dirs"))) {
+		b.doubt("a broker's server.properties has process.roles, or zookeeper.connect beside broker.id or log.dirs")
+	}
 }
 
 // readProperties reads a server.properties. Any text is a properties file to Java, so it is
@@ -27,8 +42,17 @@ func (f *file) readProperties(text string) error {
 	for p := range statefile.Properties(text) {
 		empty = false
 		b.add(p.Line, p.Key, p.Value)
-		if prompt := p.Key == "PS" || len(p.Key) == 1; p.Malformed && !prompt { // as in C:\users>
+		pasted := prompt.MatchString(p.Key)
+		if p.Malformed && !pasted && len(p.Key) != 1 { // as in C:\users>
 			malformed = p.Line
+		}
+		switch {
+		case p.Key == "cluster.id":
+			b.setClusterID(p.Value)
+		case pasted && filter.MatchString("|"+p.Value) || pasted && strings.Contains(p.Value, "grep "):
+			b.doubt(fmt.Sprintf("the command on line %d leaves lines out", p.Line))
+		case !pasted && !settingKey.MatchString(p.Key) && len(b.unread) == 0:
+			b.doubt(fmt.Sprintf("line %d is no broker's setting, so this is not a server.properties", p.Line))
 		}
 		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {
 			f.note(finding.ConfigByteOrderMark, facts.Warning, p.Line,
@@ -38,12 +62,13 @@ func (f *file) readProperties(text string) error {
 	}
 	switch {
 	case empty:
-		f.note(finding.ConfigEmpty, facts.Info, 0, "the file holds only comments, so it is read as a server.properties that sets nothing", "")
+		f.note(finding.ConfigEmpty, facts.Info, 0, "the file holds only comments, so it sets nothing", "")
 	case !b.recognised:
 		return nil
 	case malformed > 0:
 		return fmt.Errorf(`line %d: \u is not followed by four hex digits, so a broker cannot read this file; write \\ or / in a path`, malformed)
 	}
+	b.doubtUnlessStartable()
 	b.finish()
 	return nil
 }

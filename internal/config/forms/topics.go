@@ -26,19 +26,25 @@ type topicsReader struct {
 type topicRow struct {
 	topic, id, count, factor, configs, marked string
 	partition, leader, replicas, isr          string
-	hasConfigs                                bool
+	elr, lastKnownELR, adding, removing       string
+	hasConfigs, hasELR                        bool
 }
 
 // parseRow splits a line at blanks, since tabs seldom survive a paste. A label has a capital
 // first, and up to Kafka 2.3 no blank after its colon.
 func parseRow(line string) (row topicRow) {
 	var field *string
+	previous := ""
 	for word := range strings.FieldsSeq(line) {
+		if word == "Adding" || word == "Removing" { // the first word of a label
+			field, previous = nil, word
+			continue
+		}
 		if label, value, ok := strings.Cut(word, ":"); ok && label != "" && label[0] >= 'A' && label[0] <= 'Z' {
-			if field, word = row.field(label), value; field != nil && *field != "" {
-				field = nil // "Adding Replicas" and "Removing Replicas" come after "Replicas"
+			if field, word = row.field(previous+label), value; field != nil && *field != "" {
+				field = nil
 			}
-			row.hasConfigs = row.hasConfigs || label == "Configs"
+			row.hasConfigs, row.hasELR, previous = row.hasConfigs || label == "Configs", row.hasELR || label == "Elr", ""
 		}
 		if field != nil && word != "" {
 			*field, field = word, nil
@@ -69,6 +75,14 @@ func (row *topicRow) field(label string) *string {
 		return &row.replicas
 	case "Isr":
 		return &row.isr
+	case "Elr":
+		return &row.elr
+	case "LastKnownElr":
+		return &row.lastKnownELR
+	case "AddingReplicas":
+		return &row.adding
+	case "RemovingReplicas":
+		return &row.removing
 	}
 	return nil
 }
@@ -99,6 +113,9 @@ func (r *topicsReader) take(number int, line string) (bool, error) {
 	return true, r.addHeader(number, t, row)
 }
 
+// noTopicID is what kafka-topics prints for a topic without an id.
+const noTopicID = "AAAAAAAAAAAAAAAAAAAAAA"
+
 const saveTopics = "save the output of kafka-topics to a file, with >"
 
 func (r *topicsReader) topic(name string) *facts.ListedTopic {
@@ -119,8 +136,8 @@ func (r *topicsReader) addHeader(number int, t *facts.ListedTopic, row topicRow)
 	if !countOK || !factorOK || !row.hasConfigs {
 		return fmt.Errorf("the first line of topic %s lacks its PartitionCount, ReplicationFactor or Configs; %s", t.Name, saveTopics)
 	}
-	*t = facts.ListedTopic{Name: t.Name, ID: clip(row.id), PartitionCount: count, ReplicationFactor: factor, MarkedForDeletion: row.marked == "true"}
-	s := facts.ConfigSection{Form: facts.FormKafkaTopics, Layer: facts.LayerListed, Topic: t.Name, Complete: true}
+	*t = facts.ListedTopic{Name: t.Name, ID: clip(strings.TrimPrefix(row.id, noTopicID)), PartitionCount: count, ReplicationFactor: factor, MarkedForDeletion: row.marked == "true"}
+	s := facts.ConfigSection{Form: facts.FormKafkaTopics, Layer: facts.LayerListed, Topic: t.Name, TopicID: t.ID, Complete: true}
 	splitPairs(row.configs, func(key, value string) {
 		r.putReported(&s, facts.ConfigEntry{Key: key, Value: value, Line: number})
 	})
@@ -139,7 +156,14 @@ func addPartition(t *facts.ListedTopic, row topicRow) error {
 	if !ok {
 		leader = -1 // "none"
 	}
-	t.Partitions = append(t.Partitions, facts.Assignment{Number: number, Leader: leader, Replicas: replicas, ISR: isr})
+	a := facts.Assignment{Number: number, Leader: leader, Replicas: replicas, ISR: isr}
+	if elr, known := parseIDs(row.elr); known && row.hasELR { // not "N/A"
+		a.ELR = append([]int32{}, elr...)
+	}
+	a.LastKnownELR, _ = parseIDs(row.lastKnownELR)
+	a.Adding, _ = parseIDs(row.adding)
+	a.Removing, _ = parseIDs(row.removing)
+	t.Partitions = append(t.Partitions, a)
 	return nil
 }
 

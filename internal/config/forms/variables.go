@@ -11,12 +11,10 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-const (
-	variablePrefix = "KAFKA_"
-	bitnamiPrefix  = "KAFKA_CFG_"
-	// placeholder stands for a value that is filled in from elsewhere.
-	placeholder = "${...}"
-)
+// placeholder stands for a value that is filled in from elsewhere.
+const placeholder = "${...}"
+
+const looseVariables = "variables alone do not show which image reads them, or what else it reads"
 
 var underscores = strings.NewReplacer("___", "-", "__", "_", "_", ".")
 
@@ -32,30 +30,6 @@ func variableKey(name string) string {
 	return underscores.Replace(strings.ToLower(rest))
 }
 
-// environment gathers the variables of one broker.
-type environment struct {
-	*brokerFile
-	// bitnami are the keys given as KAFKA_CFG_*, which outrank the same as KAFKA_*.
-	bitnami map[string]bool
-}
-
-func (f *file) newEnvironment() environment {
-	return environment{f.newBrokerFile(facts.FormEnvironment), map[string]bool{}}
-}
-
-func (e environment) set(line int, name, value string) {
-	key := variableKey(name)
-	switch {
-	case key == "" || name == "KAFKA_LOG_DIR": // in Bitnami's image, where the broker's own log goes
-		return
-	case !strings.HasPrefix(name, bitnamiPrefix) && e.bitnami[key]:
-		return
-	case strings.HasPrefix(name, bitnamiPrefix) && keys.Broker(key) != nil:
-		e.bitnami[key] = true
-	}
-	e.add(line, key, unexpanded(value))
-}
-
 // unexpanded returns the placeholder for a value that a shell or a container would fill in.
 func unexpanded(value string) string {
 	if strings.Contains(value, "$") {
@@ -65,16 +39,16 @@ func unexpanded(value string) string {
 }
 
 // assignment matches the start of a variable as env, a shell script, a .env file, docker run,
-// a Dockerfile, a systemd unit or kubectl describe has it. The groups are a quote that opens
-// before the name, and the name.
+// a Dockerfile or a systemd unit has it. The groups are a quote that opens before the name, and the name.
 var assignment = regexp.MustCompile(`(?:^|[\s=])(["']?)(KAFKA_\w+)(?:["']?\s*[=:][ \t]*|[ \t]+)`)
 
-// readVariables reads KAFKA_* variables from text that is not YAML.
+// readVariables reads KAFKA_* variables from text that defines no container.
 func (f *file) readVariables(text string) error {
 	if !strings.Contains(text, variablePrefix) {
 		return nil
 	}
-	e, written := f.newEnvironment(), f.newBrokerFile(facts.FormProperties)
+	c := container{}
+	variables, written := f.newBrokerFile(facts.FormEnvironment), f.newBrokerFile(facts.FormProperties)
 	for number, line := range plaintext.Lines(strings.ReplaceAll(text, "\x00", "\n")) { // NULs are in /proc/PID/environ
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue
@@ -82,22 +56,25 @@ func (f *file) readVariables(text string) error {
 		if key, _, _ := strings.Cut(line, "="); keys.Broker(strings.TrimSpace(key)) != nil {
 			written.addBeside(number, line)
 		} else if strings.Contains(line, variablePrefix) {
-			e.readLine(number, line)
+			c.readLine(variables, number, line)
 		}
 	}
-	if !e.recognised {
+	variables.doubt(looseVariables)
+	if variables.addVariables(c.variables, unknownImage); !variables.recognised {
 		return nil
 	}
 	if written.recognised {
+		written.doubt("it mixes settings with variables, as a script does")
 		written.finish()
 	}
-	e.finish()
+	variables.finish()
 	return nil
 }
 
-func (e environment) readLine(number int, line string) {
+// readLine takes the variables that a line assigns, and notes its mistakes in b.
+func (c *container) readLine(b *brokerFile, number int, line string) {
 	alone := strings.HasPrefix(line, variablePrefix)
-	for {
+	for !strings.HasPrefix(strings.TrimSpace(line), "#") {
 		m := assignment.FindStringSubmatchIndex(line)
 		if m == nil {
 			return
@@ -113,19 +90,16 @@ func (e environment) readLine(number int, line string) {
 		var value string
 		value, line = cutValue(line[m[1]:], quote, alone)
 		if alone && strings.HasPrefix(line, "#") && strings.Contains(separator, "=") && keys.Broker(variableKey(name)) != nil {
-			e.note(finding.ConfigTrailingComment, facts.Info, number,
-				fmt.Sprintf("a shell and docker compose drop the comment after %s, as is done here, but docker run --env-file passes it to the broker", name),
+			b.note(finding.ConfigTrailingComment, facts.Info, number, fmt.Sprintf("a shell and docker compose drop the comment "+
+				"after %s, as is done here, but docker run --env-file passes it to the broker", name),
 				"Move the comment to a line of its own.")
 		}
-		e.set(number, name, value)
-		if strings.HasPrefix(strings.TrimSpace(line), "#") {
-			return
-		}
+		c.set(number, name, value)
 	}
 }
 
 // cutValue returns the value at the start of text, and what follows it. Without quotes, the value
-// ends at a blank, unless the variable has the line to itself.
+// ends at a blank or a semicolon, unless the variable has the line to itself.
 func cutValue(text, quote string, alone bool) (value, rest string) {
 	if quote == "" && text != "" && (text[0] == '"' || text[0] == '\'') {
 		quote, text = text[:1], text[1:]
@@ -135,7 +109,7 @@ func cutValue(text, quote string, alone bool) (value, rest string) {
 		return value, rest
 	}
 	for i := range len(text) {
-		if text[i] != ' ' && text[i] != '\t' {
+		if text[i] != ' ' && text[i] != '\t' && text[i] != ';' {
 			continue
 		}
 		if rest = text[i+1:]; !alone || strings.HasPrefix(rest, "#") || strings.HasPrefix(rest, variablePrefix) || rest == `\` {

@@ -9,20 +9,22 @@ import (
 
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text/plaintext"
+	"github.com/kseg/kseg/segment/facts"
 )
 
 var (
-	// structured matches a line that only a compose file, a Kubernetes resource or docker inspect has.
+	// structured matches a line that only a compose file, a Kubernetes resource, docker inspect or a chart's values have.
 	structured = regexp.MustCompile(`(?:^[\s-]*|["{,\s]")(?:` +
 		`kind"?\s*:\s*["']?Kafka(?:Topic)?\b|apiVersion"?\s*:\s*["']?kafka\.strimzi\.io|` +
-		`(services|environment|env|Env|extraEnvVars)"?\s*:(?:\s*$|\s*[\[{#&*]))`)
+		`(services|containers|environment|env|Env|extraEnvVars)"?\s*:(?:\s*$|\s*[\[{#&*])|` +
+		`(logRetention\w+|kafka_log_retention_\w+|apiVersion)"?\s*:\s)`)
 	// described matches the output of kubectl describe, which changes the keys' spelling.
 	described = regexp.MustCompile(`^Kind:\s+Kafka(Topic)?\s*$`)
 	// yamlLine matches a line that can stand in a document's first column.
 	yamlLine = regexp.MustCompile(`^(?:[\s\[\]{}#]|-(?:--|\s|$)|["']?[\w./<-]+["']?\s*:(?:\s|$))`)
 )
 
-// readYAML reads Strimzi's resources, and the variables of compose files and pods, in YAML or JSON.
+// readYAML reads containers' definitions, operators' resources and charts' values, in YAML or JSON.
 func (f *file) readYAML(text string) error {
 	kind, err := detectYAML(text)
 	if kind == notYAML || err != nil {
@@ -31,8 +33,8 @@ func (f *file) readYAML(text string) error {
 	if len(text) > limits.ConfigYAMLBytes {
 		return fmt.Errorf("larger than %d MiB, the limit for YAML; give only the resources of this cluster, or several files", limits.ConfigYAMLBytes>>20)
 	}
-	w := walker{file: f, steps: 4*len(text) + 1_000_000}
-	syntax := w.walkAll(withoutPrompts(text))
+	w := yamlReader{file: f, steps: 8*len(text) + 1_000_000, loose: f.newBrokerFile(facts.FormProperties)}
+	syntax := w.readAll(withoutPrompts(text))
 	switch {
 	case w.steps < 0:
 		return errors.New("the YAML's aliases refer to themselves, or expand to many times the file's size")
@@ -58,7 +60,7 @@ const (
 
 func detectYAML(text string) (kind yamlKind, err error) {
 	for number, line := range plaintext.Lines(text) {
-		if !slices.ContainsFunc([]string{"ind", "nv", "services", "strimzi"}, func(s string) bool { return strings.Contains(line, s) }) {
+		if !slices.ContainsFunc([]string{"ind", "nv", "services", "containers", "etention", "apiVersion"}, func(s string) bool { return strings.Contains(line, s) }) {
 			continue
 		}
 		if described.MatchString(line) {
@@ -66,7 +68,7 @@ func detectYAML(text string) (kind yamlKind, err error) {
 		}
 		switch m := structured.FindStringSubmatch(line); {
 		case m == nil:
-		case m[1] == "":
+		case m[1]+m[2] == "":
 			return strimzi, nil
 		case m[1] == "services":
 			kind = compose

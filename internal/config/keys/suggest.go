@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -105,4 +106,25 @@ func within(a, b string, n int) bool {
 		return true
 	}
 	return n > 0 && (within(a[1:], b[1:], n-1) || within(a[1:], b, n-1) || within(a, b[1:], n-1))
+}
+
+var unseparated = strings.NewReplacer("_", "", "-", "", ".", "")
+
+var bySpelling = func() map[string]string {
+	names := map[string]string{}
+	for name := range bySynonym {
+		if strings.HasPrefix(name, "log.") && !strings.HasPrefix(name, "log.dir") {
+			names[unseparated.Replace(name)] = name
+		}
+	}
+	return names
+}()
+
+// Spelt returns the log setting that a chart or a playbook means by a name such as logRetentionHours
+// or kafka_log_retention_hours. Any other name is returned as it is.
+func Spelt(name string) string {
+	if len(name) > longestName {
+		return name
+	}
+	return cmp.Or(bySpelling[strings.TrimPrefix(unseparated.Replace(strings.ToLower(name)), "kafka")], name)
 }
