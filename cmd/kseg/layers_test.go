@@ -18,7 +18,8 @@ const layers = `
 
 	format/codec format/wire format/statefile format/scanfile
 	record index
-	format/kraft format/zookeeper format/coordinator format/schema
+	format/kraft format/coordinator format/schema
+	format/zookeeper
 
 	segment/retention segment
 	partition txn

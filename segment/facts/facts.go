@@ -27,6 +27,8 @@ type Snapshot struct {
 	Topics []string
 	// Brokers are ordered by cluster, node id and path.
 	Brokers []Broker
+	// ZooKeepers are the ZooKeeper servers whose data was found, by path.
+	ZooKeepers []ZooKeeper `json:",omitempty"`
 	// Outside counts what lies below the given paths but in no log directory or partition.
 	// It is filled from DetailSurvey on.
 	Outside Usage

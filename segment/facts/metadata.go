@@ -1,11 +1,11 @@
 package facts
 
-// Metadata is the cluster's state as a KRaft metadata log records it. It holds no secrets: of the
-// settings, only those of a list of harmless keys are kept.
+// Metadata is the cluster's state as a KRaft metadata log or ZooKeeper's tree records it. It holds no
+// secrets: of the settings, only those of a list of harmless keys are kept.
 type Metadata struct {
-	// Path is the metadata log's directory.
+	// Path is the metadata log's directory, or ZooKeeper's.
 	Path string
-	// EndOffset is the first offset that was not replayed.
+	// EndOffset is the first offset that was not replayed, or ZooKeeper's first such zxid.
 	EndOffset int64
 	// LastWrite is the newest timestamp in the log, by the controller's clock.
 	LastWrite int64
@@ -24,6 +24,8 @@ type Metadata struct {
 	BrokerSettings map[int32]map[string]string
 	// Brokers are the registered ones, by node id. It is nil if they are not known.
 	Brokers []Registration `json:",omitempty"`
+	// Chroot is nil unless the state comes from ZooKeeper.
+	Chroot *Chroot `json:",omitempty"`
 }
 
 // Registration is what the cluster knows of one broker, which need not have been read.

@@ -26,6 +26,9 @@ func IsSecret(value []byte) bool {
 	return err == nil && HoldsSecret(value)
 }
 
+// Harmless reports whether the value of a setting may be kept and shown.
+func Harmless(key string) bool { return harmless[key] }
+
 // harmless are the keys whose values are kept and shown. Kafka stores passwords as plain text, and
 // plug-ins add keys of their own, so only a list of what is safe can be right.
 var harmless = func() map[string]bool {

@@ -1,0 +1,152 @@
+package zookeeper
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/kseg/kseg/internal/limits"
+)
+
+// Tree is Kafka's nodes as ZooKeeper would load them.
+type Tree struct {
+	// Zxid and Time are those of the last transaction.
+	Zxid, Time int64
+	// Fault, if set, is why the tree may lack changes.
+	Fault *Fault
+	// Passed is why the newest snapshot that was passed over could not be used, or nil. OldDamage is
+	// the first damage in a log that only the history needs.
+	Passed, OldDamage *Fault
+
+	nodes map[string]node
+	// ephemeral has the paths that each session owns.
+	ephemeral map[int64]map[string]bool
+	bytes     budget
+	history   history
+}
+
+// Fault is a place in ZooKeeper's files that cannot be used.
+type Fault struct {
+	Path     string
+	Position *int64
+	Err      error
+}
+
+type node struct {
+	data        string
+	time, owner int64
+	chroot      int32 // the length of that part of the path
+	kind        kind
+}
+
+// budget counts the memory that nodes take.
+type budget int64
+
+var errTreeTooLarge = fmt.Errorf("the nodes of Kafka take more than the limit of %d MiB", limits.ZooKeeperTreeBytes>>20)
+
+// nodeBytes is about what a node takes in a map, beside its path and its data.
+const nodeBytes = 96
+
+func (b *budget) add(n int) error {
+	if *b += budget(n); *b > limits.ZooKeeperTreeBytes {
+		return errTreeTooLarge
+	}
+	return nil
+}
+
+// Nodes yields the path and the data of each of Kafka's nodes, in no order. The data is empty where
+// kseg needs none, and has only the harmless part of a broker's settings.
+func (t *Tree) Nodes() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for path, n := range t.nodes {
+			if !yield(path, n.data) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Tree) reset() {
+	t.nodes, t.ephemeral, t.bytes = map[string]node{}, map[int64]map[string]bool{}, 0
+}
+
+// needed returns the part of a node's data that is kept.
+func needed(kind kind, data []byte) string {
+	switch kind {
+	case groupMember, deletionMark, topicList, landmark, migration:
+		return ""
+	case brokerSettings:
+		return withoutSecrets(data)
+	default:
+		return string(data)
+	}
+}
+
+// create leaves a node alone that is there already, since a snapshot may hold later changes.
+func (t *Tree) create(path, data []byte, time, owner int64) error {
+	kind, chroot := classify(path)
+	if kind == foreign {
+		return nil
+	}
+	if _, exists := t.nodes[string(path)]; exists {
+		return nil
+	}
+	key, n := string(path), node{needed(kind, data), time, owner, int32(chroot), kind} //nolint:gosec // a record is bounded
+	if t.nodes[key] = n; owner != 0 {
+		if t.ephemeral[owner] == nil {
+			t.ephemeral[owner] = map[string]bool{}
+		}
+		t.ephemeral[owner][key] = true
+	}
+	return t.bytes.add(nodeBytes + len(key) + len(n.data))
+}
+
+func (t *Tree) set(path, data []byte, time int64) error {
+	n, exists := t.nodes[string(path)]
+	if !exists {
+		return nil
+	}
+	before := len(n.data)
+	if n.data = needed(n.kind, data); n.kind != deletionMark && n.kind != topicList { // these tell when they were made
+		n.time = time
+	}
+	t.nodes[string(path)] = n
+	return t.bytes.add(len(n.data) - before)
+}
+
+func (t *Tree) remove(path string) {
+	n, exists := t.nodes[path]
+	if !exists {
+		return
+	}
+	delete(t.nodes, path)
+	if delete(t.ephemeral[n.owner], path); len(t.ephemeral[n.owner]) == 0 {
+		delete(t.ephemeral, n.owner)
+	}
+	t.bytes -= budget(nodeBytes + len(path) + len(n.data))
+}
+
+// apply carries a transaction out. ZooKeeper also drops a node whose parent is missing, which needs
+// no check here: the parent was deleted later, and so was the node before it.
+func (t *Tree) apply(txn *transaction) (err error) {
+	if txn.closes {
+		for path := range t.ephemeral[txn.session] {
+			t.remove(path)
+		}
+	}
+	for _, op := range txn.operations {
+		switch {
+		case op.kind == typeDelete:
+			t.remove(string(op.path))
+		case op.kind == typeSet:
+			err = t.set(op.path, op.data, txn.time)
+		case op.ephemeral:
+			err = t.create(op.path, op.data, txn.time, txn.session)
+		default:
+			err = t.create(op.path, op.data, txn.time, 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
