@@ -164,7 +164,7 @@ func LoadConfig(options LoadOptions) (*facts.Snapshot, error) {
 	if _, err := options.selection(); err != nil {
 		return nil, err
 	}
-	configs, err := readGiven(options.ConfigFiles, limits.ConfigBytes, config.Parse)
+	configs, err := readGiven(options.FS, options.ConfigFiles, limits.ConfigBytes, config.Parse)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -12,7 +12,8 @@ import (
 	"github.com/kseg/kseg/internal/analysis/dump"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/segment"
+	"github.com/kseg/kseg/internal/source"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -37,14 +38,15 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	var logs []string
 	seen := map[string]bool{}
 	for _, path := range paths {
-		switch loose, err := isLooseFile(ctx, path); {
-		case err != nil:
-			return nil, err
-		case !loose:
+		switch kind, _ := source.Of(options.FS, path); { // Load explains what is wrong with a path
+		case kind.HasNoRecords(path):
+			return nil, fmt.Errorf("%s holds no records: give a .log file, a partition or a log directory. "+
+				"kseg dump-log prints indexes and producer snapshots", path)
+		case kind != source.Batches:
 			logs = append(logs, path)
-		case !seen[absolutePath(path)]:
-			seen[absolutePath(path)] = true
-			if p := folderOf(path); selects == nil || selects(p.Topic, p.Number) {
+		case !seen[vfs.Abs(options.FS, path)]:
+			seen[vfs.Abs(options.FS, path)] = true
+			if p := folderOf(options.FS, path); selects == nil || selects(p.Topic, p.Number) {
 				s.files = append(s.files, dump.Source{Partition: p, File: filepath.Clean(path), Ambiguous: true})
 			}
 		}
@@ -63,46 +65,10 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	return s, nil
 }
 
-// isLooseFile reports whether path is a file of batches that is no current segment. It leaves
-// whatever else is wrong with a path for Load to explain.
-func isLooseFile(ctx context.Context, path string) (bool, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false, nil //nolint:nilerr // Load explains it
-	}
-	switch name := statefile.ParseFileName(filepath.Base(path)); {
-	case name.Canonical && name.Kind == statefile.Log:
-		return name.Suffix != statefile.NoSuffix, nil
-	case name.Canonical && name.Kind == statefile.RaftSnapshot, startsWithBatch(ctx, path):
-		return true, nil
-	case name.Canonical, name.Kind == statefile.Bookkeeping, filepath.Base(path) == statefile.MetaFile, strings.HasSuffix(path, "-checkpoint"):
-		return false, fmt.Errorf("%s holds no records: give a .log file, a partition or a log directory. kseg dump-log prints indexes and producer snapshots", path)
-	}
-	return false, nil
-}
-
-func startsWithBatch(ctx context.Context, path string) (found bool) {
-	file, err := segment.Open(path, segment.Options{})
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	err = file.View(ctx, func(c *segment.Cursor) error {
-		found = c.Next() && c.Batch().ValidCRC()
-		return nil
-	})
-	return found && err == nil
-}
-
-func absolutePath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
-}
-
 // folderOf names the partition that a file lies in.
-func folderOf(path string) *facts.Partition {
-	p := &facts.Partition{Path: filepath.Dir(path), Topic: filepath.Base(filepath.Dir(absolutePath(path))), Number: -1, State: facts.Live}
+func folderOf(fsys fs.FS, path string) *facts.Partition {
+	folder := filepath.Base(filepath.Dir(vfs.Abs(fsys, path)))
+	p := &facts.Partition{Path: filepath.Dir(path), FS: fsys, Topic: folder, Number: -1, State: facts.Live}
 	if name, ok := statefile.ParseDirName(p.Topic); ok {
 		p.Topic, p.Number, p.State = name.Topic, name.Number, name.State
 	}
@@ -130,8 +96,8 @@ func (s *Sources) partitions() []dump.Source {
 // not parse counts if the offsets in it are needed.
 func (s *Sources) gaps(needsOffsets bool) []facts.Finding {
 	incomplete := map[string]bool{}
-	for _, source := range s.partitions() {
-		incomplete[source.Partition.Path] = source.Partition.Incomplete
+	for _, one := range s.partitions() {
+		incomplete[one.Partition.Path] = one.Partition.Incomplete
 	}
 	var gaps []facts.Finding
 	for _, f := range s.Snapshot.Findings {

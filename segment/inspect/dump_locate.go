@@ -11,6 +11,7 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
@@ -161,7 +162,7 @@ func (s *search) inReplica(ctx context.Context, r *model.Replica) error {
 func (s *search) inFile(ctx context.Context, file dump.Source) error {
 	for _, r := range s.holders {
 		name := filepath.Base(file.File)
-		if r.Only == nil && absolutePath(r.Path) == absolutePath(file.Partition.Path) &&
+		if r.Only == nil && vfs.Abs(r.FS, r.Path) == vfs.Abs(file.Partition.FS, file.Partition.Path) &&
 			slices.ContainsFunc(r.Leftovers, func(l facts.Leftover) bool { return l.Name == name }) {
 			return nil // searched with its partition
 		}

@@ -10,6 +10,7 @@ package inspect
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -17,14 +18,18 @@ import (
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/format/scanfile"
-	"github.com/kseg/kseg/internal/infile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/source"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
 )
 
 // LoadOptions say what [Load] reads. The zero value reads what a retention verdict needs.
 type LoadOptions struct {
+	// FS, if set, has the paths, ConfigFiles and GroupsFiles in place of the disk. The snapshot keeps
+	// it for the calls that read records. Files that offer [io.ReaderAt] are read in place.
+	FS fs.FS
 	// ConfigFiles hold settings, in any form that kseg detects.
 	ConfigFiles []string
 	// GroupsFiles hold the output of kafka-consumer-groups --describe or of ConsumerOffsetChecker.
@@ -50,17 +55,17 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
-	configs, err := readGiven(options.ConfigFiles, limits.ConfigBytes, config.Parse)
+	configs, err := readGiven(options.FS, options.ConfigFiles, limits.ConfigBytes, config.Parse)
 	if err != nil {
 		return nil, err
 	}
-	groupsFiles, err := readGiven(options.GroupsFiles, limits.GroupsFileBytes, groups.ParseFile)
+	groupsFiles, err := readGiven(options.FS, options.GroupsFiles, limits.GroupsFileBytes, groups.ParseFile)
 	if err != nil {
 		return nil, err
 	}
 	var scans, disks []string
 	for _, given := range paths {
-		if isScan(given) {
+		if kind, _ := source.Of(options.FS, given); kind == source.Scan || kind == source.Stream {
 			scans = append(scans, given)
 		} else {
 			disks = append(disks, given)
@@ -89,7 +94,7 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 func readDisks(ctx context.Context, paths []string, options LoadOptions, selects func(string, int32) bool) (*facts.Snapshot, error) {
 	meter := options.Read.meter()
 	snap, err := logdir.Load(ctx, paths, logdir.Options{
-		Detail: options.Detail, Select: selects, LockHeld: options.LockHeld,
+		FS: options.FS, Detail: options.Detail, Select: selects, LockHeld: options.LockHeld,
 		Segment: meter.segmentOptions(), OnPartition: meter.onPartition,
 	})
 	if err != nil {
@@ -132,12 +137,12 @@ func hasPartitions(snap *facts.Snapshot) bool {
 }
 
 // readGiven reads and parses the text files that the user named.
-func readGiven[T any](paths []string, limit int64, parse func(path string, data []byte) (T, error)) ([]T, error) {
+func readGiven[T any](fsys fs.FS, paths []string, limit int64, parse func(string, []byte) (T, error)) ([]T, error) {
 	var all []T
 	for _, file := range paths {
-		data, err := infile.ReadGiven(file, limit)
+		data, err := vfs.ReadGiven(fsys, file, limit)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, infile.Cause(err))
+			return nil, fmt.Errorf("%s: %w", file, vfs.Cause(err))
 		}
 		parsed, err := parse(file, data)
 		if err != nil {

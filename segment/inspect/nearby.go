@@ -1,11 +1,11 @@
 package inspect
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -18,7 +18,7 @@ func configsNearby(snap *facts.Snapshot) []facts.Finding {
 		for d := range snap.Brokers[b].Dirs {
 			for _, near := range []string{".", "..", filepath.Join("..", "config")} {
 				path := filepath.Join(snap.Brokers[b].Dirs[d].Path, near, "server.properties")
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !seen[path] {
+				if vfs.IsRegular(snap.Brokers[b].Dirs[d].FS, path) && !seen[path] {
 					seen[path] = true
 					findings = append(findings, facts.Finding{
 						Code: finding.ConfigNearby, Severity: facts.Info, Path: path, Message: "lies beside the data, and was not read",

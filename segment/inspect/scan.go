@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/scanfile"
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -25,21 +24,6 @@ func WriteScan(w io.Writer, snap *facts.Snapshot) error {
 		return errors.New("a scan file needs a snapshot that was loaded with DetailSurvey")
 	}
 	return scanfile.Write(w, snap)
-}
-
-// isScan reports whether a path is a scan file, or a stream, which can be nothing else.
-func isScan(path string) bool {
-	if path == "-" || path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
-		return true
-	}
-	file, _, err := infile.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, scanfile.HeadBytes)
-	n, _ := io.ReadFull(file, head)
-	return scanfile.Is(head[:n]) || strings.HasSuffix(path, ".scan")
 }
 
 // scansAtOnce bounds the scan files that are unpacked at one time.
@@ -57,9 +41,9 @@ func readScans(ctx context.Context, paths []string, options LoadOptions, selects
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			snap, err := readScan(path)
+			snap, err := readScan(options.FS, path)
 			if err != nil {
-				errs[i] = fmt.Errorf("%s: %w", path, infile.Cause(err))
+				errs[i] = fmt.Errorf("%s: %w", path, vfs.Cause(err))
 				return nil
 			}
 			narrow(snap, path, options, selects)
@@ -74,11 +58,8 @@ func readScans(ctx context.Context, paths []string, options LoadOptions, selects
 	return parts, errors.Join(append(errs, err)...)
 }
 
-func readScan(path string) (*facts.Snapshot, error) {
-	if path == "-" {
-		return scanfile.Read(os.Stdin)
-	}
-	file, err := os.Open(path)
+func readScan(fsys fs.FS, path string) (*facts.Snapshot, error) {
+	file, err := vfs.OpenGiven(fsys, path)
 	if err != nil {
 		return nil, err
 	}

@@ -3,14 +3,15 @@ package inspect
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
@@ -101,7 +102,7 @@ func verifySettings(m *model.Model) func(*facts.Partition) verify.Settings {
 
 // localMaxMapCount returns 0 where the system has no such limit to read.
 func localMaxMapCount() int64 {
-	data, _ := os.ReadFile("/proc/sys/vm/max_map_count")
+	data, _ := vfs.ReadFile(nil, "/proc/sys/vm/max_map_count", limits.CheckpointBytes)
 	n, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
 	return n
 }

@@ -70,7 +70,7 @@ func (c Change) propose(ctx context.Context, m *model.Model, outcome *Outcome) (
 	case c.BeforeOffset != nil:
 		return whatif.BeforeOffset(m, *c.BeforeOffset), nil
 	case c.DeleteRecordsFile != "":
-		cuts, err := readGiven([]string{c.DeleteRecordsFile}, limits.CheckpointBytes, parseCuts)
+		cuts, err := readGiven(nil, []string{c.DeleteRecordsFile}, limits.CheckpointBytes, parseCuts)
 		if err != nil {
 			return nil, err
 		}

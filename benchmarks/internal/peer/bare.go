@@ -15,7 +15,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kseg/kseg/internal/mmap"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // Work is how much of a log is read, and so what its digest sums up.
@@ -53,12 +53,12 @@ func NewBare() (*Bare, error) {
 
 // Mapped calls read with the mapped file.
 func Mapped(path string, read func([]byte) (uint64, error)) (uint64, error) {
-	f, size, err := mmap.Open(path)
+	f, err := vfs.Open(nil, path)
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
-	m, err := mmap.Map(f, size)
+	m, err := f.Map()
 	if err != nil {
 		return 0, err
 	}

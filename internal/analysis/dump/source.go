@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/infile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
 )
@@ -66,23 +65,24 @@ func (s *session) open(ctx context.Context, skipDamaged bool) (*logdir.Log, erro
 	if s.File == "" {
 		return logdir.OpenLog(ctx, s.Partition, options)
 	}
+	options.Segment.FS = s.Partition.FS
 	log, err := logdir.OpenFile(ctx, s.File, options)
 	if err != nil && ctx.Err() == nil {
-		s.report(notOpened(s.File, err))
+		s.report(notOpened(options.Segment.FS, s.File, err))
 		return nil, logdir.ErrIncomplete
 	}
 	return log, err
 }
 
-func notOpened(path string, err error) facts.Finding {
-	if _, lerr := os.Lstat(path); errors.Is(lerr, fs.ErrNotExist) {
+func notOpened(fsys fs.FS, path string, err error) facts.Finding {
+	if _, lerr := vfs.Lstat(fsys, path); errors.Is(lerr, fs.ErrNotExist) {
 		return facts.Finding{
 			Code: finding.SegmentVanished, Severity: facts.Warning, Path: path,
 			Message: "was removed or renamed before it could be read, as a running broker does",
 			Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 		}
 	}
-	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + infile.Cause(err).Error()}
+	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + vfs.Cause(err).Error()}
 }
 
 // resolve turns a bound into an offset. A time is looked for from the offset from on.
