@@ -59,7 +59,7 @@ func (l *Log) readAhead(ctx context.Context, from int64, fn eachBatch, onLoss fu
 		}
 		return nil
 	}
-	if err := r.run(); !errors.Is(err, errFinished) {
+	if err := r.run(); !errors.Is(err, ErrStop) {
 		return err
 	}
 	return nil
@@ -68,7 +68,7 @@ func (l *Log) readAhead(ctx context.Context, from int64, fn eachBatch, onLoss fu
 func (s *lookahead) take(c *Cursor) error {
 	b := c.Batch()
 	if b.BaseOffset() >= s.end && len(s.open) == 0 {
-		return errFinished
+		return ErrStop
 	}
 	event, err := ReadTxnEvent(b, &s.records)
 	first, isOpen := s.open[b.ProducerID()]

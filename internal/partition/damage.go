@@ -1,8 +1,11 @@
 package partition
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
@@ -37,11 +40,27 @@ type trouble struct {
 }
 
 func (l *Log) onTrouble(t trouble) error {
-	l.report(t.Finding)
+	switch f := t.In(l.p); {
+	case l.options.OnDamage != nil && f.Severity != facts.Info:
+		return l.options.OnDamage(f, t.asError())
+	case l.options.OnFinding != nil:
+		l.options.OnFinding(f)
+	}
 	if t.cause == nil || l.options.SkipDamaged {
 		return nil
 	}
 	return fmt.Errorf("%w: %w", ErrIncomplete, t.cause)
+}
+
+func (t trouble) asError() error {
+	switch {
+	case t.cause != nil:
+		return t.cause
+	case t.Code == finding.SegmentVanished:
+		return &fs.PathError{Op: "open", Path: t.Path, Err: fs.ErrNotExist}
+	}
+	clause := strings.ToLower(t.Message[:1]) + strings.TrimSuffix(t.Message[1:], ".")
+	return &segment.CorruptionError{Path: t.Path, Pos: *cmp.Or(t.Position, new(int64)), Err: errors.New(clause)}
 }
 
 // baseOf returns the base offset of the i-th segment, or behind the last what is known of the log end.
@@ -102,7 +121,7 @@ func (f *fileReading) passDamage() (more bool, err error) {
 	return !atEnd, nil
 }
 
-// resync returns the place of the next sound batch, or of the end of the file.
+// resync returns the position of the next sound batch, or of the end of the file.
 func (f *fileReading) resync(damage *segment.CorruptionError) (progress, error) {
 	c, end := &f.cursor, progress{pos: f.file.Size(), next: f.baseOf(f.index + 1)}
 	if damage.Tail == facts.TailZeros {

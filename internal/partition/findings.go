@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
@@ -160,14 +161,9 @@ func Damage(p *facts.Partition, c Compaction) (found []facts.Finding) {
 	return found
 }
 
-// EndInDoubt reports whether the batch that gives p's end is known to be damaged.
+// EndInDoubt reports whether the batch that gives p's end is known to have a wrong base offset.
 func EndInDoubt(p *facts.Partition) bool {
-	for _, gap := range p.Gaps {
-		if gap.Kind == facts.GapBeforeLastBatch {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Gaps, func(gap facts.Gap) bool { return gap.Trace == facts.TraceLogEnd })
 }
 
 // TailFinding describes the bytes behind the last whole batch of the i-th segment.

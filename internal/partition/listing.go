@@ -197,6 +197,15 @@ func Segments(p *facts.Partition) []facts.Segment {
 	return all
 }
 
+// Bases returns the base offsets of segments.
+func Bases(segments []facts.Segment) []int64 {
+	bases := make([]int64, len(segments))
+	for i := range segments {
+		bases[i] = segments[i].BaseOffset
+	}
+	return bases
+}
+
 // Find returns the index of the segment with a base offset, or where it would be.
 func Find(segments []facts.Segment, base int64) (i int, found bool) {
 	return slices.BinarySearchFunc(segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })

@@ -27,12 +27,18 @@ const End int64 = math.MaxInt64
 // [ReadOptions.OnFinding] has been told what.
 var ErrIncomplete = errors.New("read incomplete")
 
+// ErrStop ends a read that has what it wanted.
+var ErrStop = errors.New("the read has what it wanted")
+
 // ReadOptions say how a [Log] is read. Package logdir describes them.
 type ReadOptions struct {
 	View                  View
 	AtLogEnd, SkipDamaged bool
 	OnFinding             func(facts.Finding)
 	Segment               segment.Options
+	// OnDamage, if set, takes every warning and error in place of OnFinding, and ends the read by
+	// returning an error. The cause is a [*segment.CorruptionError], or else the file's failure.
+	OnDamage func(f facts.Finding, cause error) error
 	// Compacted says that the topic's settings explain gaps between segments.
 	Compacted bool
 }
@@ -62,6 +68,21 @@ func OpenLog(ctx context.Context, p *facts.Partition, options ReadOptions) (*Log
 	return (&Log{options: options, p: p}).open(ctx)
 }
 
+// ReadBatches is [Log.Batches] on all that p has on disk, whichever of its segments were asked for.
+// If fn returns [ErrStop], the read ends without an error.
+func ReadBatches(ctx context.Context, p *facts.Partition, from, to int64, options ReadOptions, fn func(*Cursor) error) error {
+	whole := *p
+	whole.Only, options.View = nil, Disk
+	log, err := OpenLog(ctx, &whole, options)
+	if err == nil {
+		err = log.Batches(ctx, from, to, fn)
+	}
+	if errors.Is(err, ErrStop) {
+		return nil
+	}
+	return err
+}
+
 // OpenFile returns a log of one file of batches, whatever its name: a .deleted, .swap or .cleaned
 // segment, or a KRaft snapshot. All of it counts as replicated.
 func OpenFile(ctx context.Context, path string, options ReadOptions) (*Log, error) {
@@ -84,9 +105,7 @@ func (l *Log) open(ctx context.Context) (*Log, error) {
 	o := retention.OffsetsOf(p, retention.Policy{AtLogEnd: atEnd})
 	l.bounds = Bounds{Start: o.LogStart, End: o.HighWatermark, HighWatermark: o.HighWatermark, LogEnd: o.LogEnd}
 	l.floor, l.ceiling = o.LogStart, End
-	for _, s := range Segments(p) {
-		l.bases = append(l.bases, s.BaseOffset)
-	}
+	l.bases = Bases(Segments(p))
 	switch {
 	case len(l.bases) == 0:
 		return l, nil
@@ -129,7 +148,9 @@ func Walk[T any](ctx context.Context, l *Log, from, to int64, work func(*Cursor)
 }
 
 func (l *Log) read(ctx context.Context, from, to int64, sink consumer) error {
-	l.reportGaps(from, to)
+	if err := l.reportGaps(from, to); err != nil {
+		return err
+	}
 	from, to = max(from, l.floor), min(to, l.ceiling)
 	if l.options.View == Committed {
 		return l.readCommitted(ctx, from, to, sink)
@@ -141,16 +162,18 @@ func (l *Log) read(ctx context.Context, from, to int64, sink consumer) error {
 // or [End] if the view has none.
 func (l *Log) OffsetAt(ctx context.Context, ms, from int64) (int64, error) {
 	found := End
-	l.reportGaps(from, End)
+	if err := l.reportGaps(from, End); err != nil {
+		return End, err
+	}
 	r := l.newReading(ctx, max(from, l.floor), l.ceiling, eachRecord(func(c *Cursor) error {
 		if c.Record().Timestamp < ms {
 			return nil
 		}
 		found = c.Record().Offset
-		return errFinished
+		return ErrStop
 	}))
 	r.dataOnly, r.since = false, &ms
-	if err := r.run(); !errors.Is(err, errFinished) {
+	if err := r.run(); !errors.Is(err, ErrStop) {
 		return End, err
 	}
 	return found, nil
@@ -163,23 +186,20 @@ func (l *Log) path(base int64) string {
 	return l.p.File(base, ".log")
 }
 
-func (l *Log) report(f facts.Finding) {
-	if l.options.OnFinding != nil {
-		l.options.OnFinding(f.In(l.p))
-	}
-}
-
 // reportGaps reports what loading found at the two ends of the log, if it bears on the offsets from
 // from to before to. A reading finds the gaps between segments itself.
-func (l *Log) reportGaps(from, to int64) {
+func (l *Log) reportGaps(from, to int64) error {
 	for _, gap := range l.p.Gaps {
 		if gap.Kind == facts.GapBetween || to <= gap.Offsets.First || from > gap.Offsets.Last && gap.Kind == facts.GapAtStart {
 			continue
 		}
 		if f, matters := GapFinding(l.p, gap, l.compaction()); matters {
-			l.report(f)
+			if err := l.onTrouble(trouble{Finding: f}); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 func (l *Log) compaction() Compaction { return Compaction{Configured: l.options.Compacted} }

@@ -2,6 +2,8 @@ package partition
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -27,4 +29,9 @@ func ViewFile(ctx context.Context, path string, options segment.Options, fn func
 	}
 	defer file.Close()
 	return file.View(ctx, fn)
+}
+
+// Changed reports whether a read failed because a running broker removed or cut the file.
+func Changed(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk)
 }

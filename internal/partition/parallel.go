@@ -13,7 +13,7 @@ type consumer interface {
 	// drain moves the cursor until it halts.
 	drain(*Cursor) error
 	// runAhead may take the records from the paused cursor on, in any way that keeps their order.
-	// It leaves the cursor at the place that it reached.
+	// It leaves the cursor at the position that it reached.
 	runAhead(*fileReading) error
 }
 
@@ -85,7 +85,7 @@ func (p parallel[T]) runAhead(f *fileReading) error {
 		}
 		return chunk[T]{result, c.first, c.progress, c.cause, batches.Position()}, nil
 	}, func(ch chunk[T]) error { return p.take(f, ch) })
-	if _, damaged := errors.AsType[*segment.CorruptionError](err); damaged || errors.Is(err, errFinished) {
+	if _, damaged := errors.AsType[*segment.CorruptionError](err); damaged || errors.Is(err, ErrStop) {
 		return nil
 	}
 	return err
@@ -95,10 +95,10 @@ func (p parallel[T]) runAhead(f *fileReading) error {
 func (p parallel[T]) take(f *fileReading, ch chunk[T]) error {
 	c := &f.cursor
 	if !f.disordered && (ch.first < c.next || c.next >= f.to) {
-		return errFinished
+		return ErrStop
 	}
 	if f.refusal = p.merge(ch.result); f.refusal != nil {
-		return errFinished
+		return ErrStop
 	}
 	ch.reached.next = max(ch.reached.next, c.next)
 	c.until = ch.end
@@ -108,7 +108,7 @@ func (p parallel[T]) take(f *fileReading, ch chunk[T]) error {
 		f.refusal = p.drain(c)
 	}
 	if f.refusal != nil || c.pos != ch.end {
-		return errFinished
+		return ErrStop
 	}
 	return nil
 }

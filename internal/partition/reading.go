@@ -19,16 +19,13 @@ var leadBytes int64 = 256 << 10
 // strideBytes is how much one core reads between two results.
 const strideBytes = 4 << 20
 
-// errFinished ends a read that has what it wanted.
-var errFinished = errors.New("finished")
-
 // reading is one pass over a range of a log's offsets.
 type reading struct {
 	selection
 	ctx   context.Context
 	log   *Log
 	sink  consumer
-	bases []int64 // of the segments that are believed to exist
+	bases []int64 // of the segments that are believed to exist; shared with the log
 	// reached is the offset behind the last batch that was read.
 	reached int64
 	lead    int64
@@ -42,7 +39,7 @@ type reading struct {
 func (l *Log) newReading(ctx context.Context, from, to int64, sink consumer) *reading {
 	r := &reading{ctx: ctx, log: l, sink: sink, lead: leadBytes, onTrouble: l.onTrouble}
 	r.from, r.to, r.dataOnly = from, to, l.options.View != Disk
-	r.bases, r.gaps = slices.Clone(l.bases), GapFinder{Partition: l.p, Options: l.options.Segment}
+	r.bases, r.gaps = l.bases, GapFinder{Partition: l.p, Options: l.options.Segment}
 	return r
 }
 
@@ -85,15 +82,21 @@ func (r *reading) dropVanished(i int) (dropped bool) {
 	for end < len(r.bases) && r.vanished(r.bases[end]) {
 		end++
 	}
-	r.bases = slices.Delete(r.bases, i, end)
+	r.drop(i, end)
 	return end > i
+}
+
+func (r *reading) drop(i, end int) {
+	if end > i {
+		r.bases = slices.Concat(r.bases[:i], r.bases[end:])
+	}
 }
 
 // replace deals with a segment that a live broker has removed, and returns the index of the one
 // before it. The cleaner merges segments into the first of them, so the records may be there now.
 func (r *reading) replace(i int) (int, error) {
 	base := r.bases[i]
-	r.bases = slices.Delete(r.bases, i, i+1)
+	r.drop(i, i+1)
 	r.dropVanished(i)
 	r.from = max(r.from, base)
 	heir := i - 1
@@ -102,7 +105,8 @@ func (r *reading) replace(i int) (int, error) {
 	}
 	if heir >= 0 {
 		if file, err := r.open(r.bases[heir]); err == nil {
-			r.bases, i = slices.Delete(r.bases, heir+1, i), heir+1
+			r.drop(heir+1, i)
+			i = heir + 1
 			if err := r.readFile(file, heir); err != nil || r.reached > base {
 				return heir, err
 			}

@@ -51,7 +51,7 @@ func ReadTxnEvent(b record.Batch, r *record.Reader) (TxnEvent, error) {
 }
 
 // Transactions follows the open transactions, as a broker does when it rebuilds a transaction
-// index. The zero transactionIn has none; it must not be copied once used.
+// index. The zero value has none; it must not be copied once used.
 type Transactions struct {
 	byProducer map[int64]*list.Element
 	byAge      list.List // of *facts.Transaction

@@ -152,11 +152,12 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 	}
 	view, query := groups.NewView(m), groups.Query{Now: m.Now, Groups: options.Groups, Partition: selects}
 	rows := view.Offsets(query)
-	if err := view.MeasureLag(ctx, rows, options.Read.SegmentOptions()); err != nil {
+	damage, err := view.MeasureLag(ctx, rows, options.Read.SegmentOptions())
+	if err != nil {
 		return nil, err
 	}
 	return &GroupsReport{
-		Basis:             basisOf(m, nil, append(findingsBesideVerdicts(m), view.Findings(query)...)),
+		Basis:             basisOf(m, nil, slices.Concat(findingsBesideVerdicts(m), damage, view.Findings(query))),
 		Coverage:          OffsetsCoverage(view.Coverage(nil)),
 		ExpiryAssumed:     view.RetentionAssumed(),
 		Offsets:           convertAll(rows, groupOffsetOf),

@@ -10,7 +10,7 @@ import (
 	"sort"
 
 	"github.com/kseg/kseg/index"
-	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
@@ -42,64 +42,42 @@ func (a aborts) cover(producerID, offset int64) bool {
 // not by the markers, except where the broker rebuilds an index as it starts. It overlooks those
 // that end below the log start offset.
 func (v view) readAborts(ctx context.Context, options segment.Options) (all aborts, err error) {
-	var tracker *txn.Tracker
-	for i := 0; i < len(v.Segments) && err == nil; i++ {
-		s := &v.Segments[i]
-		if !v.recovers(i) {
-			if tracker = nil; s.HasTxnIndex {
-				all, err = appendAborts(all, v.Partition, s.BaseOffset)
+	for i, end := 0, 0; i < len(v.Segments) && err == nil; i = end {
+		if end = i + 1; v.recovers(i) {
+			for end < len(v.Segments) && v.recovers(end) {
+				end++
 			}
-			continue
-		}
-		if tracker == nil {
-			tracker, err = v.trackerAt(ctx, i, options)
-		}
-		if err == nil {
-			err = v.track(ctx, i, tracker, options, func(a abort) { all = append(all, a) })
+			var rebuilt aborts
+			rebuilt, err = v.rebuildAborts(ctx, i, end, options)
+			all = append(all, rebuilt...)
+		} else if v.Segments[i].HasTxnIndex {
+			all, err = appendAborts(all, v.Partition, v.Segments[i].BaseOffset)
 		}
 	}
 	all = slices.DeleteFunc(all, func(a abort) bool { return a.last < v.offsets.LogStart })
 	return all.sorted(), err
 }
 
-// trackerAt returns the transactions that are open where segment i starts.
-func (v view) trackerAt(ctx context.Context, i int, options segment.Options) (*txn.Tracker, error) {
-	tracker, from := new(txn.Tracker), i
-	for ; from > 0; from-- {
-		if snapshot, ok, err := v.snapshot(v.Segments[from].BaseOffset); err != nil {
-			return nil, err
-		} else if ok {
-			tracker = txn.NewTracker(snapshot.Open())
-			break
-		}
+// rebuildAborts returns the aborts that recovery finds in the segments from i to before end. It
+// learns what is open there from the newest producer snapshot before them.
+func (v view) rebuildAborts(ctx context.Context, i, end int, options segment.Options) (found aborts, err error) {
+	snapshot, _, err := partition.NewestSnapshot(v.Partition, partition.Bases(v.Segments[1:i+1]))
+	if err != nil {
+		return nil, err
 	}
-	for ; from < i; from++ {
-		if err := v.track(ctx, from, tracker, options, func(abort) {}); err != nil {
-			return nil, err
-		}
+	snapshot, to := cmp.Or(snapshot, new(partition.Snapshot)), partition.End
+	if end < len(v.Segments) {
+		to = v.Segments[end].BaseOffset
 	}
-	return tracker, nil
-}
-
-// track follows the transactions of one segment up to its end or its first damage.
-func (v view) track(ctx context.Context, i int, tracker *txn.Tracker, options segment.Options, onAbort func(abort)) error {
-	var markers record.Reader
-	err := v.read(ctx, i, options, func(c *segment.Cursor) error {
-		for c.Next() {
-			event, err := txn.Read(c.Batch(), &markers)
-			if err != nil {
-				return c.Locate(err)
-			}
-			if span, ended := tracker.Apply(event); ended && event.Kind == txn.Abort {
-				onAbort(abort{span.ProducerID, span.FirstOffset, span.LastOffset})
-			}
+	open, markers := partition.NewTransactions(snapshot.Open()), new(record.Reader)
+	read := v.pastDamage(options, func(facts.Finding) {}) // the scan that follows meets it too
+	err = partition.ReadBatches(ctx, v.Partition, snapshot.Offset, to, read, func(c *partition.Cursor) error {
+		if e, aborted, _ := open.Follow(c.Batch(), markers); aborted && e.LastOffset >= v.Segments[i].BaseOffset {
+			found = append(found, abort{e.ProducerID, e.FirstOffset, e.LastOffset})
 		}
 		return nil
 	})
-	if _, damaged := errors.AsType[*segment.CorruptionError](err); damaged {
-		return nil // the scan that follows meets it too
-	}
-	return err
+	return found, err
 }
 
 func appendAborts(all aborts, p *facts.Partition, baseOffset int64) (aborts, error) {

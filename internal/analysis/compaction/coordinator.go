@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/coordinator"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -58,26 +59,15 @@ func (e *Evidence) open() []facts.Transaction {
 // readStates returns the latest state of the wanted producer ids in one partition.
 func readStates(ctx context.Context, p *facts.Partition, wanted map[int64]bool, options segment.Options) (map[int64]coordinator.Transaction, error) {
 	found := map[int64]coordinator.Transaction{}
-	for i := range p.Segments {
-		err := view{Partition: p}.read(ctx, i, options, func(c *segment.Cursor) error {
-			for c.Next() {
-				records := c.Records()
-				for records.Next() {
-					if t, err := coordinator.ParseTransaction(records.Record().Value); err == nil && wanted[t.ProducerID] {
-						found[t.ProducerID] = t
-					}
-				}
-				if err := records.Err(); err != nil {
-					return err
-				}
+	read := partition.ReadOptions{Segment: options, OnDamage: func(_ facts.Finding, cause error) error { return cause }}
+	return found, partition.ReadBatches(ctx, p, 0, partition.End, read, func(c *partition.Cursor) error {
+		for c.Next() {
+			if t, err := coordinator.ParseTransaction(c.Record().Value); err == nil && wanted[t.ProducerID] {
+				found[t.ProducerID] = t
 			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
 		}
-	}
-	return found, nil
+		return nil
+	})
 }
 
 // viewOf says whether the coordinator will end the transaction t of partition p.

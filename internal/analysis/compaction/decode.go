@@ -9,7 +9,7 @@ import (
 
 // entry is what the cleaner needs to know of one record.
 type entry struct {
-	place             uint64 // with class, the key's digest
+	hash              uint64 // with class, the key's digest
 	offset, timestamp int64
 	class             uint32
 	// payload is the size of the key, the value and the headers in magic 2, with their lengths.
@@ -17,7 +17,7 @@ type entry struct {
 	keyed, tombstone, superseded bool
 }
 
-func (e *entry) digest() digest { return digest{e.place, e.class} }
+func (e *entry) digest() digest { return digest{e.hash, e.class} }
 
 // size returns the bytes of the record in a batch with the given bases.
 func (e *entry) size(baseOffset, baseTimestamp int64) int64 {
@@ -92,7 +92,7 @@ func (p *piece) add(c *segment.Cursor, aborted aborts, checkCRC bool) error {
 		// Filled in place: a copy would load the flags as one word, just after they were stored as bytes.
 		p.records = append(p.records, entry{})
 		e, d := &p.records[len(p.records)-1], digestOf(r.Key)
-		e.place, e.class, e.offset, e.timestamp = d.place, d.class, r.Offset, r.Timestamp
+		e.hash, e.class, e.offset, e.timestamp = d.hash, d.class, r.Offset, r.Timestamp
 		e.payload, e.keyed, e.tombstone = uint32(payload), r.Key != nil, r.Value == nil
 	}
 	if err == nil {

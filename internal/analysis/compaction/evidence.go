@@ -3,14 +3,10 @@ package compaction
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"math"
-	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/infile"
-	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -22,6 +18,8 @@ type Evidence struct {
 	Open []facts.Transaction
 	// Complete is false if damage hides a part of the log that may hold their markers.
 	Complete bool
+	// Damage is the first that the replay met, unless the facts already show some.
+	Damage *facts.Finding
 	// Unreplicated is where the oldest transaction begins whose marker is not below the high
 	// watermark, or math.MaxInt64.
 	Unreplicated int64
@@ -42,7 +40,7 @@ type producer struct {
 }
 
 // ReadEvidence rebuilds the state of p's producers as a starting broker does: from the newest
-// usable snapshot and the batch headers after it.
+// usable snapshot and the batches after it.
 func ReadEvidence(ctx context.Context, p *facts.Partition, s Settings, now int64, options segment.Options) (*Evidence, error) {
 	v := newView(p, s)
 	r := replay{Evidence: &Evidence{Complete: !p.Incomplete, Unreplicated: math.MaxInt64, producers: map[int64]producer{}}, view: v}
@@ -50,10 +48,8 @@ func ReadEvidence(ctx context.Context, p *facts.Partition, s Settings, now int64
 		return r.Evidence, nil
 	}
 	from, err := r.loadSnapshot(now)
-	for i := v.holding(from); err == nil && i < len(p.Segments) && s.Policy.Version.AtLeast(0, 11); i++ {
-		if from < v.offsets.LogEnd || !v.offsets.EndKnown {
-			err = r.segment(ctx, i, from, options)
-		}
+	if err == nil && s.Policy.Version.AtLeast(0, 11) && (from < v.offsets.LogEnd || !v.offsets.EndKnown) {
+		err = r.replayFrom(ctx, from, options)
 	}
 	if err != nil {
 		return nil, err
@@ -69,68 +65,43 @@ func ReadEvidence(ctx context.Context, p *facts.Partition, s Settings, now int64
 type replay struct {
 	*Evidence
 	view
-	tracker *txn.Tracker
+	tracker *partition.Transactions
 	markers record.Reader
 }
 
-// loadSnapshot starts from the newest snapshot within the log, and returns its offset. A broker
-// writes one at each roll, and one when it stops.
+// loadSnapshot starts from the newest snapshot within the log, and returns its offset.
 func (r *replay) loadSnapshot(now int64) (int64, error) {
-	var offsets []int64
-	for i := range r.Segments {
-		offsets = append(offsets, r.Segments[i].BaseOffset)
+	snapshot, err := partition.ReplayFrom(r.Partition, r.offsets.LogStart, r.offsets.LogEnd)
+	if snapshot.Offset == r.offsets.LogStart {
+		snapshot.Snapshot = statefile.Snapshot{} // a broker forgets all that lies below the log start
 	}
-	if r.Producers != nil {
-		offsets = append(offsets, r.Producers.Offset)
+	for p := range snapshot.All() {
+		if state := (producer{p.LastOffset, p.Timestamp, p.Epoch}); p.TxnFirstOffset >= 0 || !r.expired(state, now) {
+			r.producers[p.ID] = state
+		}
 	}
-	offsets = append(offsets, r.offsets.LogEnd)
-	slices.Sort(offsets)
-	for _, offset := range slices.Backward(offsets) {
-		if offset <= r.offsets.LogStart || offset > r.offsets.LogEnd {
-			continue
-		}
-		snapshot, ok, err := r.snapshot(offset)
-		if err != nil {
-			return 0, err
-		} else if !ok {
-			continue
-		}
-		for p := range snapshot.All() {
-			if state := (producer{p.LastOffset, p.Timestamp, p.Epoch}); p.TxnFirstOffset >= 0 || !r.expired(state, now) {
-				r.producers[p.ID] = state
-			}
-		}
-		r.tracker = txn.NewTracker(snapshot.Open())
-		return offset, nil
-	}
-	r.tracker = new(txn.Tracker)
-	return r.offsets.LogStart, nil
+	r.tracker = partition.NewTransactions(snapshot.Open())
+	return snapshot.Offset, err
 }
 
-func (r *replay) segment(ctx context.Context, i int, from int64, options segment.Options) error {
-	err := r.read(ctx, i, options, func(c *segment.Cursor) error {
-		if from > r.Segments[i].BaseOffset && !c.SeekOffset(from) {
-			return nil
+func (r *replay) replayFrom(ctx context.Context, from int64, options segment.Options) error {
+	known := partition.Damage(r.Partition, partition.Compaction{Configured: r.settings.Policy.Compact})
+	read := r.pastDamage(options, func(f facts.Finding) {
+		if r.Complete = false; r.Damage == nil && len(known) == 0 {
+			r.Damage = &f
 		}
-		for c.Next() {
-			if batch := c.Batch(); batch.ProducerID() >= 0 {
-				if err := r.apply(batch); err != nil {
-					return c.Locate(err)
-				}
-			}
+	})
+	return partition.ReadBatches(ctx, r.Partition, from, partition.End, read, func(c *partition.Cursor) error {
+		if batch := c.Batch(); batch.ProducerID() >= 0 && r.apply(batch) != nil {
+			r.Complete = false
 		}
 		return nil
 	})
-	if damage, ok := errors.AsType[*segment.CorruptionError](err); ok {
-		r.Complete = r.Complete && r.endsLog(i, damage)
-		return nil
-	}
-	return err
 }
 
 func (r *replay) apply(batch record.Batch) error {
-	event, err := txn.Read(batch, &r.markers)
-	if err != nil || batch.Control() && event.Kind == txn.None {
+	event, err := partition.ReadTxnEvent(batch, &r.markers)
+	if err != nil || batch.Control() && event.Kind == partition.NoTxn {
 		return err
 	}
 	p, known := r.producers[batch.ProducerID()]
@@ -171,7 +142,7 @@ func (r *replay) readFirstTimestamps(ctx context.Context, options segment.Option
 	}
 	r.FirstTimestamps, options.Access = map[int64]int64{}, segment.Pread
 	for i := r.holding(r.firstDirty()); i < r.active(); i++ {
-		err := r.read(ctx, i, options, func(c *segment.Cursor) error {
+		err := partition.ViewSegment(ctx, r.Partition, r.Segments[i].BaseOffset, options, func(c *segment.Cursor) error {
 			if c.Next() {
 				r.FirstTimestamps[r.Segments[i].BaseOffset] = c.Batch().MaxTimestamp()
 			}
@@ -184,28 +155,14 @@ func (r *replay) readFirstTimestamps(ctx context.Context, options segment.Option
 	return nil
 }
 
-// snapshot reads the producer snapshot at offset. A broker passes over one that is missing or corrupt.
-func (v view) snapshot(offset int64) (snapshot statefile.Snapshot, ok bool, err error) {
-	data, err := infile.Read(v.File(offset, ".snapshot"), limits.ProducerSnapshotBytes)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return snapshot, false, err
-	}
-	snapshot, err = statefile.ParseSnapshot(data)
-	return snapshot, err == nil, nil
-}
-
-// read lends fn a cursor on one segment.
-func (v view) read(ctx context.Context, i int, options segment.Options, fn func(*segment.Cursor) error) error {
-	file, err := segment.Open(v.File(v.Segments[i].BaseOffset, ".log"), options)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.View(ctx, fn)
-}
-
-// endsLog reports whether what stopped a cursor in segment i hides nothing that a broker would
-// serve: the zeros of preallocation, or a write that was under way.
-func (v view) endsLog(i int, damage *segment.CorruptionError) bool {
-	return damage.Tail == facts.TailZeros || damage.Tail == facts.TailTorn && i == v.active()
+// pastDamage returns the options of a read that notes damage and goes on, but fails on a file that
+// cannot be read.
+func (v view) pastDamage(options segment.Options, note func(facts.Finding)) partition.ReadOptions {
+	return partition.ReadOptions{Segment: options, Compacted: v.settings.Policy.Compact, OnDamage: func(f facts.Finding, cause error) error {
+		if _, damaged := errors.AsType[*segment.CorruptionError](cause); !damaged {
+			return cause
+		}
+		note(f)
+		return nil
+	}}
 }

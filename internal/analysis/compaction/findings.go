@@ -36,6 +36,9 @@ func (e *Entry) Findings() []facts.Finding {
 	if p := e.Replica.Producers; p != nil && p.Count >= manyProducers {
 		found = append(found, e.producerBloat(p))
 	}
+	if e.Evidence != nil && e.Evidence.Damage != nil {
+		found = append(found, *e.Evidence.Damage)
+	}
 	if e.Unread != nil {
 		severity := facts.Warning
 		if e.brokerAtWork(e.Unread) {

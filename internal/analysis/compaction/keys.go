@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/coordinator"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 )
 
@@ -51,7 +52,7 @@ func (r *run) readKeys(ctx context.Context, slots []slot) ([]Key, error) {
 	keys := make([]Key, len(slots))
 	for i, s := range slots {
 		keys[i] = Key{Records: int64(s.count), LastOffset: s.latest}
-		err := r.read(ctx, r.holding(s.latest), r.options.Segment, func(c *segment.Cursor) error {
+		err := partition.ViewSegment(ctx, r.Partition, r.Segments[r.holding(s.latest)].BaseOffset, r.options.Segment, func(c *segment.Cursor) error {
 			if !c.SeekOffset(s.latest) || !c.Next() {
 				return nil
 			}

@@ -5,7 +5,7 @@ import "context"
 // window is the part of the dirty range that one pass maps.
 type window struct {
 	// at is the batch that holds first, or one before it.
-	at place
+	at logPosition
 	// first and last are the offsets that it covers.
 	first, last int64
 }
@@ -29,7 +29,7 @@ func (p *progress) mapped(b *batch, e *entry) bool { return b.maps() && e.keyed 
 
 // next starts the following window, in batch b.
 func (p *progress) next(segment int, b *batch) {
-	p.window = window{place{segment, b.position}, p.last + 1, p.last}
+	p.window = window{logPosition{segment, b.position}, p.last + 1, p.last}
 }
 
 // plan is how the dirty range divides into passes.

@@ -20,13 +20,13 @@ func (r *run) build(ctx context.Context, w window, keys share) error {
 	}})
 }
 
-// feed gives the sieve every batch that a pass over w rewrites, with its superseded records marked.
+// feed gives the filter every batch that a pass over w rewrites, with its superseded records marked.
 // If mapped is set, the table already holds the map. onShare is called with each share's keys in
 // the table.
 //
 // Where the keys do not fit, it takes a stripe of the log at a time, marks its superseded records in
 // one round for each share of the keys, and then reads the stripe once more.
-func (r *run) feed(ctx context.Context, w window, mapped bool, sv *sieve, onShare func()) error {
+func (r *run) feed(ctx context.Context, w window, mapped bool, filter *recordFilter, onShare func()) error {
 	end := r.below(w.last + 1)
 	if !mapped {
 		if err := r.build(ctx, w, allKeys); err != nil {
@@ -35,22 +35,22 @@ func (r *run) feed(ctx context.Context, w window, mapped bool, sv *sieve, onShar
 	}
 	if r.table.share == allKeys {
 		onShare()
-		return r.scan(ctx, scan{end: end, checkCRC: true, lookUp: true, visit: sv.visit})
+		return r.scan(ctx, scan{end: end, checkCRC: true, lookUp: true, visit: filter.visit})
 	}
-	for from := (place{}); from.segment < end; onShare = func() {} {
+	for from := (logPosition{}); from.segment < end; onShare = func() {} {
 		next, err := r.markSuperseded(ctx, w, from, onShare)
 		if err != nil {
 			return err
 		}
 		var n int64
 		err = r.scan(ctx, scan{from: from, end: end, checkCRC: true, visit: func(segment int, b *batch, records []entry) error {
-			if (place{segment, b.position}) == next {
+			if (logPosition{segment, b.position}) == next {
 				return errStop
 			}
 			for i := range records {
 				records[i].superseded, n = r.marks.has(n), n+1
 			}
-			return sv.visit(segment, b, records)
+			return filter.visit(segment, b, records)
 		}})
 		if from = next; err != nil {
 			return err
@@ -61,20 +61,20 @@ func (r *run) feed(ctx context.Context, w window, mapped bool, sv *sieve, onShar
 
 // markSuperseded marks the superseded records of the stripe that starts at from, and returns where
 // the next one starts.
-func (r *run) markSuperseded(ctx context.Context, w window, from place, onShare func()) (next place, err error) {
+func (r *run) markSuperseded(ctx context.Context, w window, from logPosition, onShare func()) (next logPosition, err error) {
 	r.clearMarks()
 	for keys, more := allKeys, true; more; keys, more = r.table.nextShare() {
-		if built := from == (place{}) && keys.first == 0; !built {
+		if built := from == (logPosition{}) && keys.first == 0; !built {
 			if err := r.build(ctx, w, keys); err != nil {
 				return next, err
 			}
 		}
 		onShare()
 		var n int64
-		next = place{segment: math.MaxInt}
+		next = logPosition{segment: math.MaxInt}
 		err := r.scan(ctx, scan{from: from, end: r.below(w.last + 1), lookUp: true, visit: func(segment int, b *batch, records []entry) error {
 			if n >= r.stripeRecords {
-				next = place{segment, b.position}
+				next = logPosition{segment, b.position}
 				return errStop
 			}
 			for i := range records {

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 )
 
-// place is where a batch starts.
-type place struct {
+// logPosition is where a batch starts.
+type logPosition struct {
 	segment  int
 	position int64
 }
@@ -18,7 +19,7 @@ type place struct {
 // scan is one reading of a run of segments. Batches are decoded on several cores, and visited in
 // order on the caller's goroutine.
 type scan struct {
-	from place
+	from logPosition
 	// end is the first segment that is not read.
 	end      int
 	checkCRC bool
@@ -32,7 +33,7 @@ type scan struct {
 
 var (
 	errStop    = errors.New("the scan has what it needs")
-	errSwap    = errors.New("a .log.swap file is about to replace segments")
+	errSwap    = errors.New("a .log.swap file, or an index of one, is about to be put in place")
 	errChanged = errors.New("the segment was replaced while it was being read; a broker is cleaning it")
 )
 
@@ -51,9 +52,7 @@ func (r *run) scan(ctx context.Context, s scan) error {
 }
 
 func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) error {
-	options := r.options.Segment
-	options.FS = r.FS
-	file, err := segment.Open(r.File(r.Segments[i].BaseOffset, ".log"), options)
+	file, err := partition.OpenSegment(r.Partition, r.Segments[i].BaseOffset, r.options.Segment)
 	if err != nil {
 		return err
 	}
@@ -80,7 +79,8 @@ func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) e
 		}
 		return file.View(ctx, func(c *segment.Cursor) error { return r.deliverRest(c, s, i, p) })
 	})
-	if damage, ok := errors.AsType[*segment.CorruptionError](err); ok && (r.endsLog(i, damage) || damage.Pos >= r.size(i)) {
+	damage, ok := errors.AsType[*segment.CorruptionError](err)
+	if ok && (partition.Unfinished(r.Partition, i == r.active(), damage.Tail) || damage.Pos >= r.size(i)) {
 		return nil
 	}
 	return err

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
-	"strings"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
-	"github.com/kseg/kseg/segment/facts"
 )
 
 // DefaultMemory is the default bound on a simulation's memory.
@@ -135,13 +133,13 @@ func (s *Simulator) simulate(ctx context.Context, e *Entry) (*Simulation, error)
 		}
 		result.Final, onShare = final.Outcome, func() {}
 	}
-	sv, err := r.clean(ctx, first, passes.mapped, s.options.OnKept, onShare)
+	filter, err := r.clean(ctx, first, passes.mapped, s.options.OnKept, onShare)
 	if err != nil {
 		return nil, err
 	}
-	result.Pass, result.Headroom = sv.Outcome, r.group(sv.Remainders, first.last+1, e.FirstUncleanable)
-	result.RecordsBefore, result.BytesBefore = sv.recordsBefore, sv.bytesBefore
-	result.BadCRCs, result.FirstBadCRC = sv.badCRCs, sv.firstBadCRC
+	result.Pass, result.Headroom = filter.Outcome, r.group(filter.Remainders, first.last+1, e.FirstUncleanable)
+	result.RecordsBefore, result.BytesBefore = filter.recordsBefore, filter.bytesBefore
+	result.BadCRCs, result.FirstBadCRC = filter.badCRCs, filter.firstBadCRC
 	if passes.passes <= 1 {
 		result.Final = result.Pass
 	}
@@ -154,17 +152,17 @@ func (s *Simulator) simulate(ctx context.Context, e *Entry) (*Simulation, error)
 }
 
 func (r *run) window(firstDirty, firstUncleanable int64) window {
-	return window{place{segment: r.holding(firstDirty)}, firstDirty, firstUncleanable - 1}
+	return window{logPosition{segment: r.holding(firstDirty)}, firstDirty, firstUncleanable - 1}
 }
 
 // prepare reads the state that the cleaner consults: the active producers and the aborts.
 func (r *run) prepare(ctx context.Context) error {
-	switch swapping := func(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".log.swap") }; {
+	switch {
 	case r.settings.MapKeys() == 0:
 		return fmt.Errorf("a dedupe buffer of %d bytes, with %s, holds no key", r.settings.DedupeBytes, text.Count(r.settings.Threads, "thread"))
 	case r.undecided() != "":
 		return errors.New(r.undecided())
-	case slices.ContainsFunc(r.Leftovers, swapping):
+	case partition.Swapping(r.Partition):
 		return errSwap
 	}
 	evidence, err := ReadEvidence(ctx, r.Partition, r.settings, r.now, r.options.Segment)
@@ -177,15 +175,15 @@ func (r *run) prepare(ctx context.Context) error {
 }
 
 // clean judges the whole log for a pass that maps w.
-func (r *run) clean(ctx context.Context, w window, mapped bool, onKept func(Kept) error, onShare func()) (*sieve, error) {
-	sv := r.newSieve(w)
-	sv.onKept = onKept
+func (r *run) clean(ctx context.Context, w window, mapped bool, onKept func(Kept) error, onShare func()) (*recordFilter, error) {
+	filter := r.newRecordFilter(w)
+	filter.onKept = onKept
 	if w.last < 0 {
-		sv.Checkpoint = w.first
-	} else if err := r.feed(ctx, w, mapped, sv, onShare); err != nil {
+		filter.Checkpoint = w.first
+	} else if err := r.feed(ctx, w, mapped, filter, onShare); err != nil {
 		return nil, err
 	}
-	return sv, r.scan(ctx, scan{from: place{segment: r.below(w.last + 1)}, end: len(r.Segments), visit: sv.leave})
+	return filter, r.scan(ctx, scan{from: logPosition{segment: r.below(w.last + 1)}, end: len(r.Segments), visit: filter.leave})
 }
 
 // afterAbort returns the outcome with the hanging transactions aborted, or nil if that lets the
@@ -208,9 +206,9 @@ func (r *run) afterAbort(ctx context.Context, e *Entry) (*Outcome, error) {
 	if freed.FirstUncleanable <= e.FirstUncleanable {
 		return nil, nil //nolint:nilnil // no such outcome is no failure
 	}
-	sv, err := r.clean(ctx, r.window(freed.FirstDirty, freed.FirstUncleanable), false, nil, func() {})
+	filter, err := r.clean(ctx, r.window(freed.FirstDirty, freed.FirstUncleanable), false, nil, func() {})
 	if err != nil {
 		return nil, err
 	}
-	return &sv.Outcome, nil
+	return &filter.Outcome, nil
 }

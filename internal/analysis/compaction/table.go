@@ -9,7 +9,7 @@ import (
 
 // digest stands for a key. With 96 bits, a billion keys collide with odds below one in 10^11.
 type digest struct {
-	place uint64 // chooses the slot
+	hash  uint64 // chooses the slot
 	class uint32 // chooses the round
 }
 
@@ -21,7 +21,7 @@ func digestOf(key []byte) digest {
 
 // slot is a key in a table. It is free if count is 0.
 type slot struct {
-	place  uint64
+	hash   uint64
 	class  uint32
 	count  uint32
 	latest int64
@@ -91,15 +91,15 @@ func (t *table) useLevel() {
 	t.slots = t.arrays[t.level]
 }
 
-func (t *table) home(place uint64) uint64 {
-	i, _ := bits.Mul64(place, uint64(len(t.slots)))
+func (t *table) home(hash uint64) uint64 {
+	i, _ := bits.Mul64(hash, uint64(len(t.slots)))
 	return i
 }
 
 // find returns the slot that holds d, or else the free one where it belongs.
 func (t *table) find(d digest) *slot {
-	for i := t.home(d.place); ; {
-		if s := &t.slots[i]; s.count == 0 || s.place == d.place && s.class == d.class {
+	for i := t.home(d.hash); ; {
+		if s := &t.slots[i]; s.count == 0 || s.hash == d.hash && s.class == d.class {
 			return s
 		}
 		if i++; i == uint64(len(t.slots)) {
@@ -113,7 +113,7 @@ func (t *table) find(d digest) *slot {
 func (t *table) prefetch(records []entry) (sum uint32) {
 	last := uint64(len(t.slots) - 1)
 	for i := range records {
-		at := t.home(records[i].place)
+		at := t.home(records[i].hash)
 		if !t.share.has(records[i].class) {
 			at = 0
 		}
@@ -130,7 +130,7 @@ func (t *table) put(d digest, offset int64) (fresh bool) {
 		s.latest, s.count = offset, max(s.count, s.count+1)
 		return false
 	}
-	*s = slot{d.place, d.class, 1, offset}
+	*s = slot{d.hash, d.class, 1, offset}
 	if t.used++; t.used > len(t.slots)*growLoad/100 && t.level < len(t.sizes)-1 {
 		t.grow()
 	}
@@ -147,7 +147,7 @@ func (t *table) grow() {
 	t.useLevel()
 	for _, s := range old {
 		if s.count > 0 {
-			*t.find(digest{s.place, s.class}) = s
+			*t.find(digest{s.hash, s.class}) = s
 		}
 	}
 }
@@ -163,7 +163,7 @@ func (t *table) narrow() {
 	for _, part := range [][]slot{t.slots[start:], t.slots[:start]} {
 		for i, s := range part {
 			if part[i] = (slot{}); s.count > 0 && t.share.has(s.class) {
-				*t.find(digest{s.place, s.class}) = s
+				*t.find(digest{s.hash, s.class}) = s
 			} else if s.count > 0 {
 				t.used--
 			}

@@ -3,9 +3,12 @@ package groups
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"sort"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -13,8 +16,8 @@ import (
 
 // MeasureLag fills LagBytes and LagMs of rows from [View.Offsets], with one seek for each row that
 // lags. They stay nil where the unread records are not all on this machine or cannot be read, so
-// the only error is that of ctx.
-func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Options) error {
+// the only error is that of ctx. It returns the damage that it meets.
+func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Options) (damage []facts.Finding, err error) {
 	wanted := map[*replica][]*Offset{}
 	for i := range rows {
 		switch o := &rows[i]; {
@@ -26,12 +29,18 @@ func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Op
 		}
 	}
 	for r, readers := range wanted {
-		r.measure(ctx, readers, options)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		read := partition.ReadOptions{Segment: options, Compacted: r.Policy.Compact}
+		read.OnDamage = func(f facts.Finding, cause error) error {
+			if !partition.Changed(cause) {
+				damage = append(damage, f)
+			}
+			return cause
+		}
+		if log, err := partition.OpenLog(ctx, r.Partition, read); err == nil {
+			r.measure(ctx, log, readers)
 		}
 	}
-	return nil
+	return damage, context.Cause(ctx)
 }
 
 // holds reports whether the replica has all that the row's group can still read.
@@ -43,7 +52,7 @@ func (r *replica) holds(o *Offset) bool {
 func (o *Offset) firstUnread() int64 { return max(o.Offset, *o.LogStartOffset) }
 
 // measure goes through the segments once, from the newest, for all readers of the partition.
-func (r *replica) measure(ctx context.Context, readers []*Offset, options segment.Options) {
+func (r *replica) measure(ctx context.Context, log *partition.Log, readers []*Offset) {
 	slices.SortFunc(readers, func(a, b *Offset) int { return cmp.Compare(b.firstUnread(), a.firstUnread()) })
 	newest := r.newestTimestamp()
 	var later int64 // the bytes of the segments that follow
@@ -55,7 +64,7 @@ func (r *replica) measure(ctx context.Context, readers []*Offset, options segmen
 		}
 		n := sort.Search(len(readers), func(j int) bool { return readers[j].firstUnread() < s.BaseOffset })
 		for _, o := range readers[:n] {
-			if position, timestamp, err := r.seek(ctx, i, o.firstUnread(), options); err == nil {
+			if position, timestamp, err := seek(ctx, log, r.File(s.BaseOffset, ".log"), o.firstUnread()); err == nil {
 				o.LagBytes = new(later + max(0, size-position))
 				if *o.LagBytes == 0 {
 					o.LagMs = new(int64(0))
@@ -81,34 +90,22 @@ func (r *replica) newestTimestamp() int64 {
 	return facts.NoTimestamp
 }
 
-// seek returns the position in the i-th segment of the batch that holds offset, and the timestamp
-// of the first record from there on, which compaction may have left only in a later segment.
-func (r *replica) seek(ctx context.Context, i int, offset int64, options segment.Options) (position, timestamp int64, err error) {
-	position, timestamp, found, err := seekFile(ctx, r.File(r.Segments[i].BaseOffset, ".log"), offset, options)
-	for i++; err == nil && !found && i < len(r.Segments); i++ {
-		_, timestamp, found, err = seekFile(ctx, r.File(r.Segments[i].BaseOffset, ".log"), offset, options)
+// seek returns the position in a segment of the batch that holds offset, and the timestamp of the
+// first record from there on, which compaction may have left only in a later segment.
+func seek(ctx context.Context, log *partition.Log, path string, offset int64) (position, timestamp int64, err error) {
+	position, timestamp = math.MaxInt64, facts.NoTimestamp
+	err = log.Batches(ctx, offset, partition.End, func(c *partition.Cursor) error {
+		if c.Path() == path {
+			position = min(position, c.Position())
+		}
+		if !c.Next() {
+			return nil
+		}
+		timestamp = c.Record().Timestamp
+		return partition.ErrStop
+	})
+	if errors.Is(err, partition.ErrStop) {
+		err = nil
 	}
 	return position, timestamp, err
-}
-
-func seekFile(ctx context.Context, path string, offset int64, options segment.Options) (position, timestamp int64, found bool, err error) {
-	f, err := segment.Open(path, options)
-	if err != nil {
-		return 0, 0, false, err
-	}
-	defer f.Close()
-	timestamp = facts.NoTimestamp
-	err = f.View(ctx, func(c *segment.Cursor) error {
-		c.SeekOffset(offset)
-		position = c.Position()
-		for !found && c.Next() {
-			for records := c.Records(); !found && records.Next(); {
-				if found = records.Record().Offset >= offset; found {
-					timestamp = records.Record().Timestamp
-				}
-			}
-		}
-		return nil
-	})
-	return position, timestamp, found, err
 }

@@ -8,18 +8,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"math"
-	"path/filepath"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/partition"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/retention"
 )
 
 // Everything is the budget that leaves nothing out.
@@ -44,7 +44,7 @@ func Read(ctx context.Context, snap *facts.Snapshot, options ReadOptions) error 
 		slices.SortStableFunc(partitions, func(x, y *facts.Partition) int { return cmp.Compare(x.Number, y.Number) })
 		b.Groups = slices.Grow([]facts.OffsetsLog(nil), len(partitions))[:len(partitions)]
 		for n, p := range partitions {
-			jobs = append(jobs, &logReader{partition: p, files: listed(p), log: &b.Groups[n], options: options.Segment})
+			jobs = append(jobs, &logReader{partition: p, log: &b.Groups[n], options: options.Segment})
 		}
 	}
 	share(jobs, cmp.Or(options.Budget, limits.OffsetsLogBytes))
@@ -58,148 +58,95 @@ func Read(ctx context.Context, snap *facts.Snapshot, options ReadOptions) error 
 
 // share orders the jobs by size, and gives each its part of the budget.
 func share(jobs []*logReader, budget int64) {
-	slices.SortStableFunc(jobs, func(a, b *logReader) int { return cmp.Compare(totalBytes(a.files), totalBytes(b.files)) })
+	slices.SortStableFunc(jobs, func(a, b *logReader) int { return cmp.Compare(logBytes(a.partition), logBytes(b.partition)) })
 	for i, job := range jobs {
 		job.budget = budget / int64(len(jobs)-i)
-		budget -= min(totalBytes(job.files), job.budget)
+		budget -= min(logBytes(job.partition), job.budget)
 	}
+}
+
+func logBytes(p *facts.Partition) (total int64) {
+	for _, s := range partition.Segments(p) {
+		total += s.Bytes
+	}
+	return total
 }
 
 // logReader feeds the newest part of one offsets log to a replay.
 type logReader struct {
 	partition *facts.Partition
-	files     []logFile
 	log       *facts.OffsetsLog
 	options   segment.Options
-	// skip is how many of the oldest bytes are still to be passed over to keep to the budget.
-	budget, skip int64
-	replay       *replay
+	budget    int64
+	replay    *replay
+	// changed is set once a file was gone or cut, and endLost if the newest commits are missing.
+	changed, endLost bool
 }
 
 // read starts again if a running broker's cleaner merges segments meanwhile.
 func (r *logReader) read(ctx context.Context) error {
 	const attempts = 4
-	for range attempts {
-		if moved := r.readOnce(ctx); !moved || ctx.Err() != nil {
-			break
-		}
-		files, err := listAgain(r.partition.Path)
-		if err != nil {
-			break
-		}
-		r.files = files
+	r.readOnce(ctx, r.partition)
+	for i := 1; i < attempts && r.changed && ctx.Err() == nil; i++ {
+		r.readOnce(ctx, partition.Relist(r.partition))
 	}
 	if r.partition.Incomplete {
 		r.damaged(r.partition.Path, 0, errors.New("not every segment could be listed"))
+	}
+	if r.endLost {
+		r.replay.distrust()
 	}
 	r.log.Groups, r.replay = r.replay.facts(), nil
 	return context.Cause(ctx)
 }
 
-// readOnce reports whether a file was gone or cut. All up to that file then counts as skipped.
-func (r *logReader) readOnce(ctx context.Context) (moved bool) {
-	*r.log = facts.OffsetsLog{Path: r.partition.Path, Number: r.partition.Number, Bytes: totalBytes(r.files), LeaderEpoch: -1}
-	r.replay, r.skip = newReplay(), max(0, r.log.Bytes-r.budget)
-	for i, f := range r.files {
-		r.log.EndOffset = max(r.log.EndOffset, f.base)
-		if r.skip >= f.bytes {
-			r.skip -= f.bytes
-			r.log.SkippedBytes += f.bytes
-			continue
-		}
-		path := filepath.Join(r.partition.Path, f.name)
-		switch err := r.readSegment(ctx, path, i); {
-		case ctx.Err() != nil:
-			return false
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, segment.ErrShrunk):
-			moved, r.replay, r.log.SkippedBytes = true, newReplay(), totalBytes(r.files[:i+1])
-		case err != nil:
-			r.damaged(path, 0, err)
-		}
-		r.skip = 0
+func (r *logReader) readOnce(ctx context.Context, p *facts.Partition) {
+	*r.log = facts.OffsetsLog{Path: p.Path, Number: p.Number, Bytes: logBytes(p), LeaderEpoch: -1}
+	r.replay, r.changed, r.endLost = newReplay(), false, false
+	var from int64
+	if r.log.Bytes > r.budget {
+		from, r.log.SkippedBytes = partition.SkipBytes(ctx, p, r.log.Bytes-r.budget, r.options)
 	}
-	return moved
-}
-
-func (r *logReader) readSegment(ctx context.Context, path string, i int) error {
-	f, err := segment.Open(path, r.options)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return f.View(ctx, func(c *segment.Cursor) error {
-		if r.skip > 0 {
-			r.passOver(c, i)
-		}
-		for r.readBatches(c, path, i) {
-		}
+	options := partition.ReadOptions{Segment: r.options, OnDamage: func(f facts.Finding, cause error) error {
+		r.note(p, f, cause)
 		return nil
-	})
+	}}
+	_ = partition.ReadBatches(ctx, p, from, partition.End, options, r.apply) // only ctx can end it
+	if n := len(p.Segments); n > 0 {
+		r.log.EndOffset = max(r.log.EndOffset, p.Segments[n-1].BaseOffset)
+	}
 }
 
-// passOver moves to the first batch after the bytes to skip. It guesses that batch's offset from
-// the segment's average, and seeks further back until it lands before it.
-func (r *logReader) passOver(c *segment.Cursor, i int) {
-	f := r.files[i]
-	next := max(f.base, retention.OffsetsOf(r.partition, retention.Policy{}).LogEnd)
-	if i+1 < len(r.files) {
-		next = r.files[i+1].base
+func (r *logReader) apply(c *partition.Cursor) error {
+	b := c.Batch()
+	if err := r.replay.apply(b, c.Records()); err != nil {
+		r.damaged(c.Path(), c.Position(), err)
 	}
-	const margin, growth = 1.1, 4
-	for back := margin * float64(f.bytes-r.skip) / float64(f.bytes); back < 1; back *= growth {
-		if c.SeekOffset(next-1-int64(back*float64(next-f.base))) && c.Position() <= r.skip {
-			break
-		}
-		c.SeekPosition(0)
-	}
-	position := c.Position()
-	for position < r.skip {
-		switch {
-		case c.Next():
-			position = c.Position() + int64(c.Batch().Size())
-		case c.Resync():
-			position = c.Position()
-		default:
-			position = f.bytes
-		}
-	}
-	r.log.SkippedBytes += position
+	r.log.EndOffset, r.log.LeaderEpoch = b.LastOffset()+1, b.LeaderEpoch()
+	return nil
 }
 
-// readBatches reads up to the next damage, and reports whether sound batches follow it.
-func (r *logReader) readBatches(c *segment.Cursor, path string, i int) bool {
-	active := i == len(r.files)-1
-	for c.Next() {
-		b := c.Batch()
-		if err := b.CheckCRC(); err != nil {
-			r.damaged(path, c.Position(), err)
-			return c.Resync()
-		}
-		if !active && b.BaseOffset() >= r.files[i+1].base {
-			continue // a copy made while the cleaner swaps segments has these twice
-		}
-		if err := r.replay.apply(b, c.Records()); err != nil {
-			r.damaged(path, c.Position(), err)
-		}
-		r.log.EndOffset, r.log.LeaderEpoch = b.LastOffset()+1, b.LeaderEpoch()
+// note takes what the reading could not read. All up to a file that has gone counts as skipped.
+func (r *logReader) note(p *facts.Partition, f facts.Finding, cause error) {
+	if bad, ok := errors.AsType[*segment.CorruptionError](cause); ok {
+		r.endLost = r.endLost || f.Code == finding.LogEndsEarly
+		r.damaged(bad.Path, bad.Pos, bad.Err)
+		return
 	}
-	bad, ok := errors.AsType[*segment.CorruptionError](c.Err())
-	if !ok {
-		return false
+	if !partition.Changed(cause) {
+		r.damaged(f.Path, 0, vfs.Cause(cause))
+		return
 	}
-	// A torn last write was never acknowledged, and a starting broker drops it.
-	more := c.Resync()
-	if more || bad.Tail != facts.TailZeros && (bad.Tail != facts.TailTorn || !active) {
-		r.damaged(path, bad.Pos, bad.Err)
+	r.changed, r.replay, r.log.SkippedBytes = true, newReplay(), 0
+	for _, s := range partition.Segments(p) {
+		if f.Offsets == nil || s.BaseOffset <= f.Offsets.Last {
+			r.log.SkippedBytes += s.Bytes
+		}
 	}
-	return more
 }
 
 func (r *logReader) damaged(path string, position int64, err error) {
 	r.replay.distrust()
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if r.log.Damage == nil {
 		r.log.Damage = &facts.Damage{Path: path, Position: position, Cause: err.Error()}
 	}

@@ -165,10 +165,12 @@ func TestCleanerMergesSegmentsWhileTheyAreRead(t *testing.T) {
 	}
 }
 
-func TestTornAndPreallocatedEndsAreNoDamage(t *testing.T) {
+func TestATornEndIsDamageOnlyAfterACleanStop(t *testing.T) {
 	for _, tail := range [][]byte{make([]byte, 5000), plain(commit("g", 2, t0))[0].Bytes()[:80]} {
 		dir := broker(plain(commit("g", 1, t0)))
 		dir.Partitions[1].Segments[0].Tail = tail
+		assert.Equal(t, tail[11] != 0, view(t, dir).Coverage(nil).Damaged == 1, "zeros stand for no commit")
+		dir.Omit = []string{logtest.MarkerFile}
 		v := view(t, dir)
 		assert.Equal(t, map[string]int64{"g": 1}, offsetsOf(v))
 		assert.Zero(t, v.Coverage(nil).Damaged)

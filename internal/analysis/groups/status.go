@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -108,7 +109,7 @@ func (v *View) offset(c *cluster, p *position) Offset {
 	o.LogEndOffset = p.listedEnd
 	if r := o.replica; r != nil {
 		o.LogStartOffset = new(c.earliest(p))
-		if r.Offsets.EndKnown && (p.listedEnd == nil || *p.listedEnd < r.Offsets.LogEnd) {
+		if r.Offsets.EndKnown && !partition.EndInDoubt(r.Partition) && (p.listedEnd == nil || *p.listedEnd < r.Offsets.LogEnd) {
 			o.LogEndOffset = new(r.Offsets.LogEnd)
 		}
 	}

@@ -106,14 +106,14 @@ func TestLagInBytesAndTime(t *testing.T) {
 	snap := load(t, write(t, broker(plain(commit("a", 0, t0), commit("b", 255, t0), commit("c", 500, t0)))), 0)
 	v := viewOf(snap)
 	rows := v.Offsets(groups.Query{})
-	require.NoError(t, v.MeasureLag(t.Context(), rows, segment.Options{}))
+	measureLag(t, v, rows)
 	all := snap.Brokers[0].Dirs[0].Partitions[1].Bytes() // 50 equal batches, a second apart
 	for i, want := range [][2]int64{{all, 49_000}, {all / 2, 24_000}, {0, 0}} {
 		assert.Equal(t, want, [2]int64{*rows[i].LagBytes, *rows[i].LagMs})
 	}
 
 	snap.Saved, rows = true, v.Offsets(groups.Query{})
-	require.NoError(t, v.MeasureLag(t.Context(), rows, segment.Options{}))
+	measureLag(t, v, rows)
 	assert.Nil(t, rows[0].LagBytes)
 }
 
@@ -173,4 +173,11 @@ func TestCommitRateLeavesOutWhatIsCompacted(t *testing.T) {
 	assert.InDelta(t, 1000, *u.Groups[0].CommitsPerSecond, 0.01)
 	assert.Equal(t, u.Bytes, u.Groups[0].Bytes+u.Groups[1].Bytes)
 	assert.Regexp(t, `^Group "busy" wrote .* at 1,000 commits a second$`, u.String())
+}
+
+func measureLag(t *testing.T, v *groups.View, rows []groups.Offset) {
+	t.Helper()
+	damage, err := v.MeasureLag(t.Context(), rows, segment.Options{})
+	require.NoError(t, err)
+	require.Empty(t, damage)
 }

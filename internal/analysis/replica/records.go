@@ -2,15 +2,13 @@ package replica
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -84,7 +82,7 @@ func (r recordReader) comparePair(ctx context.Context, p *Partition, both *pair,
 	if both.evidence == "" {
 		m.settleKeys()
 	}
-	if moved(a.err) || moved(b.err) || both.holder != nil && (changing(both.a) || changing(both.b)) {
+	if partition.Changed(a.err) || partition.Changed(b.err) || both.holder != nil && (changing(both.a) || changing(both.b)) {
 		*both, p.changed = before, true
 		return
 	}
@@ -94,24 +92,12 @@ func (r recordReader) comparePair(ctx context.Context, p *Partition, both *pair,
 	p.KeysSkipped = p.KeysSkipped || m.keys.overflowed
 }
 
-// moved reports whether a running broker took a segment away from under the reader.
-func moved(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk)
-}
-
 // changing reports whether a record that the copy seems to lack may be in a file that was not read:
 // one that the cleaner is swapping in, or one that is newer than the facts.
 func changing(c *Copy) bool {
-	if slices.ContainsFunc(c.facts.Leftovers, func(l facts.Leftover) bool { return strings.HasSuffix(l.Name, ".log.swap") }) {
-		return true
-	}
-	entries, err := os.ReadDir(c.Path)
-	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		base, ok := segment.ParseName(e.Name())
-		if !ok || !strings.HasSuffix(e.Name(), ".log") {
-			return false
-		}
-		_, known := slices.BinarySearchFunc(c.facts.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	listing, err := partition.List(c.facts)
+	return err != nil || partition.Swapping(c.facts) || slices.ContainsFunc(listing.Segments, func(s partition.SegmentFiles) bool {
+		_, known := partition.Find(c.facts.Segments, s.Base)
 		return !known
 	})
 }

@@ -106,7 +106,12 @@ func TestHarmlessDifferences(t *testing.T) {
 	for name, other := range map[string]logtest.Partition{
 		"boundaries": copyOf(all[:3], all[3:8], all[8:]), "retention": copyOf(all[6:]), "start offset": trimmed, "torn": torn,
 	} {
-		r := report(t, load(t, write(t, copyOf(all), other)))
+		root := write(t, copyOf(all), other)
+		if name == "torn" {
+			assert.Equal(t, finding.ReplicaUnreadable, report(t, load(t, root)).Findings[0].Code, "after a clean stop")
+			require.NoError(t, os.Remove(filepath.Join(root, "2", logtest.MarkerFile)))
+		}
+		r := report(t, load(t, root))
 		assert.Equal(t, replica.InStep, r.Partitions[0].Verdict, name)
 		assert.Empty(t, r.Findings, name)
 	}

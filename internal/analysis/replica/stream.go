@@ -1,15 +1,15 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/maphash"
 	"iter"
 	"math"
-	"slices"
-	"sort"
 
+	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -42,11 +42,11 @@ var seed = maphash.MakeSeed()
 
 // stream yields the batches of one copy from an offset on, and their records when asked.
 type stream struct {
-	pull func() (*segment.Cursor, bool)
+	pull func() (*partition.Cursor, bool)
 	stop func()
 	from int64
 	// cursor is at a batch that has not been opened yet, or nil.
-	cursor *segment.Cursor
+	cursor *partition.Cursor
 	// records is the open batch's reader, and entry its current record.
 	records *record.Reader
 	batch   record.Batch
@@ -61,50 +61,26 @@ func newStream(ctx context.Context, p *facts.Partition, from int64, options segm
 	options.Access = segment.Pread
 	s := &stream{from: from}
 	s.hash.SetSeed(seed)
-	s.pull, s.stop = iter.Pull(func(yield func(*segment.Cursor) bool) {
-		first := sort.Search(len(p.Segments), func(i int) bool { return p.Segments[i].BaseOffset > from }) - 1
-		for i := max(first, 0); i < len(p.Segments); i++ {
-			if err := readSegment(ctx, p, i, from, options, yield); err != nil {
-				if !errors.Is(err, errStopped) {
-					s.err = err
-				}
-				return
+	s.pull, s.stop = iter.Pull(func(yield func(*partition.Cursor) bool) {
+		read := partition.ReadOptions{Segment: options, OnDamage: unlessGap}
+		err := partition.ReadBatches(ctx, p, from, partition.End, read, func(c *partition.Cursor) error {
+			if !yield(c) {
+				return partition.ErrStop
 			}
-		}
+			return nil
+		})
+		s.err = cmp.Or(s.err, err)
 	})
 	s.nextBatch()
 	return s
 }
 
-var errStopped = errors.New("stopped")
-
-func readSegment(ctx context.Context, p *facts.Partition, i int, from int64, options segment.Options, yield func(*segment.Cursor) bool) error {
-	f, err := segment.Open(p.File(p.Segments[i].BaseOffset, ".log"), options)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	active := i == len(p.Segments)-1
-	err = f.View(ctx, func(c *segment.Cursor) error {
-		if from > f.BaseOffset() {
-			c.SeekOffset(from)
-		}
-		for c.Next() {
-			if err := c.Batch().CheckCRC(); err != nil {
-				return c.Locate(err)
-			}
-			// A copy made while the cleaner swaps segments has some batches twice.
-			if twice := !active && c.Batch().BaseOffset() >= p.Segments[i+1].BaseOffset; !twice && !yield(c) {
-				return errStopped
-			}
-		}
-		return nil
-	})
-	if bad, ok := errors.AsType[*segment.CorruptionError](err); ok &&
-		slices.Contains([]facts.Tail{facts.TailZeros, facts.TailTorn}, bad.Tail) && (active || bad.Tail == facts.TailZeros) {
+// unlessGap ends a stream at damage. Missing offsets are what the comparison itself shows.
+func unlessGap(f facts.Finding, cause error) error {
+	if f.Code == finding.MissingOffsets || f.Code == finding.LogEndsEarly {
 		return nil
 	}
-	return err
+	return cause
 }
 
 // nextBatch drops the rest of the current batch.
