@@ -101,6 +101,11 @@ func (e *diagnosis) adviseFilling(c *Cause) {
 	if i < 0 {
 		return
 	}
+	if balance := e.balanceCommand(e.model.Disks()[i]); balance != "" {
+		cut := c.Remedy
+		c.Finding = finding.Advise(c.Finding, "Other disks have room. This plans a reassignment, which loses nothing:", balance)
+		c.Finding = finding.AdviseMore(c.Finding, "Otherwise, "+cut)
+	}
 	topics := slices.SortedStableFunc(slices.Values(e.Forecast.Disks[i].Topics), func(a, b inspect.TopicForecast) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var named []string
 	for _, t := range topics[:min(len(topics), 3)] {

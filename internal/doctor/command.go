@@ -26,7 +26,11 @@ func (e *diagnosis) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, w
 	for _, dir := range dirs {
 		all = append(all, e.localPath(dir.Path))
 	}
-	if m := e.model.Metadata(b); m != nil && (m == b.Metadata || !snap.Saved) && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
+	m := e.model.Metadata(b)
+	if snap.Saved || e.model.MetadataIsLive(b) {
+		m = b.Metadata // another node's is on another machine, or under a lock that prune would ask for
+	}
+	if m != nil && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
 		all = append(all, e.localPath(m.Path))
 	}
 	for _, file := range snap.Configs {

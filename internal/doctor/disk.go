@@ -1,16 +1,19 @@
 package doctor
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 func (e *diagnosis) diskFindings() []facts.Finding {
-	var findings []facts.Finding
+	findings := e.outages()
 	const leastNoted = 1 << 20
 	much := func(bytes int64) bool {
 		return e.pressure() != facts.Info && bytes >= max(e.LogBytes/leastShare, leastNoted)
@@ -37,6 +40,38 @@ func (e *diagnosis) diskFindings() []facts.Finding {
 				Message: "log.dirs lies under /tmp, from which the system removes old files; the broker stops when it misses one",
 				Remedy:  "Stop the broker, move the directory with its mtimes, and change log.dirs.",
 			})
+		}
+	}
+	return findings
+}
+
+// outages returns the log directories that are out of service, and those that would fail again.
+func (e *diagnosis) outages() (findings []facts.Finding) {
+	for b := range e.model.Snapshot.Brokers {
+		broker := &e.model.Snapshot.Brokers[b]
+		unread := maps.Clone(e.model.OfflineReplicas(broker))
+		for d := range broker.Dirs {
+			dir := &broker.Dirs[d]
+			if dir.Meta != nil {
+				delete(unread, dir.Meta.DirectoryID)
+			}
+			if e.model.Offline(broker, dir) {
+				findings = append(findings, finding.New(finding.LogDirOffline, dir.Path,
+					"the broker took this log directory offline after an I/O error, such as a full disk, and ran on without its "+
+						text.Count(len(dir.Partitions), "partition")))
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(unread)) {
+			f := finding.New(finding.LogDirOffline, "", fmt.Sprintf("broker %d no longer has the log directory with directory.id=%s, "+
+				"to which the metadata assigns %s", *broker.ID, id, text.Count(unread[id], "replica")))
+			findings = append(findings, finding.AdviseMore(f, "Give kseg all of the broker's log directories."))
+		}
+	}
+	for _, s := range e.shortages {
+		if !s.Full() && !s.Offline {
+			findings = append(findings, finding.New(finding.CatchUpCannotFit, s.Dirs[0].Path, fmt.Sprintf(
+				"the replicas here must fetch %s from their leaders, and only %s is free",
+				text.Bytes(s.catchUp.Measured), text.Bytes(s.Capacity-s.UsedBytes))))
 		}
 	}
 	return findings

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -56,8 +57,12 @@ type Report struct {
 type Disk struct {
 	inspect.Disk
 	inspect.Growth
-	State   model.State     `json:"brokerState"`
+	State model.State `json:"brokerState"`
+	// Offline is set if the broker has given up a log directory on it.
+	Offline bool            `json:"offline,omitempty"`
 	Reaches []inspect.Reach `json:"reaches"`
+
+	full bool
 }
 
 // Cause is a finding with what to do about it. Its Remedy is the first of its Plans as a shell
@@ -88,6 +93,8 @@ type Plan struct {
 	Undo string `json:"undo,omitempty"`
 	// Offline is set if it needs no running broker.
 	Offline bool `json:"offline,omitempty"`
+	// Room is set if it brings a full disk back into service.
+	Room *Room `json:"room,omitempty"`
 }
 
 // Step is something to do: a command to paste, an instruction, or a command with its explanation.
@@ -115,6 +122,8 @@ type diagnosis struct {
 	// heldBytes is LogBytes without the metadata log, which no remedy for a topic shrinks.
 	heldBytes int64
 	removals  func() map[string][]repair.Removal
+	leaders   func() forecast.Leaders
+	shortages []shortage
 }
 
 // Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
@@ -152,6 +161,8 @@ func newDiagnosis(snap *facts.Snapshot, options Options) (*diagnosis, error) {
 		topics: map[string][]*model.Replica{}, byPath: map[string]int{},
 	}
 	e.removals = sync.OnceValue(e.removable)
+	e.leaders = sync.OnceValue(func() forecast.Leaders { return forecast.LeadersOf(m) })
+	e.shortages = e.findShortages()
 	var errs [3]error
 	e.Retention, errs[0] = inspect.Retention(snap, options.Options)
 	e.Usage, errs[1] = inspect.Usage(snap, options.Options)
@@ -173,7 +184,9 @@ func newDiagnosis(snap *facts.Snapshot, options Options) (*diagnosis, error) {
 	}
 	for i, disk := range m.Disks() {
 		f := e.Forecast.Disks[i]
-		e.Disks = append(e.Disks, Disk{Disk: f.Disk, Growth: f.Growth, State: disk.State, Reaches: f.Reaches})
+		e.Disks = append(e.Disks, Disk{
+			Disk: f.Disk, Growth: f.Growth, State: disk.State, Offline: disk.Offline, Reaches: f.Reaches, full: disk.Full(),
+		})
 	}
 	return e, nil
 }

@@ -13,12 +13,6 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// Stuck reports whether the disk is full under a broker that is not known to run. Such a broker
-// cannot start, so no remedy that needs it can work.
-func (d Disk) Stuck() bool {
-	return d.State != model.Running && d.UsedBytes != nil && *d.UsedBytes >= *d.CapacityBytes-*d.CapacityBytes/100
-}
-
 // pruning is a run of kseg prune: its own flags, and what it removes.
 type pruning struct {
 	*repair.Plan
@@ -26,38 +20,36 @@ type pruning struct {
 	loses string
 }
 
-// offlinePlan returns the gentlest way to make room for a broker to start, if one is stuck.
-func (e *diagnosis) offlinePlan() (Plan, bool) {
-	i := slices.IndexFunc(e.Disks, Disk.Stuck)
-	if i < 0 {
-		return Plan{}, false
-	}
-	// A start rewrites checkpoints and indexes, and appends to the metadata log.
-	const ample = 256 << 20
-	disk := e.model.Disks()[i]
-	need := max(disk.UsedBytes-disk.Capacity, 0) + max(min(disk.Capacity/50, ample), 1)
-	plan := Plan{Offline: true, Takes: "Seconds, and then the broker's start.", Check: "df shows the space, and the broker starts."}
-	first := Step{Text: "The broker cannot start on a full disk. On its machine, with it stopped, this dry run prints the command that makes room:"}
-
-	best := gentlest(e.model, disk, need)
-	if assumed := e.assumedOn(disk); len(assumed) > 0 && (best.Bytes < need || best.GoesBeyond()) {
-		if settled := gentlest(withoutAssumptions(e.model), disk, need); settled.Bytes > 0 {
+// prunePlan returns the gentlest way to make room by removing files.
+func (e *diagnosis) prunePlan(s shortage) Plan {
+	plan := Plan{Offline: true, Takes: "It takes seconds.", Check: s.inSyncAgain()}
+	first := Step{Text: s.stopFirst() + " On its machine, with it stopped, this dry run prints the command that makes room:"}
+	need := s.MissingBytes
+	best := gentlest(e.model, s.Disk, need)
+	if assumed := assumedOn(s.Disk); len(assumed) > 0 && (best.Bytes < need || best.GoesBeyond()) {
+		if settled := gentlest(withoutAssumptions(e.model), s.Disk, need); settled.Bytes > 0 {
 			best, plan.Estimated = settled, true
-			first.Text = "The broker cannot start on a full disk. On its machine, this dry run prints the command that makes room, " +
+			first.Text = s.stopFirst() + " On its machine, this dry run prints the command that makes room, " +
 				"but skips what rests on an assumption, so add " + strings.Join(assumed, "; and ") + ":"
 		}
 	}
-	first.Command = e.commandOn("prune", disk.Broker, disk.Dirs, append(best.selection(disk), best.words...)...)
+	first.Command = e.commandOn("prune", s.Broker, s.Dirs, append(best.selection(s.Disk), best.words...)...)
 	plan.Steps, plan.FreesBytes, plan.Loses = []Step{first}, best.Bytes, best.loses
-	if best.Bytes < need {
-		plan.Steps = append(plan.Steps, Step{Text: "That falls short of the " + text.Bytes(need) + " that a start should have: grow the disk, or move other files off it."})
+	if best.GoesBeyond() && slices.ContainsFunc(s.Replicas, (*model.Replica).Replicated) {
+		plan.Loses += " Once this broker leads such a partition, the other replicas delete those records too. " +
+			"A new broker avoids that: kseg balance --add-broker plans what it takes over."
 	}
-	then := "Then start the broker, and run kseg doctor again."
+	if best.Bytes < need {
+		plan.Steps = append(plan.Steps, Step{
+			Text: "That falls short of the " + text.Bytes(need) + " that is needed: grow the disk, or move other files off it.",
+		})
+	}
+	then := thenStart
 	if best.ThenBytes > 0 {
 		then += " Retention frees " + text.Bytes(best.ThenBytes) + " more by itself."
 	}
 	plan.Steps = append(plan.Steps, Step{Text: then})
-	return plan, true
+	return plan
 }
 
 // gentlest returns the first pruning that frees need, by rising loss, or else the one that frees most.
@@ -157,12 +149,12 @@ var settledBy = map[string]string{
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.
-func (e *diagnosis) assumedOn(disk model.Disk) (flags []string) {
+func assumedOn(disk model.Disk) (flags []string) {
 	for _, code := range model.Assumptions {
 		assumes := func(r *model.Replica) bool {
-			return len(r.Segments) > 1 && slices.Contains(r.Assumes, code) && slices.Contains(disk.Dirs, r.Dir)
+			return len(r.Segments) > 1 && slices.Contains(r.Assumes, code)
 		}
-		if slices.ContainsFunc(e.model.Replicas(), assumes) {
+		if slices.ContainsFunc(disk.Replicas, assumes) {
 			flags = append(flags, settledBy[code])
 		}
 	}

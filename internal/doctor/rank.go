@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -41,6 +42,9 @@ var spaceCodes = []facts.Code{
 	finding.CleanerOff, finding.CleanerPending, finding.OpenTransaction, finding.GroupFillsOffsets,
 }
 
+// symptoms are the findings that only say that a disk lacks room.
+var symptoms = []facts.Code{finding.LogDirOffline, finding.CatchUpCannotFit, finding.DiskFilling}
+
 // A cause explains a full disk from one part in leastShare of the logs. The largest does so from
 // one part in leastLeadingShare.
 const (
@@ -57,12 +61,17 @@ func (e *diagnosis) rank() {
 	slices.SortStableFunc(e.Causes, compareCauses)
 	if len(e.Causes) == 0 {
 		e.Causes = []Cause{}
-	} else if plan, needed := e.offlinePlan(); needed {
-		first := &e.Causes[0]
-		if len(first.Plans) == 0 && first.Remedy != "" && first.Code != finding.DiskFilling {
-			plan.Steps = append(plan.Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
+	} else if len(e.shortages) > 0 {
+		first, plans := &e.Causes[0], e.plans(e.shortages[0])
+		if len(first.Plans) == 0 && first.Remedy != "" && !slices.Contains(symptoms, first.Code) {
+			plans[0].Steps = append(plans[0].Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
 		}
-		first.Plans = slices.Insert(first.Plans, 0, plan)
+		first.Plans = append(plans, first.Plans...)
+		if warning := e.shortages[0].warnAgainstRemoval(); slices.Contains(symptoms, first.Code) {
+			first.Avoid = cmp.Or(warning, first.Avoid)
+		} else if warning != "" {
+			first.Avoid = strings.TrimSpace(warning + " " + first.Avoid)
+		}
 	}
 	for i := range e.Causes {
 		if c := &e.Causes[i]; len(c.Plans) > 0 {
@@ -89,8 +98,12 @@ func (e *diagnosis) blame() {
 	}
 }
 
-// compareCauses goes by severity and bytes. Among equals, what may come to hold space is first.
+// compareCauses goes by severity and bytes, with an offline directory first. Among equals, what may
+// come to hold space is first.
 func compareCauses(a, b Cause) int {
+	if a.Severity == b.Severity && (a.Code == finding.LogDirOffline) != (b.Code == finding.LogDirOffline) {
+		return model.Prefer(b.Code == finding.LogDirOffline, a.Code == finding.LogDirOffline)
+	}
 	if a.Severity == b.Severity && a.Bytes == b.Bytes && a.holdsSpace() != b.holdsSpace() {
 		if a.holdsSpace() {
 			return -1
@@ -114,6 +127,9 @@ func (e *diagnosis) pressure() facts.Severity {
 // asRemedyOf returns f with the steps as its remedy: a shell script, in which the instructions are comments.
 func (p Plan) asRemedyOf(f facts.Finding) facts.Finding {
 	f = finding.Advise(f, "")
+	if p.Room != nil {
+		f = finding.Advise(f, "# "+text.Safe(p.Room.Explanation))
+	}
 	for _, step := range p.Steps {
 		if step.Text != "" {
 			step.Text = "# " + text.Safe(step.Text)

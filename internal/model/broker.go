@@ -2,8 +2,12 @@ package model
 
 import (
 	"cmp"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -56,10 +60,72 @@ func (m *Model) Offline(b *facts.Broker, dir *facts.Dir) bool {
 			return m.OfflineReplicas(b)[id] > 0 // otherwise it is new to the broker
 		}
 	}
-	// Only taking a directory offline removes the lock file, but a directory that was never used has none.
-	return len(dir.Partitions) > 0 && slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool {
-		return other.Locked && !MetadataOnly(&other)
-	})
+	if len(dir.Partitions) == 0 || m.leftOut(b, dir) {
+		return false // the broker may never have used it
+	}
+	// A crash leaves the lock file, and a copy that lacks it seldom fills its disk.
+	if disk := dir.FileSystem; dir.NoLockFile && disk != nil && disk.AvailableBytes < disk.TotalBytes/100 && m.hasUnreadDirs(b) {
+		return true
+	}
+	return slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool { return other.Locked && !MetadataOnly(&other) })
+}
+
+// logDirs returns the paths in a broker's log.dirs, or nil if that was not seen.
+func (m *Model) logDirs(b *facts.Broker) (paths []string) {
+	if dirs := m.Settings(b).Get("log.dirs"); dirs.Source != config.SourceDefault {
+		for path := range strings.SplitSeq(dirs.Value, ",") {
+			paths = append(paths, filepath.Clean(strings.TrimSpace(path)))
+		}
+	}
+	return paths
+}
+
+// leftOut reports whether log.dirs names some of a broker's directories as they were read, and not dir.
+func (m *Model) leftOut(b *facts.Broker, dir *facts.Dir) bool {
+	paths := m.logDirs(b)
+	return !slices.Contains(paths, dir.Path) && slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool { return slices.Contains(paths, other.Path) })
+}
+
+// hasUnreadDirs reports whether a broker is known to have more directories than were read.
+func (m *Model) hasUnreadDirs(b *facts.Broker) bool {
+	meta := b.Dirs[0].Meta
+	return len(m.logDirs(b)) > len(b.Dirs) || meta != nil && meta.Version == 1 && len(b.Internal(facts.MetadataTopic)) == 0
+}
+
+// TakesReplicas reports whether a broker is seen to use a directory for replicas.
+func (m *Model) TakesReplicas(b *facts.Broker, dir *facts.Dir) bool {
+	if dir.Meta == nil || m.leftOut(b, dir) {
+		return false
+	}
+	if r := m.Registration(b); r != nil && len(r.LogDirs) > 0 {
+		return slices.Contains(r.LogDirs, dir.Meta.DirectoryID)
+	}
+	return dir.LastWrite > 0 // only a log directory in use has checkpoints
+}
+
+// Serving returns the brokers of b's cluster that run with all their directories, as far as can be
+// told: those that were read and hold their locks, and the unfenced ones that were not seen to be down.
+func (m *Model) Serving(b *facts.Broker) []facts.Registration {
+	all := map[int32]facts.Registration{}
+	if metadata := m.Metadata(b); metadata != nil {
+		for _, r := range metadata.Brokers {
+			if !r.Fenced {
+				all[r.ID] = r
+			}
+		}
+	}
+	var down []int32
+	for _, disk := range m.Disks() {
+		switch id := disk.Broker.ID; {
+		case id == nil || disk.Broker.ClusterID != b.ClusterID:
+		case disk.Offline || disk.State == Stopped || disk.State == Crashed:
+			down = append(down, *id)
+		case disk.State == Running && m.Registration(disk.Broker) == nil && m.TakesReplicas(disk.Broker, disk.Dirs[0]):
+			all[*id] = facts.Registration{ID: *id}
+		}
+	}
+	maps.DeleteFunc(all, func(id int32, _ facts.Registration) bool { return slices.Contains(down, id) })
+	return slices.SortedFunc(maps.Values(all), func(a, b facts.Registration) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // OfflineReplicas counts, by directory id, a broker's replicas that the metadata places in a

@@ -5,9 +5,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -108,11 +106,7 @@ func (d *Disk) measure(own bool, capacity int64) {
 
 // isConfiguredDir reports whether the broker's settings name the very path that was read.
 func (m *Model) isConfiguredDir(disk Disk) bool {
-	dirs := m.Settings(disk.Broker).Get("log.dirs")
-	return dirs.Source != config.SourceDefault && filepath.IsAbs(disk.Dirs[0].Path) &&
-		slices.ContainsFunc(strings.Split(dirs.Value, ","), func(path string) bool {
-			return filepath.Clean(strings.TrimSpace(path)) == disk.Dirs[0].Path
-		})
+	return filepath.IsAbs(disk.Dirs[0].Path) && slices.Contains(m.logDirs(disk.Broker), disk.Dirs[0].Path)
 }
 
 // bytesIn returns what a directory's files take, without the holes in its indexes, which a copy
@@ -150,10 +144,13 @@ func (d Disk) Name() string {
 	return fmt.Sprintf("%s of broker %d", d.Dirs[0].Path, *d.Broker.ID)
 }
 
-// ShortOfSpace returns the disks that are at least 85% full, if there are also others. Space that is
+// HighPercent is how full a disk must be to be short of space.
+const HighPercent = 85
+
+// ShortOfSpace returns the disks that are [HighPercent] full, if there are also others. Space that is
 // freed on the others helps nobody.
 func (m *Model) ShortOfSpace() []Disk {
-	short := slices.DeleteFunc(slices.Clone(m.Disks()), func(d Disk) bool { return !d.Measured() || d.UsedBytes < d.Capacity/100*85 })
+	short := slices.DeleteFunc(slices.Clone(m.Disks()), func(d Disk) bool { return !d.Measured() || d.UsedBytes < d.Capacity/100*HighPercent })
 	if len(short) == len(m.Disks()) {
 		return nil
 	}

@@ -110,6 +110,20 @@ func RoleOf(a *facts.Assignment, b *facts.Broker) Role {
 // Assigned reports whether the broker is known to be among the partition's replicas.
 func (r Role) Assigned() bool { return r >= OutOfSync }
 
+// Replicated reports whether other brokers hold the partition too. Where no assignment was seen, the
+// broker's default replication factor decides.
+func (r *Replica) Replicated() bool {
+	if r.Assignment != nil {
+		return r.Managed() && len(r.Assignment.Replicas) > 1
+	}
+	return r.Managed() && r.Settings.Int("default.replication.factor") > 1
+}
+
+// ReassignedAway reports whether the copy is left from a reassignment whose replicas are all in sync.
+func (r *Replica) ReassignedAway() bool {
+	return r.Role == Unassigned && (r.State == facts.Live || r.Disowned != "") && len(r.Assignment.ISR) == len(r.Assignment.Replicas)
+}
+
 // Lags reports whether the replica is known to be out of sync while another is in sync or eligible,
 // so that its offsets may be long out of date.
 func (r *Replica) Lags() bool {

@@ -74,7 +74,7 @@ func DoctorHeadline(r *doctor.Report) string {
 		holds += " on " + text.Count(len(r.Disks), "disk")
 	}
 	if outlook := describeOutlook(disk, r.Now); outlook != "" && len(r.Disks) > 1 {
-		holds += "; that of broker " + optional(disk.BrokerID) + " is " + outlook
+		holds += "; the fullest, of broker " + optional(disk.BrokerID) + ", is " + outlook
 	} else if outlook != "" {
 		holds += ", " + outlook
 	}
@@ -96,6 +96,9 @@ func DoctorHeadline(r *doctor.Report) string {
 }
 
 func fullness(d doctor.Disk) float64 {
+	if d.Offline {
+		return 2 // it is what the headline must be about
+	}
 	if d.UsedBytes == nil || *d.CapacityBytes == 0 {
 		return -1
 	}
@@ -121,7 +124,12 @@ func describeState(d doctor.Disk) string {
 		model.Running: " The broker is running.", model.Stopped: " The broker is stopped.",
 		model.Crashed: " The broker is down, and did not stop cleanly.", model.NotStopped: " The broker was running or had crashed when this was copied.",
 	}[d.State]
-	if d.Stuck() {
+	switch {
+	case d.Offline && d.State == model.Running:
+		state = " The broker is running, but has taken " + d.Paths[0] + " offline."
+	case d.Offline && d.State == model.Unseen:
+		state = " The broker has taken " + d.Paths[0] + " offline, and may be running on its other disks."
+	case d.Stuck():
 		state += " It will not start until space is freed."
 	}
 	return state
@@ -164,8 +172,11 @@ func (p *Printer) explainCause(rank int, c doctor.Cause) {
 	for i, plan := range c.Plans {
 		switch {
 		case i == 0:
+			if plan.Room != nil {
+				p.Labelled("  Needs  ", plan.Room.Explanation)
+			}
 			p.plan("  Do     ", plan)
-		case c.Plans[0].Offline && !plan.Offline:
+		case c.Plans[0].Room != nil && plan.Room == nil:
 			p.plan("  Later  ", plan)
 		default:
 			p.plan("  Or     ", plan)

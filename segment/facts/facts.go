@@ -118,6 +118,9 @@ type Dir struct {
 	Marker Marker
 	// Locked is set if a process, presumably a running broker, held the lock on .lock.
 	Locked bool
+	// NoLockFile is set if there is no .lock, which a broker removes when it stops cleanly or gives
+	// the directory up.
+	NoLockFile bool `json:",omitempty"`
 	// LastWrite is the newest mtime of the directory's checkpoints and marker, or 0.
 	LastWrite int64
 	// FileSystem is the disk that holds the directory, which for a copy is not the broker's.

@@ -143,6 +143,7 @@ func (l *loader) readState(s *logDir) {
 	default:
 	}
 	dir.Locked = !l.LockHeld && vfs.IsLocked(l.FS, s.file(statefile.LockFile))
+	dir.NoLockFile = !slices.ContainsFunc(s.entries, func(entry vfs.Entry) bool { return entry.Name == statefile.LockFile })
 	for _, entry := range s.entries {
 		if !marksLogDir(entry.Name) {
 			continue
