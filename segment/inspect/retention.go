@@ -66,7 +66,7 @@ func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings [
 	})}
 	if baseline != nil {
 		report.Baseline = &Baseline{}
-		for i, bytes := range model.Map(baseline, func(r *model.Replica) int64 { return totalsOf(r, r.Plan()).ReclaimableBytes }) {
+		for i, bytes := range model.Map(baseline, reclaimableBytesOf) {
 			report.Partitions[i].Baseline = &Baseline{bytes}
 			report.Baseline.ReclaimableBytes += bytes
 		}

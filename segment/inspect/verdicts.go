@@ -95,14 +95,21 @@ func verdictsOf(r *model.Replica, plan retention.Result, detail facts.Detail) []
 		d := &plan.Segments[i]
 		row := SegmentVerdict{Segment: segmentOf(r, i, detail), Verdict: d.Verdict, Reason: d.Reason, DeletableAt: d.DeletableAt}
 		if d.Reason == retention.Blocked {
-			row.BlockedBy = &d.BlockedBy
+			row.BlockedBy = new(d.BlockedBy)
 		}
 		return row
 	})
 }
 
 func partitionRetentionOf(r *model.Replica, m *model.Model) PartitionRetention {
-	plan := r.Plan()
+	return model.FromPlan(r, func(plan retention.Result) PartitionRetention { return retentionUnder(plan, r, m) })
+}
+
+func reclaimableBytesOf(r *model.Replica) int64 {
+	return model.FromPlan(r, func(plan retention.Result) int64 { return totalsOf(r, plan).ReclaimableBytes })
+}
+
+func retentionUnder(plan retention.Result, r *model.Replica, m *model.Model) PartitionRetention {
 	p := PartitionRetention{
 		Log: logOf(r), Totals: totalsOf(r, plan), LogStartOffsetAfter: plan.LogStart,
 		Shares: sharesOf(r, plan), Blocker: blockerOf(r, plan),
@@ -161,6 +168,9 @@ func sharesOf(r *model.Replica, plan retention.Result) []Share {
 
 // blockerOf returns the newest-dated of the kept segments before the last blocked one.
 func blockerOf(r *model.Replica, plan retention.Result) *Blocker {
+	if plan.BlockedBytes == 0 {
+		return nil
+	}
 	var blocker, newest *Blocker
 	for i, d := range plan.Segments {
 		timestamp, _ := r.Timestamp(i)
@@ -168,7 +178,7 @@ func blockerOf(r *model.Replica, plan retention.Result) *Blocker {
 		case d.Verdict != retention.Keep:
 		case d.Reason == retention.Blocked:
 			blocker = newest
-		case plan.BlockedBytes > 0 && (newest == nil || timestamp > newest.Timestamp):
+		case newest == nil || timestamp > newest.Timestamp:
 			newest = &Blocker{BaseOffset: r.Segments[i].BaseOffset, Timestamp: timestamp, Until: d.DeletableAt}
 		}
 	}

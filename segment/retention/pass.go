@@ -16,9 +16,16 @@ type log struct {
 
 	ms, bytes Limit // the limits that apply to local segments
 	offsets   Offsets
-	total     int64    // the bytes of the segments that remain
-	deleted   []Reason // why each of the oldest segments went
-	rolled    bool     // an empty active segment follows the partition's last
+	total     int64      // the bytes of the segments that remain
+	deleted   int        // how many of the oldest segments went
+	deletions []deletion // why they went, oldest first
+	rolled    bool       // an empty active segment follows the partition's last
+}
+
+// deletion is the segments that went for one reason: those before end, back to the deletion before.
+type deletion struct {
+	end    int
+	reason Reason
 }
 
 func newLog(p *facts.Partition, policy Policy, now int64, hopeful bool) *log {
@@ -36,19 +43,17 @@ func newLog(p *facts.Partition, policy Policy, now int64, hopeful bool) *log {
 // settle repeats the broker's pass until it changes nothing.
 func (l *log) settle() {
 	if l.wipedAtStart() {
-		for range l.p.Segments {
-			l.deleted = append(l.deleted, ByStartOffset)
-		}
-		l.rolled = true
+		l.deleted, l.rolled = len(l.p.Segments), true
+		l.deletions = []deletion{{l.deleted, ByStartOffset}}
 		return
 	}
 	if l.policy.Compact && l.policy.CleanerOff {
 		return
 	}
 	for {
-		deleted, rolled := len(l.deleted), l.rolled
+		deleted, rolled := l.deleted, l.rolled
 		l.pass()
-		if deleted == len(l.deleted) && rolled == l.rolled {
+		if deleted == l.deleted && rolled == l.rolled {
 			return
 		}
 	}
@@ -69,14 +74,17 @@ func (l *log) pass() {
 	}
 	for _, rule := range order {
 		if rule != ByStartOffset || v.AtLeast(2, 1) || l.policy.Delete && v.AtLeast(0, 11) {
-			l.walk(rule)
+			before := l.deleted
+			if l.walk(rule); l.deleted > before {
+				l.deletions = append(l.deletions, deletion{l.deleted, rule})
+			}
 		}
 	}
 }
 
 // walk deletes from the oldest segment on, and stops at the first that must stay.
 func (l *log) walk(rule Reason) {
-	for i := len(l.deleted); i < len(l.p.Segments); i++ {
+	for i := l.deleted; i < len(l.p.Segments); i++ {
 		if !l.replicated(i) || !l.breaches(rule, i, l.total) || l.emptyActive(i) {
 			return
 		}
@@ -87,7 +95,7 @@ func (l *log) walk(rule Reason) {
 		if !uploaded {
 			return
 		}
-		l.deleted = append(l.deleted, rule)
+		l.deleted++
 		l.total -= l.size(i)
 	}
 }

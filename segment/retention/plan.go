@@ -14,12 +14,20 @@ import (
 // Where evidence is missing, the passes run once with all of it against deleting and once with
 // all of it in favour. A segment that goes only in the second run is Unknown.
 func Plan(p *facts.Partition, policy Policy, now int64) Result {
-	result := Result{Segments: make([]Decision, len(p.Segments)), LogStart: OffsetsOf(p, policy).LogStart}
+	result := Result{Segments: make([]Decision, len(p.Segments))}
+	result.Replan(p, policy, now)
+	return result
+}
+
+// Replan sets r to what [Plan] returns. It reuses the memory of r.Segments.
+func (r *Result) Replan(p *facts.Partition, policy Policy, now int64) {
+	n := len(p.Segments)
+	*r = Result{Segments: slices.Grow(r.Segments[:0], n)[:n], LogStart: OffsetsOf(p, policy).LogStart}
 	if same, ok := sameForAll(p, policy); ok {
-		for i := range result.Segments {
-			result.Segments[i] = same
+		for i := range r.Segments {
+			r.Segments[i] = same
 		}
-		return result
+		return
 	}
 	doubt := doubtOf(p, policy)
 	sure := newLog(p, policy, now, false)
@@ -32,19 +40,21 @@ func Plan(p *facts.Partition, policy Policy, now int64) Result {
 		possible.settle()
 	}
 
-	result.Deleted, result.Rolls = len(sure.deleted), sure.rolled
-	for i, reason := range sure.deleted {
-		result.Segments[i] = Decision{Verdict: Delete, Reason: reason}
-		result.ReclaimableBytes += p.Segments[i].Bytes
-		if !policy.uploads() {
-			result.LogStart = max(result.LogStart, sure.end(i))
+	r.Rolls = sure.rolled
+	for _, d := range sure.deletions {
+		for i := r.Deleted; i < d.end; i++ {
+			r.Segments[i] = Decision{Verdict: Delete, Reason: d.reason}
+			r.ReclaimableBytes += p.Segments[i].Bytes
+			if !policy.uploads() {
+				r.LogStart = max(r.LogStart, sure.end(i))
+			}
 		}
+		r.Deleted = d.end
 	}
-	for i := result.Deleted; i < len(possible.deleted); i++ {
-		result.Segments[i] = Decision{Verdict: Unknown, Reason: doubt}
+	for i := r.Deleted; i < possible.deleted; i++ {
+		r.Segments[i] = Decision{Verdict: Unknown, Reason: doubt}
 	}
-	possible.explainKept(&result)
-	return result
+	possible.explainKept(r)
 }
 
 // sameForAll returns the decision for a partition on which no pass runs, or none can be predicted.
@@ -98,14 +108,14 @@ func hasFinishedSwap(p *facts.Partition) bool {
 
 // explainKept fills in the decisions for the segments that remain in a settled log.
 func (l *log) explainKept(result *Result) {
-	first, total := len(l.deleted), l.total
+	first, total := l.deleted, l.total
 	expiry := int64(0) // when every segment so far has expired
 	for i := first; i < len(l.p.Segments); i++ {
 		timestamp, known := l.timestamp(i)
 		if expiry = max(expiry, saturatingAdd(saturatingAdd(timestamp, l.ms.value), 1)); !known {
 			expiry = math.MaxInt64
 		}
-		decision := Decision{Verdict: Keep, Reason: l.whyKept(i, total)}
+		decision := Decision{Verdict: Keep, Reason: l.whyKept(i, timestamp, total)}
 		if decision.Reason == Blocked {
 			decision.BlockedBy = l.p.Segments[first].BaseOffset
 			result.BlockedBytes += l.p.Segments[i].Bytes
@@ -121,8 +131,7 @@ func (l *log) explainKept(result *Result) {
 
 // whyKept returns the first reason that applies to the i-th segment, which with the newer ones
 // has total bytes.
-func (l *log) whyKept(i int, total int64) Reason {
-	timestamp, _ := l.timestamp(i)
+func (l *log) whyKept(i int, timestamp, total int64) Reason {
 	switch {
 	case l.emptyActive(i):
 		return EmptyActive

@@ -19,11 +19,11 @@ const (
 func Timestamp(p *facts.Partition, i int, v Version) (int64, Source) {
 	s := &p.Segments[i]
 	timestamp, source := facts.NoTimestamp, FromModTime
-	switch {
+	switch rescans := Rescans(p, i, v); {
 	case !v.AtLeast(0, 10, 1):
-	case Rescans(p, i, v) && s.Scan == nil, !Rescans(p, i, v) && s.TimeIndex == facts.Unreadable:
+	case rescans && s.Scan == nil, !rescans && s.TimeIndex == facts.Unreadable:
 		return 0, ""
-	case Rescans(p, i, v):
+	case rescans:
 		timestamp, source = s.Scan.MaxTimestamp, FromScan
 	case s.TimeIndex == facts.Present:
 		timestamp, source = s.IndexTimestamp, FromTimeIndex

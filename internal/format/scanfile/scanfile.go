@@ -9,6 +9,7 @@ package scanfile
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,9 +18,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/kseg/kseg/internal/format/codec"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -66,19 +69,19 @@ func Read(r io.Reader) (*facts.Snapshot, error) {
 	if err := readVersion(input); err != nil {
 		return nil, err
 	}
-	data, err := unpack(input)
+	buffers, _ := unpackers.Get().(*unpacker)
+	defer unpackers.Put(buffers)
+	data, err := buffers.unpack(input)
 	if err != nil {
 		return nil, err
 	}
 	snap := &facts.Snapshot{}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if err := decoder.Decode(snap); err != nil {
+	if data, err = decode(data, snap); err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	var c columns
 	for p := range partitionsOf(snap) {
-		c.reset()
-		if err = decoder.Decode(&c); err == nil {
+		if data, err = c.decode(data); err == nil {
 			p.Segments, err = c.segments()
 		}
 		if err != nil {
@@ -115,8 +118,17 @@ func readVersion(input *bufio.Reader) error {
 // would take far more memory than the file's size suggests.
 const leastObjectBytes = 16
 
-func unpack(input io.Reader) ([]byte, error) {
-	data, err := inflate(input)
+// unpacker has the buffers for one file at a time.
+type unpacker struct {
+	packed  bytes.Buffer
+	decoder codec.Decoder
+}
+
+var unpackers = sync.Pool{New: func() any { return new(unpacker) }}
+
+// unpack returns bytes that are valid until its next call.
+func (u *unpacker) unpack(input io.Reader) ([]byte, error) {
+	data, err := u.inflateUsual(input)
 	switch {
 	case errors.Is(err, errTooLarge):
 		return nil, err
@@ -132,6 +144,23 @@ func unpack(input io.Reader) ([]byte, error) {
 
 // usualBytes is more than the scan of a large broker unpacks to.
 const usualBytes = 16 << 20
+
+// inflateUsual unpacks a sound file of the usual size in one piece, and leaves any other to inflate.
+func (u *unpacker) inflateUsual(input io.Reader) ([]byte, error) {
+	u.packed.Reset()
+	n, err := u.packed.ReadFrom(io.LimitReader(input, usualBytes))
+	if err != nil {
+		return nil, err
+	}
+	if packed := u.packed.Bytes(); n < usualBytes {
+		// A gzip stream ends with its length, so nothing follows this one.
+		data, err := u.decoder.Gzip(packed, usualBytes)
+		if err == nil && int(binary.LittleEndian.Uint32(packed[n-4:])) == len(data) {
+			return data, nil
+		}
+	}
+	return inflate(io.MultiReader(&u.packed, input))
+}
 
 // inflate unpacks a gzip stream. An unusually long one is measured before it is kept, since several
 // files are read at once, and a refusal must not cost each of them the limit in memory.
