@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 )
 
 // Entry is a name in a directory.
@@ -40,6 +41,8 @@ type Dir struct {
 	path string
 	file *os.File // nil unless the directory is on the disk
 	fd   int
+	// foreign is set once a file has proved to be another user's.
+	foreign atomic.Bool
 }
 
 // OpenDir opens a directory. It does not wait on a FIFO that stands in its place.

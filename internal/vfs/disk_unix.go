@@ -70,7 +70,7 @@ func (d *Dir) ReadLastSlot(name string, slot []byte, lengthOnly bool) (stat Info
 	}
 	var fd, n int
 	if err := uninterrupted(func() (err error) {
-		fd, err = unix.Openat(d.fd, name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		fd, err = d.open(name)
 		return err
 	}); err != nil {
 		stat, _ = d.Stat(name, true) // its size still counts
@@ -97,6 +97,19 @@ func (d *Dir) ReadLastSlot(name string, slot []byte, lengthOnly bool) (stat Info
 		}
 	}
 	return stat, true, nil
+}
+
+// open opens an entry for reading. Where it may, it keeps the time of access: a broker seldom reads
+// a closed time index, so the kernel would otherwise write the inode of each.
+func (d *Dir) open(name string) (int, error) {
+	const flags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC
+	if !d.foreign.Load() {
+		if fd, err := unix.Openat(d.fd, name, flags|keepAccessTime, 0); !errors.Is(err, unix.EPERM) {
+			return fd, err
+		}
+		d.foreign.Store(true)
+	}
+	return unix.Openat(d.fd, name, flags, 0)
 }
 
 func statOpen(fd int, lengthOnly bool) (Info, error) {

@@ -35,15 +35,17 @@ type Options struct {
 	LockHeld bool
 }
 
-// maxDefaultJobs keeps the open files of a machine with many cores within a small ulimit.
+// maxDefaultJobs keeps the open files within a small ulimit. So many partitions are listed at once
+// on any machine: a cold disk answers many requests in about the time of one.
 const maxDefaultJobs = 32
 
 // Load reads the facts below paths. A path may be a folder with log directories at any depth, a
 // log directory, a partition or one of its files. Load fails if a path cannot be opened, or with
 // [ErrNoData] if none of them holds Kafka's files.
 func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot, error) {
-	if options.Segment.Jobs <= 0 {
-		options.Segment.Jobs = min(runtime.GOMAXPROCS(0), maxDefaultJobs)
+	listers := options.Segment.Jobs
+	if listers <= 0 {
+		listers, options.Segment.Jobs = maxDefaultJobs, min(runtime.GOMAXPROCS(0), maxDefaultJobs)
 	}
 	if options.FS == nil {
 		options.FS = options.Segment.FS
@@ -58,7 +60,10 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 	for _, s := range found.logDirs {
 		jobs = append(jobs, l.readLogDir(s)...)
 	}
-	if err := l.readPartitions(ctx, jobs); err != nil {
+	for _, s := range found.logDirs {
+		l.Segment.SparePageCache = l.Segment.SparePageCache || s.dir.Locked && l.Detail >= facts.DetailDeep
+	}
+	if err := l.readPartitions(ctx, jobs, listers); err != nil {
 		return nil, err
 	}
 	if l.Detail >= facts.DetailDeep {
@@ -92,14 +97,14 @@ func (l *loader) surveys() bool { return l.Detail >= facts.DetailSurvey }
 // the partitions. That takes milliseconds, and shows the torn ones in a small directory or one topic.
 const surveyedEnds = 256
 
-func (l *loader) readPartitions(ctx context.Context, jobs []*partitionJob) error {
+func (l *loader) readPartitions(ctx context.Context, jobs []*partitionJob, goroutines int) error {
 	var progress sync.Mutex
 	done := 0
-	return inParallel(ctx, len(jobs), l.Segment.Jobs, func(i int) {
+	return inParallel(ctx, len(jobs), goroutines, func(i int) {
 		if jobs[i].detail >= facts.DetailSurvey {
 			jobs[i].closedEnds = surveyedEnds / len(jobs)
 		}
-		jobs[i].read(ctx, max(1, l.Segment.Jobs/len(jobs)))
+		jobs[i].read(ctx, max(1, goroutines/len(jobs)))
 		if l.OnPartition != nil {
 			progress.Lock()
 			defer progress.Unlock()

@@ -112,6 +112,9 @@ const offsetDigits = 20
 
 // ParseFileName classifies a file in a partition directory. It does not allocate.
 func ParseFileName(name string) FileName {
+	if f, usual := parseUsualName(name); usual {
+		return f
+	}
 	var f FileName
 	stem, extension := cutExtension(name)
 	if f.Suffix = suffixOf(extension); f.Suffix != NoSuffix {
@@ -130,6 +133,26 @@ func ParseFileName(name string) FileName {
 		f.Canonical = f.Numbered && !dotted && len(number) == offsetDigits && number[0] == '0'
 	}
 	return f
+}
+
+// parseUsualName reads the name of a segment's log or index, of which a disk may have a million.
+func parseUsualName(name string) (f FileName, usual bool) {
+	if len(name) <= offsetDigits || name[:2] != "00" { // so the number cannot overflow
+		return f, false
+	}
+	switch f.Kind = kindOf("", name[offsetDigits:]); f.Kind {
+	case Log, Index, TimeIndex:
+	default:
+		return f, false
+	}
+	for _, c := range []byte(name[2:offsetDigits]) {
+		if c-'0' > 9 {
+			return f, false
+		}
+		f.Offset = f.Offset*10 + int64(c-'0')
+	}
+	f.Numbered, f.Canonical = true, true
+	return f, true
 }
 
 // parseRaftStem reads OFFSET-EPOCH, which in an unfinished snapshot has random digits after it.
