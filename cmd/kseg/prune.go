@@ -34,14 +34,17 @@ A partition is skipped if it is compacted, internal or damaged, or if anything h
 		Example: `  kseg prune /var/lib/kafka/data --config server.properties
   kseg prune /var/lib/kafka/data --config server.properties --free 20GiB --move-to /mnt/spare/kafka
   kseg prune /var/lib/kafka/data --config server.properties --topic orders --partition 7 --before 93650
-  kseg prune /var/lib/kafka/data --stray`,
+  kseg prune /var/lib/kafka/data --stray
+  kseg prune /var/lib/kafka/data --reassigned --config topics-described.txt`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, a.toolFlags, c.add)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.apply, "apply", false, "carry the plan out")
 	flags.BoolVar(&c.prune.Stray, "stray", false, "also remove the directories that are named -stray")
-	flags.BoolVar(&c.prune.SettingsUnchanged, "settings-unchanged", false, "vouch that the topics' settings are still those that this disk shows")
+	flags.BoolVar(&c.prune.Reassigned, "reassigned", false, "also remove the copies that fresh kafka-topics --describe output shows to be reassigned away")
+	flags.BoolVar(&c.prune.SettingsUnchanged, "settings-unchanged", false,
+		"vouch that the topics' settings are still those that this disk shows, and their replicas those in the describe output")
 	flags.BoolVar(&c.prune.BeyondRetention, "beyond-retention", false, "allow removing segments that the broker would keep")
 	parsedFlag(cmd, &c.prune.MoveTo, "move-to", "copy the files to `DIR`, on another disk, before they are removed", parseDirectory)
 	parsedFlag(cmd, &c.prune.Pin, "plan", "remove no more than the dry run that printed this `ID` showed", repair.ParsePin)
@@ -80,7 +83,8 @@ func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	if !r.Applied && r.Obstacle == "" && len(r.Partitions) > 0 {
-		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "deep", "free", "before", "stray", "move-to")
+		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "deep", "free", "before", "stray",
+			"reassigned", "move-to")
 		words = append(append(words, "--now", strconv.FormatInt(r.Now, 10), "--plan", r.PlanID), r.Flags()...)
 		r.Command = strings.Join(append(words, "--apply"), " ")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,8 +12,8 @@ import (
 
 type repairCmd struct {
 	*app
-	output string
-	apply  bool
+	output         string
+	apply, install bool
 }
 
 func newRepairCmd(a *app) *cobra.Command {
@@ -25,30 +26,52 @@ epoch checkpoint. For the other checkpoints, say what removing them would do.
 
 A .log is never changed in place. A damaged one is salvaged into --output, with every sound batch
 and a list of the offsets lost; a broker's own recovery would cut all that follows the damage.
+--install then renames that copy into place, over the very file that was salvaged and no other.
+
 Without --apply nothing is changed. With it, the broker must be stopped.`,
 		Example: `  kseg repair /var/lib/kafka/data --config server.properties
   kseg repair /var/lib/kafka/data/orders-0 --apply
-  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --apply`,
+  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --apply
+  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --install --apply`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
 	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the repair out")
 	parsedFlag(cmd, &c.output, "output", "write the salvaged segments to `DIR`, outside any log directory", parseDirectory)
+	cmd.Flags().BoolVar(&c.install, "install", false, "put the segments that were salvaged into --output in the place of the damaged ones")
 	return cmd
 }
 
 func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	if c.install && c.output == "" {
+		return usageError{errors.New("--install needs --output, the directory into which the segments were salvaged")}
+	}
 	session, err := repair.Open(cmd.Context(), paths, c.load, c.apply)
 	if err != nil {
 		return err
 	}
 	defer closeSession(session, &err)
-	r, err := session.Repair(cmd.Context(), repair.Options{Options: c.options, Output: c.output})
+	options := repair.Options{Options: c.options, Output: c.output}
+	if c.install {
+		r, err := session.Install(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		r.Command = c.applyLine(cmd, paths, r.Obstacle == "")
+		return render(c.app, r, nil, (*report.Printer).Install)
+	}
+	r, err := session.Repair(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
-	if !r.Applied && (len(r.Rebuilt) > 0 || len(r.Salvaged) > 0 && c.output != "") {
-		r.Command = strings.Join(append(commandWords(cmd, paths, "config", "set", "kafka-version", "output"), "--apply"), " ")
-	}
+	r.Command = c.applyLine(cmd, paths, r.Obstacle == "" && (len(r.Rebuilt) > 0 || len(r.Salvaged) > 0 && c.output != ""))
 	return render(c.app, r, r.Findings, (*report.Printer).Repair)
+}
+
+// applyLine returns the command that applies a dry run, if it has something to apply.
+func (c *repairCmd) applyLine(cmd *cobra.Command, paths []string, possible bool) string {
+	if c.apply || !possible {
+		return ""
+	}
+	return strings.Join(append(commandWords(cmd, paths, "config", "set", "kafka-version", "output", "install"), "--apply"), " ")
 }

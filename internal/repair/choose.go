@@ -43,6 +43,10 @@ type candidate struct {
 	count, confirmed int
 	whole, listed    bool
 	leftovers        []facts.Leftover
+	// reassigned is set if describe output leaves this broker out of the partition's replicas.
+	reassigned bool
+	// onDisk is set if the files may be looked at, to leave hard links out of what is freed.
+	onDisk bool
 }
 
 // view is the verdicts under one policy.
@@ -53,7 +57,8 @@ type view struct {
 
 func newPlanner(m *model.Model, request Request) *planner {
 	p := &planner{Request: request, reach: noReach, relieves: m.Relieves()}
-	own := m.Baseline()
+	own, backups := m.Baseline(), backupsOf(m)
+	reassignments := reassignments{m, map[describedBroker]string{}}
 	for i, r := range m.Replicas() {
 		if r.IsMetadataLog() || request.Select != nil && !request.Select(r) {
 			continue
@@ -62,8 +67,15 @@ func newPlanner(m *model.Model, request Request) *planner {
 		c.own.policy = ownPolicy(r, own[i])
 		c.own.Result = retention.Plan(r.Partition, c.own.policy, r.Now)
 		c.most, c.skip = c.removable(), c.guard(request.Stray)
+		if skip := backups[r.Dir]; skip != nil {
+			c.skip = skip
+		} else if request.Reassigned {
+			if away, skip := reassignments.judge(r); away {
+				c.reassigned, c.skip = true, skip
+			}
+		}
 		if c.skip == nil || !c.skip.leavesAll() {
-			c.whole = r.State == facts.Delete || r.State == facts.Stray
+			c.whole = r.State == facts.Delete || r.State == facts.Stray || c.reassigned
 			c.leftovers = slices.DeleteFunc(slices.Clone(r.Leftovers), func(l facts.Leftover) bool { return !brokerRemoves(l.Name) })
 		}
 		if request.BeforeOffset != nil {

@@ -86,10 +86,8 @@ func (by confirmer) confirm(ctx context.Context, c *candidate) *Skip {
 // segment to the leftovers. A broker removes those, and an interrupted prune may leave one.
 func (by confirmer) examine(c *candidate) *Skip {
 	root, err := openPartition(c.Dir, c.Partition)
-	if errors.Is(err, errLinked) {
-		return skipFor(skipLinked, "%v", err)
-	} else if err != nil {
-		return skipFor(skipUnreadable, "it cannot be opened: %v", vfs.Cause(err))
+	if err != nil {
+		return skipUnopened(err)
 	}
 	defer root.Close()
 	entries, err := entriesOf(root, c.whole)

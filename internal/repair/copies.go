@@ -12,12 +12,19 @@ import (
 
 const metadataFolder = facts.MetadataTopic + "-0"
 
+// configuredDirs returns the paths that a broker's settings give as log.dirs.
+func configuredDirs(m *model.Model, b *facts.Broker) (dirs []string) {
+	if setting := m.Settings(b).Get("log.dirs"); setting.Source != config.SourceDefault {
+		for path := range strings.SplitSeq(setting.Value, ",") {
+			dirs = append(dirs, strings.TrimSpace(path))
+		}
+	}
+	return dirs
+}
+
 // inLogDirs reports whether the broker's settings name a directory, by whatever path.
 func inLogDirs(m *model.Model, b *facts.Broker, dir *facts.Dir) bool {
-	setting := m.Settings(b).Get("log.dirs")
-	return setting.Source != config.SourceDefault && slices.ContainsFunc(strings.Split(setting.Value, ","), func(path string) bool {
-		return vfs.SameFile(strings.TrimSpace(path), dir.Path)
-	})
+	return slices.ContainsFunc(configuredDirs(m, b), func(path string) bool { return vfs.SameFile(path, dir.Path) })
 }
 
 // twinOf returns another directory of the broker that is a copy of dir, or its original. Before
@@ -54,8 +61,8 @@ func backupsOf(m *model.Model) map[*facts.Dir]*Skip {
 		for d := range broker.Dirs {
 			dir := &broker.Dirs[d]
 			if twin := twinOf(broker, dir); twin != nil && !inLogDirs(m, broker, dir) {
-				skips[dir] = skipFor(skipDuplicate, "one of %s and %s is a copy of the other, and log.dirs does not name the first; "+
-					"to change it, give it alone", dir.Path, twin.Path)
+				skips[dir] = skipFor(skipDuplicate, "%s and %s are copies of one log directory, and no log.dirs that was read names the first. "+
+					"It may be a backup; to change it, give its path alone", dir.Path, twin.Path)
 			}
 		}
 	}

@@ -22,7 +22,7 @@ type destination struct {
 	root *os.Root
 }
 
-// checkDestination refuses a place that a broker would load.
+// checkDestination refuses a directory that a broker would load.
 func (s *Session) checkDestination(flag, path string) error {
 	if path == "" {
 		return nil
@@ -33,14 +33,14 @@ func (s *Session) checkDestination(flag, path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return refusal("%s: %s is not a directory", flag, path)
 	} else if err == nil && s.holdsPartitions(info) {
-		return refusal("%s: %s holds the partitions themselves; choose another place", flag, path)
+		return refusal("%s: %s holds the partitions themselves; choose another directory", flag, path)
 	}
 	return nil
 }
 
-func (s *Session) holdsPartitions(place fs.FileInfo) bool {
+func (s *Session) holdsPartitions(target fs.FileInfo) bool {
 	for _, dir := range dirsOf(s.Snapshot) {
-		if info, err := os.Stat(dir); err == nil && os.SameFile(info, place) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, target) {
 			return true
 		}
 	}

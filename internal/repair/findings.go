@@ -25,6 +25,7 @@ func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 		})
 	}
 	for _, removal := range r.Partitions {
+		findings = append(findings, hardLinkFindings(removal.from.Partition, removal.HardLinkedBytes)...)
 		if c := removal.from; c.State == facts.Stray && c.Role.Assigned() {
 			findings = append(findings, facts.Finding{
 				Code: finding.StrayStillAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
@@ -41,6 +42,15 @@ func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 		})
 	}
 	return findings
+}
+
+func hardLinkFindings(p *facts.Partition, bytes int64) []facts.Finding {
+	if bytes == 0 {
+		return nil
+	}
+	f := finding.New(finding.HardLinkFreesNothing, "", text.Bytes(bytes)+" of the logs that go have other hard links, so that space is not freed")
+	f.Bytes, f.Remedy = bytes, "Find the other names, which may be a backup's, with find DISK -xdev -samefile FILE. The space is free once they go too."
+	return []facts.Finding{f.In(p)}
 }
 
 // onSameDisk reports whether a destination, which need not exist yet, is on the disk of dir.

@@ -8,7 +8,7 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-// rank is a segment's place in the order in which Free takes them. It does not depend on the
+// rank is a segment's position in the order in which Free takes them. It does not depend on the
 // segments before it, so it stays the same when they go.
 type rank struct {
 	// age is the segment's timestamp, or expired.
@@ -52,7 +52,7 @@ func (p *planner) chooseOldest() {
 		if !p.relieves(c.Dir) {
 			continue
 		}
-		if freed += c.bytes(); c.skip != nil || c.whole {
+		if freed += c.freed(); c.skip != nil || c.whole {
 			continue
 		}
 		highest := noReach // a segment goes only with all before it
@@ -60,7 +60,7 @@ func (p *planner) chooseOldest() {
 			if r.compare(highest) > 0 {
 				highest = r
 			}
-			bytes := c.Segments[c.count+i].Bytes
+			bytes := c.freedBy(c.count + i)
 			steps, more = append(steps, step{highest, c, bytes}), more+bytes
 		}
 	}

@@ -37,6 +37,7 @@ const (
 	skipUnnamed      = "unnamed"
 	skipUnreadable   = "unreadable"
 	skipDuplicate    = "duplicate"
+	skipUnproven     = "reassignment-unproven"
 	skipOffset       = "offset-out-of-range"
 )
 
@@ -46,7 +47,9 @@ func skipFor(reason, format string, args ...any) *Skip {
 
 // leavesAll reports whether the partition's leftovers stay too.
 func (s *Skip) leavesAll() bool {
-	return slices.Contains([]string{skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage, skipDuplicate}, s.Reason)
+	return slices.Contains([]string{
+		skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage, skipDuplicate, skipUnproven,
+	}, s.Reason)
 }
 
 // byDesign reports whether nothing is wrong with the partition.
@@ -173,7 +176,7 @@ func (c *candidate) cutAt(offset int64) {
 func (c *candidate) worthNaming() bool { return len(c.Segments) > 1 || c.skip.leavesAll() }
 
 func (c *candidate) skippedBytes() int64 {
-	if c.State == facts.Stray || c.State == facts.Delete {
+	if c.State == facts.Stray || c.State == facts.Delete || c.reassigned {
 		return c.Bytes()
 	}
 	return c.oldestBytes(c.wanted())

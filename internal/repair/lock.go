@@ -83,4 +83,6 @@ func (l *lock) release() (err error) {
 	return errors.Join(err, l.root.Close())
 }
 
-func (l *lock) path() string { return filepath.Join(l.root.Name(), statefile.LockFile) }
+func (l *lock) path() string { return lockPath(l.root.Name()) }
+
+func lockPath(dir string) string { return filepath.Join(dir, statefile.LockFile) }

@@ -88,10 +88,7 @@ type mover struct {
 
 // Move plans and, if the session is to apply, moves partitions to another log directory.
 func (s *Session) Move(ctx context.Context, options MoveOptions) (*MoveReport, error) {
-	if s.Snapshot.Saved {
-		return nil, errors.New("a scan file holds no partitions to move; give the log directories themselves")
-	}
-	m, err := model.New(s.Snapshot, model.Options(options.Options))
+	m, err := s.modelOfFiles(options.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -230,8 +227,10 @@ func (mv *mover) plan() error {
 	return nil
 }
 
-// examine returns why the files of a partition forbid its move, or nil.
-func (mv *mover) examine(r *model.Replica) *Skip {
+// examine returns why the files of a partition forbid its move, or nil. It takes the logs that have
+// hard links out of what the move frees.
+func (mv *mover) examine(move *Move) *Skip {
+	r := move.from
 	root, err := openPartition(r.Dir, r.Partition)
 	if err != nil {
 		return skipUnopened(err)
@@ -244,6 +243,8 @@ func (mv *mover) examine(r *model.Replica) *Skip {
 	if i := slices.IndexFunc(entries, func(e entry) bool { return !e.mode.IsRegular() && !e.mode.IsDir() }); i >= 0 {
 		return skipFor(skipLinked, "%s is a symbolic link, or no regular file", entries[i].name)
 	}
+	move.HardLinkedBytes = min(move.Bytes, hardLinkedIn(r.Path))
+	move.Bytes -= move.HardLinkedBytes
 	if _, err := os.Lstat(filepath.Join(mv.To, dirName(r.Partition))); err != nil {
 		return nil
 	}
@@ -275,6 +276,9 @@ func (mv *mover) room() int64 {
 
 func (mv *mover) findings() []facts.Finding {
 	findings := skipFindings(mv.Skipped)
+	for _, move := range mv.Partitions {
+		findings = append(findings, hardLinkFindings(move.from.Partition, move.HardLinkedBytes)...)
+	}
 	if i := slices.IndexFunc(mv.Partitions, func(x Move) bool { return onSameDisk(mv.To, x.from.Dir.Path) }); i >= 0 {
 		f := finding.New(finding.MoveFreesNothing, mv.To, "is on the same disk as "+mv.Partitions[i].from.Dir.Path+", so the move frees no space")
 		f.Remedy = "To free space, give --to a log directory on another disk."

@@ -35,7 +35,9 @@ type MovePlan struct {
 // Move is one partition that goes.
 type Move struct {
 	inspect.Identity
-	Bytes int64 `json:"bytes"`
+	// Bytes leaves out HardLinkedBytes, the logs that another name keeps on the disk.
+	Bytes           int64 `json:"bytes"`
+	HardLinkedBytes int64 `json:"hardLinkedBytes,omitempty"`
 	// Unclean is set if the log was not closed, so that the broker must recover it.
 	Unclean bool `json:"unclean"`
 
@@ -62,10 +64,10 @@ func reserveOf(dir *facts.Dir) int64 {
 
 // PlanMove plans from the facts alone, and touches no file. [Session.Move] then looks at the files.
 func PlanMove(request MoveRequest) *MovePlan {
-	return planMove(request, func(*model.Replica) *Skip { return nil })
+	return planMove(request, func(*Move) *Skip { return nil })
 }
 
-func planMove(request MoveRequest, examine func(*model.Replica) *Skip) *MovePlan {
+func planMove(request MoveRequest, examine func(*Move) *Skip) *MovePlan {
 	plan := &MovePlan{Partitions: []Move{}, Skipped: []Skip{}}
 	futures := map[*facts.Broker]map[string]bool{}
 	for _, r := range request.From {
@@ -75,15 +77,15 @@ func planMove(request MoveRequest, examine func(*model.Replica) *Skip) *MovePlan
 		if futures[r.Broker] == nil {
 			futures[r.Broker] = futuresOf(r.Broker)
 		}
-		skip := guardMove(r, futures[r.Broker])
+		move, skip := moveOf(r), guardMove(r, futures[r.Broker])
 		if skip == nil {
-			skip = examine(r)
+			skip = examine(&move)
 		}
 		if skip != nil {
 			skip.Identity, skip.Bytes = inspect.IdentityOf(r.Broker, r.Partition), r.Bytes()
 			plan.Skipped = append(plan.Skipped, *skip)
 		} else {
-			plan.Partitions = append(plan.Partitions, moveOf(r))
+			plan.Partitions = append(plan.Partitions, move)
 		}
 	}
 	slices.SortStableFunc(plan.Partitions, func(a, b Move) int { return cmp.Compare(b.Bytes, a.Bytes) })

@@ -73,8 +73,8 @@ func (p *planner) pin() Pin {
 		if len(c.Segments) > 0 {
 			kept = c.Segments[c.count].BaseOffset
 		}
-		if p.Stray {
-			lastWrite = c.Dir.LastWrite // a broker that ran since may have made other strays
+		if p.Stray || p.Reassigned {
+			lastWrite = c.Dir.LastWrite // a broker that ran since may have made other strays, or got other replicas
 		}
 		lines = append(lines, fmt.Sprintln(c.Name(), c.State, c.TopicID, kept, lastWrite))
 	}

@@ -18,13 +18,17 @@ type Request struct {
 	BeforeOffset *int64
 	// Stray adds the directories that are named -stray.
 	Stray bool
+	// Reassigned adds the copies that describe output shows to be reassigned away.
+	Reassigned bool
 	// Select, if set, chooses among the snapshot's partitions.
 	Select func(*model.Replica) bool
 }
 
 // Plan is what a prune removes. Its sizes are lengths of .log files; their companions go too.
 type Plan struct {
-	Bytes int64 `json:"bytes"`
+	// Bytes leaves out HardLinkedBytes, the logs that another name keeps on the disk.
+	Bytes           int64 `json:"bytes"`
+	HardLinkedBytes int64 `json:"hardLinkedBytes,omitempty"`
 	// BeyondBytes is the part that the broker would keep. It needs --beyond-retention.
 	BeyondBytes int64 `json:"beyondRetentionBytes"`
 	// ThenBytes is what retention deletes by itself once the broker runs again.
@@ -42,9 +46,11 @@ type Plan struct {
 // Removal is what goes from one partition directory.
 type Removal struct {
 	inspect.Identity
-	Bytes int64 `json:"bytes"`
-	// Directory is set if all of it goes.
-	Directory bool `json:"directory,omitempty"`
+	Bytes           int64 `json:"bytes"`
+	HardLinkedBytes int64 `json:"hardLinkedBytes,omitempty"`
+	// Directory is set if all of it goes, and Reassigned if that is since other brokers have it now.
+	Directory  bool `json:"directory,omitempty"`
+	Reassigned bool `json:"reassigned,omitempty"`
 	// Segments are the oldest ones, in order.
 	Segments []RemovedSegment `json:"segments,omitempty"`
 	// KeptFrom is the base offset of the first segment that stays, if any go.
@@ -94,6 +100,7 @@ func (p *planner) plan() *Plan {
 		}
 		removal := c.removal()
 		plan.Partitions, plan.Bytes = append(plan.Partitions, removal), plan.Bytes+removal.Bytes
+		plan.HardLinkedBytes += removal.HardLinkedBytes
 		plan.BeyondBytes += c.oldestBytes(c.count) - c.oldestBytes(min(c.count, c.own.Deleted))
 		if c.count > 0 && !c.Settings.Confirmed() {
 			plan.Unconfirmed = append(plan.Unconfirmed, c.Topic)
@@ -107,14 +114,15 @@ func (p *planner) plan() *Plan {
 }
 
 func (c *candidate) removal() Removal {
-	r := Removal{Identity: inspect.IdentityOf(c.Broker, c.Partition), Bytes: c.bytes(), Directory: c.whole, from: c}
-	if c.whole {
+	r := Removal{Identity: inspect.IdentityOf(c.Broker, c.Partition), Bytes: c.freed(), Directory: c.whole, Reassigned: c.reassigned, from: c}
+	if r.HardLinkedBytes = c.bytes() - r.Bytes; c.whole {
 		return r
 	}
 	for _, leftover := range c.leftovers {
 		r.Leftovers = append(r.Leftovers, leftover.Name)
 	}
 	r.LeftoverBytes = logBytes(c.leftovers)
+	r.Segments = slices.Grow(r.Segments, c.count)
 	for i, s := range c.Segments[:c.count] {
 		r.Segments = append(r.Segments, RemovedSegment{s.BaseOffset, s.Bytes, c.reason(i), i >= c.own.Deleted})
 		r.KeptFrom = c.End(i)
@@ -135,7 +143,9 @@ func (c *candidate) reason(i int) retention.Reason {
 }
 
 func (c *candidate) thenBytes() int64 {
-	if c.count == 0 {
+	if c.reassigned {
+		return 0
+	} else if c.count == 0 {
 		return c.own.ReclaimableBytes
 	}
 	rest := *c.Partition
@@ -148,10 +158,20 @@ func (p *Plan) GoesBeyond() bool {
 	return slices.ContainsFunc(p.Partitions, func(r Removal) bool { return len(r.Segments) > 0 && r.Segments[len(r.Segments)-1].Beyond })
 }
 
+// Reassigned names the partitions whose copies go because other brokers have them now.
+func (p *Plan) Reassigned() (names []string) {
+	for _, r := range p.Partitions {
+		if r.Reassigned {
+			names = append(names, r.Name())
+		}
+	}
+	return names
+}
+
 // Flags returns those that --apply needs for this plan.
 func (p *Plan) Flags() []string {
 	var flags []string
-	if len(p.Unconfirmed) > 0 {
+	if len(p.Unconfirmed)+len(p.Reassigned()) > 0 {
 		flags = append(flags, "--settings-unchanged")
 	}
 	if p.GoesBeyond() {

@@ -21,9 +21,10 @@ type PruneOptions struct {
 	inspect.Options
 	// Change may have Free, BeforeOffset or BeforeTime.
 	Change inspect.Change
-	Stray  bool
-	// SettingsUnchanged vouches for settings that only a stopped broker's disk shows, and
-	// BeyondRetention allows removing what the broker would keep.
+	// Stray and Reassigned are as in [Request].
+	Stray, Reassigned bool
+	// SettingsUnchanged vouches for settings that only a stopped broker's disk shows, and for the
+	// replicas in describe output. BeyondRetention allows removing what the broker would keep.
 	SettingsUnchanged, BeyondRetention bool
 	// MoveTo, unless empty, is the directory that gets the files before they are removed.
 	MoveTo string
@@ -53,7 +54,7 @@ type PruneReport struct {
 
 // Prune plans, checks the plan against the batches and, if the session is to apply, carries it out.
 func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport, error) {
-	m, err := model.New(s.Snapshot, model.Options(options.Options))
+	m, err := s.model(options.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +89,9 @@ func (s *Session) checkPrune(m *model.Model, options PruneOptions) error {
 			return fmt.Errorf("%s: prune takes a log directory or a partition, not one file; --before chooses segments", path)
 		}
 	}
+	if options.Reassigned && !hasDescribedTopics(s.Snapshot) {
+		return refusal("--reassigned needs the output of kafka-topics --describe as --config, saved after the broker had stopped")
+	}
 	if obstacle := s.obstacle(m); s.apply && obstacle != "" {
 		return refusal("%s", obstacle)
 	}
@@ -106,7 +110,7 @@ func (s *Session) obstacle(m *model.Model) string {
 
 func (s *Session) planPrune(ctx context.Context, m *model.Model, options PruneOptions) (*planner, error) {
 	change, read := options.Change, s.read.SegmentOptions()
-	p := newPlanner(m, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray})
+	p := newPlanner(m, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray, Reassigned: options.Reassigned})
 	if change.Free > 0 {
 		p.notes = whatif.FreedOn(m)
 	}
@@ -127,6 +131,9 @@ func (s *Session) planPrune(ctx context.Context, m *model.Model, options PruneOp
 		p.choose()
 		return p, nil
 	}
+	for _, c := range p.candidates {
+		c.onDisk = true
+	}
 	return p, p.settle(ctx, confirmer{read: read, trustModTime: options.TrustModTime, moving: options.MoveTo != ""})
 }
 
@@ -140,6 +147,10 @@ func (r *PruneReport) consent(options PruneOptions) error {
 		missing = append(missing, fmt.Sprintf("the settings of %s are known only from this disk, and may have changed since the broker stopped; "+
 			"give the output of kafka-configs --describe as --config, or --set cleanup.policy, retention.ms and retention.bytes, or add --settings-unchanged",
 			text.List(r.Unconfirmed, 3)))
+	}
+	if names := r.Reassigned(); len(names) > 0 && !options.SettingsUnchanged {
+		missing = append(missing, fmt.Sprintf("only the describe output shows that %s left this broker, and older output can look the same; "+
+			"if it was taken after the broker stopped, and nothing was reassigned since, add --settings-unchanged", text.List(names, 3)))
 	}
 	if r.GoesBeyond() && !options.BeyondRetention {
 		missing = append(missing, fmt.Sprintf("the broker would keep %s of this; see the dry run, and add --beyond-retention", text.Bytes(r.BeyondBytes)))
@@ -178,6 +189,9 @@ func (s *Session) pruneReport(m *model.Model, p *planner, options PruneOptions) 
 	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(m)}
 	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
 		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
+	}
+	if r.Obstacle == "" {
+		r.Obstacle = s.whyNotRemovable(r.Partitions, options.MoveTo)
 	}
 	r.Basis = p.basis(m)
 	for _, removal := range r.Partitions {

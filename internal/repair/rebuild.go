@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -17,29 +16,25 @@ import (
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/verify"
 )
 
 // rebuild replaces the partition's files that were planned.
-func (s *Session) rebuild(ctx context.Context, root *os.Root, p *patient, read segment.Options) error {
+func (s *Session) rebuild(ctx context.Context, root *os.Root, p *partitionRepair, read segment.Options) error {
 	indexer := p.newIndexer(read)
 	var built *indexes
 	for _, r := range p.rebuilds {
 		name := filepath.Base(r.Path)
-		options, err := attributesFor(root, name, r.segment)
-		if err != nil {
-			return err
-		}
 		content := statefile.EncodeEpochs(p.result.Epochs)
 		if name != statefile.EpochsFile {
 			if built == nil || built.base != r.segment {
+				var err error
 				if built, err = indexer.build(ctx, r.segment); err != nil {
 					return err
 				}
 			}
 			content = built.files[filepath.Ext(name)]
 		}
-		if err := s.write(ctx, root, name, options, bytes.NewReader(content)); err != nil {
+		if err := s.replaceIndex(ctx, root, r.segment, name, content); err != nil {
 			return err
 		}
 	}
@@ -71,7 +66,7 @@ type indexes struct {
 
 // indexer builds the indexes of a partition's segments. Asked in their order, it reads none twice.
 type indexer struct {
-	*patient
+	*partitionRepair
 	read segment.Options
 	// tracker knows the transactions that are open at the start of the next-th segment.
 	tracker *txn.Tracker
@@ -79,8 +74,8 @@ type indexer struct {
 	markers record.Reader
 }
 
-func (p *patient) newIndexer(read segment.Options) *indexer {
-	return &indexer{patient: p, read: read, tracker: new(txn.Tracker)}
+func (p *partitionRepair) newIndexer(read segment.Options) *indexer {
+	return &indexer{partitionRepair: p, read: read, tracker: new(txn.Tracker)}
 }
 
 func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
@@ -129,32 +124,45 @@ func (x *indexer) advance(ctx context.Context, i int) error {
 func (x *indexer) replay(ctx context.Context, atDamage func(), visit func(record.Batch, *index.TxnEntry) error) error {
 	base := x.Segments[x.next].BaseOffset
 	x.next++
-	damage := x.damageOf(base)
+	damage := x.damage[base]
 	return viewLog(ctx, x.File(base, ".log"), x.read, func(c *segment.Cursor) error {
 		for position := int64(0); ; position += int64(c.Batch().Size()) {
-			for ; len(damage) > 0 && damage[0].Position == position; damage = damage[1:] {
-				atDamage()
-				position += damage[0].Bytes
+			for ; len(damage) > 0 && damage[0].position == position; damage = damage[1:] {
+				if err := x.pass(damage[0], atDamage, visit); err != nil {
+					return c.Locate(err)
+				}
+				position += damage[0].bytes
 				c.SeekPosition(position)
 			}
 			if !c.Next() {
 				return nil
 			}
-			if err := x.follow(c, visit); err != nil {
-				return err
+			if err := x.follow(c.Batch(), visit); err != nil {
+				return c.Locate(err)
 			}
 		}
 	})
 }
 
-func (x *indexer) follow(c *segment.Cursor, visit func(record.Batch, *index.TxnEntry) error) error {
-	b := c.Batch()
+func (x *indexer) pass(damage stretch, atDamage func(), visit func(record.Batch, *index.TxnEntry) error) error {
+	for _, b := range damage.mended {
+		if err := x.follow(b, visit); err != nil {
+			return err
+		}
+	}
+	if damage.dropped > 0 {
+		atDamage()
+	}
+	return nil
+}
+
+func (x *indexer) follow(b record.Batch, visit func(record.Batch, *index.TxnEntry) error) error {
 	if !b.Transactional() {
 		return visit(b, nil)
 	}
 	event, err := txn.Read(b, &x.markers)
 	if err != nil {
-		return c.Locate(err)
+		return err
 	}
 	if entry, ended := x.tracker.Apply(event); ended && event.Kind == txn.Abort {
 		return visit(b, &entry)
@@ -162,14 +170,6 @@ func (x *indexer) follow(c *segment.Cursor, visit func(record.Batch, *index.TxnE
 	return visit(b, nil)
 }
 
-func (p *patient) find(base int64) (i int, found bool) {
+func (p *partitionRepair) find(base int64) (i int, found bool) {
 	return slices.BinarySearchFunc(p.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
-}
-
-func (p *patient) damageOf(base int64) []verify.Damage {
-	i, found := slices.BinarySearchFunc(p.result.Segments, base, func(s verify.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
-	if !found {
-		return nil
-	}
-	return p.result.Segments[i].Damage
 }

@@ -18,6 +18,13 @@ import (
 // missing .log, but trusts a .log whose time or transaction index is missing.
 var segmentSuffixes = []string{".log", ".index", ".timeindex", ".txnindex", ".snapshot"}
 
+func filesOf(base int64) (names []string) {
+	for _, suffix := range segmentSuffixes {
+		names = append(names, fileName(base, suffix))
+	}
+	return names
+}
+
 // remover takes files out of one partition.
 type remover struct {
 	*Session
@@ -52,11 +59,7 @@ func (s *Session) remove(ctx context.Context, r Removal, to *destination) error 
 		}
 	}
 	for _, segment := range r.Segments {
-		var names []string
-		for _, suffix := range segmentSuffixes {
-			names = append(names, fileName(segment.BaseOffset, suffix))
-		}
-		if err := rm.files(ctx, names...); err != nil {
+		if err := rm.files(ctx, filesOf(segment.BaseOffset)...); err != nil {
 			return err
 		}
 	}

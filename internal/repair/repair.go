@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/model"
-	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -41,6 +41,8 @@ type Report struct {
 	Findings []facts.Finding `json:"findings"`
 	// Running are the directories that a broker is using.
 	Running []string `json:"running"`
+	// Obstacle, in a dry run, says why this plan cannot be applied.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Command applies the repair. The caller fills it in, since it knows how it was called.
 	Command string `json:"command,omitempty"`
 }
@@ -56,20 +58,21 @@ type Rebuild struct {
 	segment int64
 }
 
-// patient is a partition with something to repair.
-type patient struct {
+// partitionRepair is a partition with something to repair.
+type partitionRepair struct {
 	*model.Replica
 	result   *verify.Result
 	rebuilds []Rebuild
 	salvages []Salvage
+	// damage has the damaged stretches of each segment, by base offset.
+	damage map[int64][]stretch
+	// overflowing are the logs whose offsets no index can name, so that only a broker's split helps.
+	overflowing map[string]bool
 }
 
 // Repair checks every batch, plans and, if the session is to apply, carries the plan out.
 func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) {
-	if s.Snapshot.Saved {
-		return nil, errors.New("a scan file holds no batches to repair from; give the log directory itself")
-	}
-	m, err := model.New(s.Snapshot, model.Options(options.Options))
+	m, err := s.modelOfFiles(options.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -78,31 +81,35 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 	}
 	report := &Report{Output: options.Output, Rebuilt: []Rebuild{}, Salvaged: []Salvage{}, Skipped: []Skip{}, Running: s.running()}
 	read := s.read.SegmentOptions()
-	var patients []*patient
+	var repairs []*partitionRepair
+	backups := backupsOf(m)
 	for _, r := range m.Replicas() {
 		if r.State == facts.Delete || r.State == facts.Stray && r.Disowned == "" {
 			continue // no broker serves it
 		}
-		p, err := s.examinePatient(ctx, r, read, report)
+		p, err := s.planPartition(ctx, r, backups[r.Dir], report)
 		if err != nil {
 			return nil, err
 		} else if p != nil {
-			patients = append(patients, p)
+			repairs = append(repairs, p)
 		}
 	}
 	report.Findings = facts.SortFindings(slices.Concat(report.Findings, skipFindings(report.Skipped), advice(m)))
-	if !s.apply {
+	if report.Obstacle = whyNotRepairable(repairs, options.Output); !s.apply {
 		return report, nil
+	} else if report.Obstacle != "" {
+		return nil, refusal("%s", report.Obstacle)
 	}
-	if err := s.treatAll(ctx, patients, options.Output, read); err != nil {
+	if err := s.repairAll(ctx, repairs, options.Output, read); err != nil {
 		return nil, err
 	}
 	report.Applied = true
 	return report, nil
 }
 
-// examinePatient adds a partition's part to the report, and returns nil if nothing is done to it.
-func (s *Session) examinePatient(ctx context.Context, r *model.Replica, read segment.Options, report *Report) (*patient, error) {
+// planPartition adds a partition's part to the report, and returns nil if nothing is done to it.
+func (s *Session) planPartition(ctx context.Context, r *model.Replica, backup *Skip, report *Report) (*partitionRepair, error) {
+	read := s.read.SegmentOptions()
 	settings := verify.Settings{Compacted: r.Policy.Compact, IndexInterval: new(indexInterval(r))}
 	result, err := verify.Partition(ctx, r.Partition, verify.Options{
 		Read: read, Running: r.Dir.Locked, Settings: func(*facts.Partition) verify.Settings { return settings },
@@ -111,13 +118,21 @@ func (s *Session) examinePatient(ctx context.Context, r *model.Replica, read seg
 		return nil, err
 	}
 	report.Checked = report.Checked.Add(result.Totals)
-	p := &patient{Replica: r, result: result}
+	p := &partitionRepair{Replica: r, result: result, damage: map[int64][]stretch{}, overflowing: map[string]bool{}}
+	for _, f := range result.Findings {
+		if f.Code == verify.CodeOverflow {
+			p.overflowing[f.Path] = true
+		}
+	}
 	p.planRebuilds()
-	p.planSalvages(report.Output, s.folderOf(r.Broker, r.Partition))
+	if err := p.planSalvages(report.Output, s.folderOf(r.Broker, r.Partition)); err != nil {
+		return nil, err
+	}
 	if len(p.rebuilds)+len(p.salvages) > 0 {
-		if skip := p.guard(); skip != nil {
+		if why := cmp.Or(backup, p.guard()); why != nil {
+			skip := *why
 			skip.Identity = inspect.IdentityOf(r.Broker, r.Partition)
-			report.Skipped, p.rebuilds, p.salvages = append(report.Skipped, *skip), nil, nil
+			report.Skipped, p.rebuilds, p.salvages = append(report.Skipped, skip), nil, nil
 		}
 	}
 	report.Findings = append(report.Findings, p.remaining(report.Output != "")...)
@@ -137,20 +152,19 @@ func (s *Session) examinePatient(ctx context.Context, r *model.Replica, read seg
 
 func indexInterval(r *model.Replica) int { return int(r.Settings.Int("index.interval.bytes")) }
 
-func (p *patient) guard() *Skip {
+func (p *partitionRepair) guard() *Skip {
 	switch {
 	case p.IsMetadataLog():
-		return skipFor(skipInternal, "kseg never changes the metadata log; a node that is not the only controller can fetch it again from the others")
+		return skipFor(skipInternal, "the metadata log is not repaired in place; a node fetches it again from the controllers, "+
+			"and kseg repair --metadata restores the only controller")
 	case hasSwap(p.Partition):
 		return skipFor(skipSwap, "a .swap file is about to replace segments; see kseg verify first")
 	case p.Incomplete || slices.ContainsFunc(p.result.Segments, func(s verify.Segment) bool { return s.Unreadable }):
 		return skipFor(skipUnreadable, "not all of its logs can be read")
 	}
 	root, err := openPartition(p.Dir, p.Partition)
-	if errors.Is(err, errLinked) {
-		return skipFor(skipLinked, "%v", err)
-	} else if err != nil {
-		return skipFor(skipUnreadable, "it cannot be opened: %v", vfs.Cause(err))
+	if err != nil {
+		return skipUnopened(err)
 	}
 	defer root.Close()
 	for _, s := range p.result.Segments {
@@ -161,14 +175,14 @@ func (p *patient) guard() *Skip {
 	return nil
 }
 
-func (p *patient) planRebuilds() {
+func (p *partitionRepair) planRebuilds() {
 	add := func(base int64, name, reason string) {
 		p.rebuilds = append(p.rebuilds, Rebuild{filepath.Join(p.Path, name), p.Topic, inspect.Number(p.Number), reason, base})
 	}
 	for _, s := range p.result.Segments {
 		states := map[string]verify.IndexState{".index": s.Index, ".timeindex": s.TimeIndex, ".txnindex": s.TxnIndex}
 		all := slices.Collect(maps.Values(states))
-		if !slices.Contains(all, verify.IndexMissing) && !slices.Contains(all, verify.IndexWrong) || p.overflows(s) {
+		if !slices.Contains(all, verify.IndexMissing) && !slices.Contains(all, verify.IndexWrong) || p.overflowing[s.Path] {
 			continue
 		}
 		// A broker recovers a segment whose .index is missing or whose .txnindex is bad. What makes
@@ -192,13 +206,8 @@ var rebuildReasons = map[verify.IndexState]string{
 	verify.IndexMissing: "missing", verify.IndexWrong: "wrong", verify.IndexUnfinished: "unfinished", verify.IndexUnchecked: "unreadable",
 }
 
-// overflows reports whether no index can name a segment's offsets, so that only a broker's split helps.
-func (p *patient) overflows(s verify.Segment) bool {
-	return slices.ContainsFunc(p.result.Findings, func(f facts.Finding) bool { return f.Code == verify.CodeOverflow && f.Path == s.Path })
-}
-
 // remaining returns the warnings and errors that the repair does not answer.
-func (p *patient) remaining(salvaging bool) []facts.Finding {
+func (p *partitionRepair) remaining(salvaging bool) []facts.Finding {
 	rebuilt, salvaged := map[string]bool{}, map[string]bool{}
 	for _, r := range p.rebuilds {
 		rebuilt[r.Path] = true
@@ -215,25 +224,25 @@ func (p *patient) remaining(salvaging bool) []facts.Finding {
 	})
 }
 
-func (s *Session) treatAll(ctx context.Context, patients []*patient, output string, read segment.Options) (err error) {
+func (s *Session) repairAll(ctx context.Context, repairs []*partitionRepair, output string, read segment.Options) (err error) {
 	var to *destination
-	if output != "" && slices.ContainsFunc(patients, func(p *patient) bool { return len(p.salvages) > 0 }) {
+	if output != "" && slices.ContainsFunc(repairs, func(p *partitionRepair) bool { return len(p.salvages) > 0 }) {
 		if to, err = s.openDestination(output); err != nil {
 			return err
 		}
 		defer to.root.Close()
 	}
-	for i, p := range patients {
-		if err := s.treat(ctx, p, to, read); errors.Is(err, syscall.ENOSPC) {
-			return interrupted(p.Path, i, len(patients), fmt.Errorf("%w; kseg prune frees space on a broker's disk", err))
+	for i, p := range repairs {
+		if err := s.repairPartition(ctx, p, to, read); errors.Is(err, syscall.ENOSPC) {
+			return interrupted(p.Path, i, len(repairs), fmt.Errorf("%w; kseg prune frees space on a broker's disk", err))
 		} else if err != nil {
-			return interrupted(p.Path, i, len(patients), err)
+			return interrupted(p.Path, i, len(repairs), err)
 		}
 	}
 	return nil
 }
 
-func (s *Session) treat(ctx context.Context, p *patient, to *destination, read segment.Options) error {
+func (s *Session) repairPartition(ctx context.Context, p *partitionRepair, to *destination, read segment.Options) error {
 	root, err := openPartition(p.Dir, p.Partition)
 	if err != nil {
 		return err

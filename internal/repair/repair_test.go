@@ -5,7 +5,6 @@ package repair_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ import (
 var damaged = map[string][2]int64{
 	"payload-closed": {150, 160}, "payload-active": {450, 460}, "payload-no-index": {150, 160},
 	"zeroed-page": {130, 150}, "zeroed-page-replayed": {130, 150},
-	"length-low-bit": {150, 160}, "length-high-bit": {150, 160}, "magic-6": {150, 160},
+	"length-low-bit": {}, "length-high-bit": {}, "magic-6": {},
 	"offset-lower": {150, 160}, "offset-higher": {150, 160}, "offset-indexed": {140, 150}, "offset-no-index": {140, 150},
 	"offset-last": {490, 500}, "offset-huge": {450, 460}, "torn": {490, 500}, "torn-indexed": {480, 500}, "zero-tail": {},
 }
@@ -82,8 +81,10 @@ func checkSalvage(t *testing.T, r *repair.Report, partition string, lost [2]int6
 
 	original, err := os.ReadFile(s.Path)
 	require.NoError(t, err)
-	said, err := exec.CommandContext(t.Context(), "sh", "-ec", strings.Repeat(strings.Join(s.Install, "\n")+"\n", 2)).CombinedOutput()
-	require.NoError(t, err, "%s", said)
+	for range 2 {
+		_, err = install(t, s.Path, r.Output)
+		require.NoError(t, err)
+	}
 	kept, err := os.ReadFile(strings.TrimSuffix(s.List, ".lost.json") + ".original")
 	require.NoError(t, err)
 	assert.Equal(t, original, kept)

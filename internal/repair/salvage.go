@@ -2,15 +2,16 @@ package repair
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -27,7 +28,7 @@ type Salvage struct {
 	// Output is the new .log, and List the file that has the Loss.
 	Output string `json:"output,omitempty"`
 	List   string `json:"list,omitempty"`
-	// Install are the shell commands that keep the original and put the copy in its place.
+	// Install has the command that keeps the original and puts the copy in its place.
 	Install []string `json:"install,omitempty"`
 
 	folder string
@@ -42,55 +43,76 @@ type Loss struct {
 	DroppedBytes int64 `json:"droppedBytes"`
 	// Lost are the offsets between the sound batches around each damaged stretch.
 	Lost []facts.OffsetRange `json:"lostOffsets"`
+	// MendedBatches are kept with a corrected length or magic, for which their CRCs hold.
+	MendedBatches int `json:"mendedBatches,omitempty"`
 }
 
-func (p *patient) planSalvages(output, folder string) {
+// The files that lie beside a partition's folder in the output.
+const (
+	listSuffix     = ".lost.json"
+	originalSuffix = ".original"
+)
+
+// indexSuffixes are in the order of writing: a broker takes a segment with an .index for complete.
+var indexSuffixes = []string{".txnindex", ".timeindex", ".index"}
+
+func besideFolder(folder string, base int64, suffix string) string {
+	return folder + "." + fileName(base, suffix)
+}
+
+func (p *partitionRepair) planSalvages(output, folder string) (err error) {
 	for _, s := range p.result.Segments {
 		i, found := p.find(s.BaseOffset)
-		if len(s.Damage) == 0 || !found || p.overflows(s) {
+		if len(s.Damage) == 0 || !found || s.Unreadable {
 			continue
 		}
+		if p.damage[s.BaseOffset], err = stretchesOf(s); err != nil {
+			return err
+		} else if p.overflowing[s.Path] {
+			continue
+		}
+		damage := p.damage[s.BaseOffset]
 		last, active := s.Damage[len(s.Damage)-1], i == len(p.Segments)-1
 		// The next start cuts off what a crash left. Only for a partition alone is that in doubt.
 		unfinished := active && len(s.Damage) == 1 && (last.Kind == verify.CodeTorn || last.Kind == verify.CodeZeros)
-		if unfinished && (p.Marker == facts.MarkerAbsent || p.IsMetadataLog() || p.Marker == facts.MarkerUnknown && output == "") {
+		if unfinished && partition.MayBeOpen(p.Partition) && (p.Marker != facts.MarkerUnknown || output == "") {
 			continue
 		}
 		salvage := Salvage{
-			Path: s.Path, Topic: p.Topic, Partition: inspect.Number(p.Number), Loss: lossOf(s, p.Segments[i].Bytes), folder: folder,
-			shortens: active && last.Kind != verify.CodeZeros && last.Position+last.Bytes == p.Segments[i].Bytes,
+			Path: s.Path, Topic: p.Topic, Partition: inspect.Number(p.Number), folder: folder,
+			Loss: lossOf(&p.Segments[i], damage),
+			shortens: active && last.Kind != verify.CodeZeros && last.Position+last.Bytes == p.Segments[i].Bytes &&
+				damage[len(damage)-1].dropped > 0,
 		}
 		if output != "" {
-			salvage.place(output)
+			salvage.setOutput(output)
 		}
 		p.salvages = append(p.salvages, salvage)
 	}
+	return nil
 }
 
-func lossOf(s verify.Segment, size int64) Loss {
+func lossOf(s *facts.Segment, damage []stretch) Loss {
 	loss := Loss{BaseOffset: s.BaseOffset, Lost: []facts.OffsetRange{}}
-	for _, d := range s.Damage {
-		if loss.DroppedBytes += d.Bytes; d.Offsets != nil {
-			loss.Lost = append(loss.Lost, *d.Offsets)
+	for _, d := range damage {
+		loss.MendedBatches += len(d.mended)
+		if loss.DroppedBytes += d.dropped; d.lost != nil {
+			loss.Lost = append(loss.Lost, *d.lost)
 		}
 	}
-	loss.KeptBytes = size - loss.DroppedBytes
+	loss.KeptBytes = s.Bytes - loss.DroppedBytes
 	return loss
 }
 
-func (s *Salvage) listName() string { return s.folder + "." + fileName(s.BaseOffset, ".lost.json") }
-
-// place says where the copy goes, and how to install it. The original is kept only once, so that
-// the commands can be repeated.
-func (s *Salvage) place(output string) {
-	s.Output, s.List = filepath.Join(output, s.folder, fileName(s.BaseOffset, ".log")), filepath.Join(output, s.listName())
-	original := text.Path(filepath.Join(output, s.folder+"."+fileName(s.BaseOffset, ".original")))
-	s.Install = []string{fmt.Sprintf("{ test -e %[1]s || { cp -p %[2]s %[1]s.tmp && mv %[1]s.tmp %[1]s; }; } && cp -p %[3]s.* %[4]s",
-		original, text.Path(s.Path), text.Path(strings.TrimSuffix(s.Output, ".log")), text.Path(filepath.Dir(s.Path)+string(filepath.Separator)))}
+// setOutput says where the copy goes, and how to install it.
+func (s *Salvage) setOutput(output string) {
+	s.Output = filepath.Join(output, s.folder, fileName(s.BaseOffset, ".log"))
+	s.List = filepath.Join(output, besideFolder(s.folder, s.BaseOffset, listSuffix))
+	s.Install = []string{fmt.Sprintf("kseg repair %s --output %s --install --apply", text.Path(s.Path), text.Path(filepath.Dir(s.List)))}
 }
 
 // salvageFindings says what the salvage of a segment costs.
-func (p *patient) salvageFindings(ctx context.Context, s *Salvage, read segment.Options) ([]facts.Finding, error) {
+func (p *partitionRepair) salvageFindings(ctx context.Context, s *Salvage, read segment.Options) ([]facts.Finding, error) {
 	if s.Output == "" || len(s.Lost) == 0 && !s.shortens {
 		return nil, nil
 	}
@@ -120,12 +142,12 @@ func (p *patient) salvageFindings(ctx context.Context, s *Salvage, read segment.
 }
 
 // salvage writes the list of what is lost, the indexes and, last, the log without its damage.
-func (d *destination) salvage(ctx context.Context, partition *os.Root, x *indexer, s Salvage) error {
+func (d *destination) salvage(ctx context.Context, root *os.Root, x *indexer, s Salvage) error {
 	built, err := x.build(ctx, s.BaseOffset)
 	if err != nil {
 		return err
 	}
-	log, err := partition.Open(fileName(s.BaseOffset, ".log"))
+	log, err := root.Open(fileName(s.BaseOffset, ".log"))
 	if err != nil {
 		return err
 	}
@@ -134,38 +156,50 @@ func (d *destination) salvage(ctx context.Context, partition *os.Root, x *indexe
 	if err != nil {
 		return err
 	}
-	folder, err := partition.Stat(".")
+	folder, err := root.Stat(".")
 	if err != nil {
 		return err
 	}
 	if err := d.makeFolder(ctx, s.folder, folder); err != nil {
 		return err
 	}
-	list, err := json.Marshal(s.Loss)
+	damage := x.damage[s.BaseOffset]
+	list, err := s.list(ctx, io.NewSectionReader(log, 0, model.Size()), soundParts(log, model.Size(), damage))
 	if err != nil {
 		return err
 	}
-	if err := d.put(ctx, s.listName(), model, bytes.NewReader(append(list, '\n'))); err != nil {
+	if err := d.put(ctx, besideFolder(s.folder, s.BaseOffset, listSuffix), model, bytes.NewReader(append(list, '\n'))); err != nil {
 		return err
 	}
-	for _, suffix := range []string{".txnindex", ".timeindex", ".index"} {
+	for _, suffix := range indexSuffixes {
 		name := fileName(s.BaseOffset, suffix)
 		// An empty transaction index is written only to take the place of the original's.
-		if _, err := partition.Lstat(name); err != nil && suffix == ".txnindex" && len(built.files[suffix]) == 0 {
+		if _, err := root.Lstat(name); err != nil && suffix == ".txnindex" && len(built.files[suffix]) == 0 {
 			continue
 		}
 		if err := d.put(ctx, filepath.Join(s.folder, name), model, bytes.NewReader(built.files[suffix])); err != nil {
 			return err
 		}
 	}
-	return d.put(ctx, filepath.Join(s.folder, fileName(s.BaseOffset, ".log")), model, soundParts(log, model.Size(), x.damageOf(s.BaseOffset)))
+	return d.put(ctx, filepath.Join(s.folder, fileName(s.BaseOffset, ".log")), model, soundParts(log, model.Size(), damage))
 }
 
-func soundParts(log io.ReaderAt, size int64, damage []verify.Damage) io.Reader {
+// list returns the content of the file that says what is lost, and which file was salvaged.
+func (s *Salvage) list(ctx context.Context, original, salvaged io.Reader) ([]byte, error) {
+	originalSum, originalErr := digest(ctx, original)
+	salvagedSum, salvagedErr := digest(ctx, salvaged)
+	data, err := json.Marshal(salvageList{s.Loss, originalSum, salvagedSum})
+	return data, cmp.Or(originalErr, salvagedErr, err)
+}
+
+func soundParts(log io.ReaderAt, size int64, damage []stretch) io.Reader {
 	var parts []io.Reader
 	var from int64
 	for _, d := range damage {
-		parts, from = append(parts, io.NewSectionReader(log, from, d.Position-from)), d.Position+d.Bytes
+		parts, from = append(parts, io.NewSectionReader(log, from, d.position-from)), d.position+d.bytes
+		for _, b := range d.mended {
+			parts = append(parts, bytes.NewReader(b.Bytes()))
+		}
 	}
 	return io.MultiReader(append(parts, io.NewSectionReader(log, from, size-from))...)
 }

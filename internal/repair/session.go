@@ -1,10 +1,10 @@
-// Package repair changes a stopped broker's log directories: it prunes old segments, rebuilds
-// indexes and salvages damaged segments.
+// Package repair changes a stopped broker's log directories: it prunes old segments, moves
+// partitions, rebuilds indexes, salvages damaged segments and restores a controller's metadata log.
 //
 // A [Session] plans first and changes nothing unless it was opened to apply. It then holds the
 // broker's own lock, reaches files only through an [os.Root], and orders its steps so that a broker
-// loads the directory after any of them, and a second run does the rest. It never touches KRaft's
-// metadata log, which a starting broker writes to before it asks for the lock.
+// loads the directory after any of them, and a second run does the rest. Nothing but the restore
+// touches KRaft's metadata log, which a starting broker writes to before it asks for the lock.
 package repair
 
 import (
@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -36,6 +37,8 @@ type Session struct {
 	apply bool
 	read  inspect.ReadOptions
 	locks []*lock
+	// inUse are the paths that a broker is using though no lock of theirs shows it.
+	inUse []string
 }
 
 // Open reads the facts below paths. To apply, it takes the lock of every log directory first, and
@@ -48,10 +51,9 @@ func Open(ctx context.Context, paths []string, load inspect.LoadOptions, apply b
 	return s, nil
 }
 
-func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOptions) (err error) {
+func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOptions) error {
 	if !s.apply {
-		s.Snapshot, err = inspect.Load(ctx, paths, load)
-		return err
+		return s.load(ctx, paths, load)
 	}
 	if _, err := s.lockAll(dirsAround(paths)); err != nil {
 		return err
@@ -60,7 +62,7 @@ func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOpt
 	var configs []facts.Config
 	var groups []facts.GroupsFile
 	for load.LockHeld = true; ; load.ConfigFiles, load.GroupsFiles = nil, nil { // a pipe is read once
-		if s.Snapshot, err = inspect.Load(ctx, paths, load); err != nil {
+		if err := s.load(ctx, paths, load); err != nil {
 			return err
 		}
 		if s.Snapshot.Saved {
@@ -74,6 +76,42 @@ func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOpt
 	}
 }
 
+// load reads the facts, and refuses those of an archive or any other source but the disk.
+func (s *Session) load(ctx context.Context, paths []string, load inspect.LoadOptions) (err error) {
+	if s.Snapshot, err = inspect.Load(ctx, paths, load); err != nil {
+		return err
+	}
+	for b := range s.Snapshot.Brokers {
+		for _, dir := range s.Snapshot.Brokers[b].Dirs {
+			if dir.FS != nil {
+				return notOnDisk(dir.Path)
+			}
+		}
+	}
+	return nil
+}
+
+func notOnDisk(path string) error {
+	return refusal("%s is not a directory on disk, and kseg changes no archive; give the log directory itself, or unpack the archive first", path)
+}
+
+// model judges the facts, and guards the partitions that no lock covers so far.
+func (s *Session) model(options inspect.Options) (*model.Model, error) {
+	m, err := model.New(s.Snapshot, model.Options(options))
+	if err != nil {
+		return nil, err
+	}
+	return m, s.guardLinkTargets(m)
+}
+
+// modelOfFiles is [Session.model] for a change that cannot even be planned from a scan file.
+func (s *Session) modelOfFiles(options inspect.Options) (*model.Model, error) {
+	if s.Snapshot.Saved {
+		return nil, errors.New("a scan file holds no batches to repair or move; give the log directory itself")
+	}
+	return s.model(options)
+}
+
 // Close releases the locks.
 func (s *Session) Close() (err error) {
 	for _, l := range s.locks {
@@ -83,7 +121,7 @@ func (s *Session) Close() (err error) {
 	return err
 }
 
-// dirsAround returns the places where the log directory of each path is, if it is not further down.
+// dirsAround returns where the log directory of each path is, if it is not further down.
 func dirsAround(paths []string) []string {
 	var dirs []string
 	for _, path := range paths {
@@ -166,7 +204,7 @@ func (s *Session) step(ctx context.Context, verb string, root *os.Root, name str
 
 // running returns the directories whose lock a broker holds, which only a dry run can meet.
 func (s *Session) running() []string {
-	dirs := []string{}
+	dirs := append([]string{}, s.inUse...)
 	for b := range s.Snapshot.Brokers {
 		for _, dir := range s.Snapshot.Brokers[b].Dirs {
 			if dir.Locked {

@@ -23,13 +23,16 @@ func (p *Printer) Prune(r *repair.PruneReport) {
 	p.Labelled("", pruneHeadline(r))
 	p.AsOf(r.Basis)
 	p.removals("Due: the broker would remove these itself.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
-		return removalOf(x, false), x.State != facts.Stray
+		return removalOf(x, false), x.State != facts.Stray && !x.Reassigned
 	})
 	p.removals("Beyond retention: the broker would keep these.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, true), !x.Directory
 	})
 	p.removals("Strays: the broker never removes these.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
-		return removalOf(x, false), x.State == facts.Stray
+		return removalOf(x, false), x.State == facts.Stray && !x.Reassigned
+	})
+	p.removals("Reassigned away: other brokers have these, with every replica in the ISR.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+		return removalOf(x, false), x.Reassigned
 	})
 	p.skipped(r.Skipped)
 	p.Assumptions(r.Assumptions)
@@ -58,6 +61,9 @@ func pruneHeadline(r *repair.PruneReport) string {
 		return "There is nothing to prune. Nothing was changed."
 	}
 	what := fmt.Sprintf("%s (%s)", text.Bytes(r.Bytes), text.List(parts, len(parts)))
+	if r.HardLinkedBytes > 0 {
+		what = fmt.Sprintf("%s (freeing only %s, since %s has other hard links)", text.List(parts, len(parts)), text.Bytes(r.Bytes), text.Bytes(r.HardLinkedBytes))
+	}
 	switch {
 	case r.Applied && r.MoveTo != "":
 		return "Moved " + what + " to " + r.MoveTo + "."
@@ -90,7 +96,7 @@ type removalRow struct {
 func removalOf(x repair.Removal, beyond bool) removalRow {
 	row := removalRow{name: directoryLabel(x.Identity), offsets: "-"}
 	if x.Directory {
-		row.bytes, row.offsets, row.why = x.Bytes, "all", []string{"the whole directory"}
+		row.bytes, row.offsets, row.why = x.Bytes+x.HardLinkedBytes, "all", []string{"the whole directory"}
 	}
 	var first int64
 	for i, s := range x.Segments {
@@ -194,8 +200,11 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 		p.Labelled("Check   ", fmt.Sprintf("The settings of %s come from %s. With --settings-unchanged you vouch that nobody has raised retention since.",
 			text.List(r.Unconfirmed, 5), source))
 	}
-	if r.Obstacle != "" {
-		p.Labelled("Apply   ", "Not possible: "+sentence(r.Obstacle))
+	if len(r.Reassigned()) > 0 && !r.Applied {
+		p.Labelled("Check   ", "Describe output from before a reassignment to this broker looks the same, and copying a file can make it look new. "+
+			"With --settings-unchanged you vouch that it was taken after the broker stopped, and that nothing was reassigned since.")
+	}
+	if p.obstacle(r.Obstacle) {
 		return
 	}
 	p.applyCommand(r.Running, r.Command)
@@ -204,6 +213,14 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 		then += " Retention frees " + text.Bytes(r.ThenBytes) + " more by itself."
 	}
 	p.Labelled("Then    ", then)
+}
+
+// obstacle writes why a plan cannot be applied, and reports whether there is such a cause.
+func (p *Printer) obstacle(why string) bool {
+	if why != "" {
+		p.Labelled("Apply   ", "Not possible: "+sentence(why))
+	}
+	return why != ""
 }
 
 func (p *Printer) applyCommand(running []string, command string) {

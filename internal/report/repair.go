@@ -30,10 +30,7 @@ func (p *Printer) Repair(r *repair.Report) {
 	p.Table(salvaged)
 	p.skipped(r.Skipped)
 	p.findingsBesideSkips(r.Findings)
-	if r.Command != "" {
-		p.Blank()
-		p.applyCommand(r.Running, r.Command)
-	}
+	p.howToApply(r.Obstacle, r.Running, r.Command)
 	if r.Applied && r.Output != "" && len(r.Salvaged) > 0 {
 		p.Blank()
 		p.Labelled("Install ", "The damaged segments are unchanged. With the broker stopped, this keeps each original in "+r.Output+" and puts its copy in its place:")
@@ -41,6 +38,36 @@ func (p *Printer) Repair(r *repair.Report) {
 			p.Commands("        ", s.Install...)
 		}
 	}
+}
+
+// howToApply ends a dry run with its command, or with the reason why there is none.
+func (p *Printer) howToApply(obstacle string, running []string, command string) {
+	if obstacle == "" && command == "" {
+		return
+	}
+	if p.Blank(); !p.obstacle(obstacle) {
+		p.applyCommand(running, command)
+	}
+}
+
+// Install writes the salvaged segments that take the place of the damaged ones.
+func (p *Printer) Install(r *repair.InstallReport) {
+	table, count := text.NewTable("SEGMENT", "OFFSETS LOST", "THE DAMAGED FILE IS KEPT AS"), 0
+	for _, x := range r.Installed {
+		if table.Row(inPartition(x.Path), offsetRanges(x.Lost), x.Original); !x.Already {
+			count++
+		}
+	}
+	switch what := text.Count(count, "salvaged segment"); {
+	case count == 0:
+		p.Labelled("", "The salvaged segments are installed already. No log was changed.")
+	case r.Applied:
+		p.Labelled("", "Installed "+what+".")
+	default:
+		p.Labelled("", "This would install "+what+". Nothing was changed.")
+	}
+	p.Table(table)
+	p.howToApply(r.Obstacle, r.Running, r.Command)
 }
 
 func inPartition(path string) string {

@@ -91,13 +91,17 @@ func (s *scan) addFlaw(f flaw) error {
 		return err
 	}
 	d := Damage{Kind: f.code, Bytes: f.end - s.position, detail: f.cause.Error()}
-	if parsed, err := h.parse(); err == nil && parsed.BaseOffset() >= s.next && parsed.BaseOffset()-s.next < math.MaxInt32 {
-		d.claimed = max(0, parsed.LastOffset()+1-s.next)
-	}
 	if d.Kind == "" {
 		if err := s.diagnose(&d, h); err != nil {
 			return err
 		}
+	}
+	claim := *h
+	if d.Kind == CodeLength { // the rest of the header is right
+		binary.BigEndian.PutUint32(claim[atLength:], record.HeaderSize)
+	}
+	if parsed, err := claim.parse(); err == nil && parsed.BaseOffset() >= s.next && parsed.BaseOffset()-s.next < math.MaxInt32 {
+		d.claimed = max(0, parsed.LastOffset()+1-s.next)
 	}
 	if d.blocks, err = s.blocks(h, f.end); err != nil {
 		return err

@@ -37,6 +37,11 @@ func (s *scan) place(e *entry) bool {
 		s.addDamage(Damage{Kind: kind, Bytes: e.size, detail: detail, claimed: max(0, e.last-e.first+1)})
 		return false
 	}
+	if s.isForeign() {
+		detail := fmt.Sprintf("the batch has offsets %d-%d, which do not fit here, as if it came from another log", e.first, e.last)
+		s.addDamage(Damage{Kind: CodeOffset, Bytes: e.size, detail: detail, blocks: true})
+		return false
+	}
 	if d := s.trailingDamage(); d != nil {
 		d.Offsets = span(s.next, e.first)
 	} else if e.first > s.next {

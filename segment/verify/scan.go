@@ -62,6 +62,8 @@ type setting struct {
 	live bool
 	// following is the path of the segment at limit, if a running broker may remove it.
 	following string
+	// foreign are the batches that an earlier reading showed to be another log's.
+	foreign []sequence
 }
 
 func newScan(f files) *scan { return &scan{setting: setting{files: f, limit: math.MaxInt64}} }
@@ -74,11 +76,11 @@ func (s *scan) run(ctx context.Context, p *partition) error {
 		return err
 	}
 	defer p.turns.Release(int64(options.Jobs))
-	for _, singly := range []bool{false, true} {
+	for _, singly := range []bool{false, true, true} {
 		*s = scan{setting: s.setting, fsys: p.FS, next: s.base, maxTimestamp: facts.NoTimestamp}
 		s.err = s.read(ctx, options, reading{deep: p.options.Deep, singly: singly}, p.settings)
 		// A broker trims a preallocated segment when it rolls.
-		if !errors.Is(s.err, segment.ErrShrunk) && !errors.Is(s.err, errDisorder) {
+		if !errors.Is(s.err, segment.ErrShrunk) && !errors.Is(s.err, errDisorder) && !errors.Is(s.err, errForeign) {
 			break
 		}
 	}
@@ -108,6 +110,9 @@ func (s *scan) read(ctx context.Context, options segment.Options, how reading, s
 		return err
 	}
 	s.finishOrder()
+	if err := s.findForeign(ctx, f); err != nil {
+		return err
+	}
 	s.offsets.finish(s)
 	s.times.finish(s)
 	s.txns.finish(s)
@@ -177,7 +182,7 @@ func (s *scan) add(e *entry, event *txn.Event) {
 	if s.position >= s.offsets.due {
 		s.offsets.reach(s)
 	}
-	if e.first != s.next || e.last < e.first || s.jump != nil || len(s.damage) > 0 {
+	if e.first != s.next || e.last < e.first || s.jump != nil || len(s.damage) > 0 || s.foreign != nil {
 		if !s.place(e) {
 			return
 		}
