@@ -45,6 +45,9 @@ func (k Kind) HasNoRecords(path string) bool {
 	return k == PartitionFile || k == LogDirFile || k == SegmentFile && filepath.Ext(path) != ".log"
 }
 
+// MayHoldData reports whether a file of this kind may explain a folder that shows no Kafka data.
+func (k Kind) MayHoldData() bool { return k == Archive || k == Compressed || k == Kafka07 }
+
 // OfDir tells a directory by its entries, since names mislead: kafka-logs-1 parses as a partition.
 func OfDir(entries []vfs.Entry) Kind {
 	has := func(test func(name string) bool) bool {

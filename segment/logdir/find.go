@@ -10,6 +10,7 @@ import (
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -69,11 +70,12 @@ func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]v
 }
 
 func (f *finder) search(ctx context.Context, at searchDir, entries []vfs.Entry) {
-	if at.only == nil && isLogDir(entries) {
+	kind := source.OfDir(entries)
+	if at.only == nil && kind == source.LogDir {
 		f.addLogDir(ctx, at, entries)
 		return
 	}
-	partition := !at.inLogDir && holdsPartitionFiles(entries)
+	partition := !at.inLogDir && (kind == source.Partition || at.only != nil)
 	if at.given && !partition { // an empty partition shows only by where it lies
 		_, named := statefile.ParseDirName(filepath.Base(vfs.Abs(f.FS, at.path)))
 		partition = named && f.logDirAt(filepath.Join(at.path, "..")).marked
@@ -93,8 +95,8 @@ func (f *finder) search(ctx context.Context, at searchDir, entries []vfs.Entry) 
 			continue
 		case entry.IsLink():
 			f.links = append(f.links, child.path)
-		case len(f.hints) == 0 && (isArchive(entry.Name) || isKafka07(entry.Name)):
-			f.hints = append(f.hints, whyNotKafka(child.path))
+		case len(f.hints) == 0 && source.OfName(entry.Name).MayHoldData():
+			f.hints = append(f.hints, whyNotRead(source.OfName(entry.Name), child.path))
 		}
 		if !partition {
 			f.count(child.path, at.foreign)
@@ -165,7 +167,7 @@ func (f *finder) followLinks(ctx context.Context) {
 		if known := f.byPath[vfs.Resolve(f.FS, link)]; known != nil && known.used || !vfs.IsDir(f.FS, link) {
 			continue
 		}
-		if entries, err := vfs.ReadDir(f.FS, link); err == nil && isLogDir(entries) {
+		if entries, err := vfs.ReadDir(f.FS, link); err == nil && source.OfDir(entries) == source.LogDir {
 			f.addLogDir(ctx, searchDir{path: link}, entries)
 			f.logDirAt(link).dir.Linked = true
 		}
@@ -195,7 +197,7 @@ func (f *finder) logDirAt(path string) *logDir {
 	resolved := vfs.Resolve(f.FS, path)
 	if f.byPath[resolved] == nil {
 		entries, _ := vfs.ReadDir(f.FS, path) // a parent that cannot be listed gives no evidence
-		s := &logDir{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: isLogDir(entries)}
+		s := &logDir{dir: facts.Dir{Path: path, Partial: true}, entries: entries, marked: source.OfDir(entries) == source.LogDir}
 		f.byPath[resolved] = s
 		f.logDirs = append(f.logDirs, s)
 	}

@@ -129,7 +129,7 @@ func TestInputWithoutKafkaDataNamesTheCause(t *testing.T) {
 	put(t, filepath.Join(root, "server.log"), "")
 	put(t, filepath.Join(root, "deep", strings.Repeat("d/", limits.DirectoryDepth+1), "meta.properties"), "")
 	for path, cause := range map[string]string{
-		"missing": "Give the broker's log.dirs", "empty": "without a log directory", "packed": "Unpack it first", "packed/data.tar.gz": "tar -xf",
+		"missing": "Give the broker's log.dirs", "empty": "without a log directory", "packed": "Give the archive itself",
 		"old": "Kafka 0.7", "old/t-0/00000000000000000000.kafka": "Kafka 0.7", "server.log": "not named like a segment", "deep": "limit of 64",
 	} {
 		_, err := logdir.Load(t.Context(), []string{filepath.Join(root, path)}, logdir.Options{})

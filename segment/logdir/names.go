@@ -1,38 +1,12 @@
 package logdir
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-// marksLogDir reports whether only a log directory has a file of this name.
-func marksLogDir(name string) bool {
-	switch name {
-	case statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile, statefile.RecoveryPointFile,
-		statefile.LogStartFile, statefile.CleanerFile:
-		return true
-	}
-	return false
-}
-
-func isLogDir(entries []vfs.Entry) bool {
-	return slices.ContainsFunc(entries, func(e vfs.Entry) bool { return !e.IsDir() && marksLogDir(e.Name) })
-}
-
-// isPartitionFile reports whether only a partition has a file of this name.
-func isPartitionFile(name statefile.FileName) bool {
-	return name.Kind == statefile.Bookkeeping || name.Canonical
-}
-
-func holdsPartitionFiles(entries []vfs.Entry) bool {
-	return slices.ContainsFunc(entries, func(e vfs.Entry) bool {
-		return !e.IsDir() && isPartitionFile(statefile.ParseFileName(e.Name))
-	})
-}
 
 func isSegmentFile(kind statefile.Kind) bool {
 	return kind == statefile.Log || kind == statefile.Index || kind == statefile.TimeIndex || kind == statefile.TxnIndex
@@ -48,7 +22,7 @@ func isMisnamed(name statefile.FileName) bool {
 func ownFileSize(usage *facts.Usage, name string) *facts.Size {
 	stem, temporary := strings.CutSuffix(name, ".tmp")
 	switch {
-	case !marksLogDir(stem) && stem != statefile.LockFile && stem != statefile.BootstrapFile:
+	case !source.MarksLogDir(stem) && stem != statefile.LockFile && stem != statefile.BootstrapFile:
 		return &usage.Foreign
 	case temporary:
 		return &usage.Leftovers
@@ -72,3 +46,5 @@ func partitionFileSize(usage *facts.Usage, name statefile.FileName, leftover boo
 	}
 	return &usage.Snapshots
 }
+
+var marksLogDir = source.MarksLogDir
