@@ -71,7 +71,7 @@ func (r *Resolver) DroppedTimes(b *facts.Broker, v retention.Version) (found []f
 				"Kafka 2.6.0 to 3.8.0 go back to the default of %s because %s is set dynamically (KAFKA-17584)",
 				k.Name, duration(meant), duration(inherited[0].Value), s.dynamicLogKey()))
 			f.Remedy = fmt.Sprintf("Add %s=%s to the broker's static settings before it next starts. "+
-				"If it runs 3.8.1 or later, say so with --kafka-version.", name, meant)
+				"If it runs a release outside that range, say so with --kafka-version.", name, meant)
 			found = append(found, f)
 		}
 	}

@@ -141,11 +141,12 @@ func (p pruning) selection(disk model.Disk) (words []string) {
 
 // settledBy has the flag that settles each assumption.
 var settledBy = map[string]string{
-	model.BrokerSettings: "--config with the broker's server.properties",
-	model.TopicOverrides: "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
-	model.HighWatermark:  "--high-watermark end, if all records were replicated",
-	model.KafkaVersion:   "--kafka-version with the broker's release",
-	model.ModTime:        "--trust-mtime, if the files have the broker's own mtimes",
+	model.BrokerSettings:  "--config with the broker's server.properties",
+	model.TopicOverrides:  "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
+	model.SettingsInForce: "--config with the output of kafka-configs --describe --all, or --set of cleanup.policy, retention.ms and retention.bytes",
+	model.HighWatermark:   "--high-watermark end, if all records were replicated",
+	model.KafkaVersion:    "--kafka-version with the broker's release",
+	model.ModTime:         "--trust-mtime, if the files have the broker's own mtimes",
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -42,7 +43,7 @@ func (e *diagnosis) waiting(r *model.Replica) []facts.Finding {
 			f.Message = due + " due locally, and deleted only once uploaded, which this disk does not show"
 			f.Remedy = "Add the broker that holds this partition's __remote_log_metadata, or give --uploaded."
 		case retention.ByTime:
-			f = e.overdue(r)
+			f = e.arrivedExpired(r)
 		default:
 		}
 		if f.Code != "" {
@@ -66,49 +67,27 @@ func (e *diagnosis) checkpointMayLag(r *model.Replica) bool {
 	return false
 }
 
-// overdue reports expired segments that outlasted several checks of a running broker, or that had
-// expired before they were written.
-func (e *diagnosis) overdue(r *model.Replica) facts.Finding {
+// arrivedExpired reports segments that had expired before they were written.
+func (e *diagnosis) arrivedExpired(r *model.Replica) facts.Finding {
+	overdue := func(o model.Overdue) bool { return o.Topic == r.Topic }
 	if !e.model.OwnModTimes(r.Dir) {
 		return facts.Finding{}
 	}
 	limit, _ := r.TimeLimit()
-	patience := max(3*min(r.Settings.Int("log.retention.check.interval.ms"), text.Year), text.Hour)
-	ranUntil := min(r.Dir.LastWrite, e.Now)
-	var late, arrived int64
+	var arrived int64
 	for i, decision := range r.Plan().Segments {
-		if decision.Reason != retention.ByTime {
-			continue
-		}
-		s := &r.Segments[i]
-		timestamp, _ := r.Timestamp(i)
-		if ranUntil-max(timestamp+limit, s.ModTime) > patience {
-			late += s.Bytes
-		} else if s.ModTime-timestamp > limit {
-			arrived += s.Bytes
+		if timestamp, _ := r.Timestamp(i); decision.Reason == retention.ByTime && r.Segments[i].ModTime-timestamp > limit {
+			arrived += r.Segments[i].Bytes
 		}
 	}
-	switch {
-	case late > 0:
-		f := facts.Finding{
-			Code: finding.RetentionOverdue, Severity: facts.Warning, Bytes: late,
-			Message: fmt.Sprintf("under a retention of %s (%s), the broker should have deleted these segments while it ran. "+
-				"Either it runs on other settings, or its retention task fails", text.Duration(limit), r.Settings.Get("retention.ms").Origin),
-		}
-		f = finding.Advise(f, "Ask the broker what is in force, and look for kafka-log-retention errors in its log. "+
-			"A container takes new variables only when it is created anew.", r.Tools.DescribeConfig(r.Topic))
-		if len(r.Assumes) > 0 || !e.model.Overrides.Empty() {
-			f.Severity = facts.Info
-		}
-		return f
-	case arrived > 0:
-		return facts.Finding{
-			Code: finding.ArrivedExpired, Severity: facts.Info,
-			Message: text.Bytes(arrived) + " had expired by its timestamps when it was written here, and goes at the next check",
-			Remedy:  "Unless this replica was just rebuilt: if producers stamp old event times, set message.timestamp.type=LogAppendTime.",
-		}
+	if arrived == 0 || slices.ContainsFunc(e.model.Overdue(), overdue) {
+		return facts.Finding{}
 	}
-	return facts.Finding{}
+	return facts.Finding{
+		Code: finding.ArrivedExpired, Severity: facts.Info,
+		Message: text.Bytes(arrived) + " had expired by its timestamps when it was written here, and goes at the next check",
+		Remedy:  "Unless this replica was just rebuilt: if producers stamp old event times, set message.timestamp.type=LogAppendTime.",
+	}
 }
 
 // metadataLog reports a metadata log beyond its size limit, which only old snapshots can make room in.

@@ -9,21 +9,25 @@ import (
 
 // The codes of the assumptions.
 const (
-	BrokerSettings = "broker-settings"
-	TopicOverrides = "topic-overrides"
-	HighWatermark  = "high-watermark"
-	KafkaVersion   = "kafka-version"
-	ModTime        = "mtime"
+	BrokerSettings  = "broker-settings"
+	TopicOverrides  = "topic-overrides"
+	SettingsInForce = "settings-in-force"
+	HighWatermark   = "high-watermark"
+	KafkaVersion    = "kafka-version"
+	ModTime         = "mtime"
 )
 
 // Assumptions lists the codes in the order in which they are shown.
-var Assumptions = []string{BrokerSettings, TopicOverrides, HighWatermark, KafkaVersion, ModTime}
+var Assumptions = []string{BrokerSettings, TopicOverrides, SettingsInForce, HighWatermark, KafkaVersion, ModTime}
 
 // Explain says what was assumed under a code, and how to settle it.
 func Explain(code string) string {
 	return map[string]string{
 		BrokerSettings: "Kafka's defaults stand in for broker settings that were not seen. Settle it with --config " +
 			"(server.properties beside a metadata log, or the output of kafka-configs --describe --all) or --set.",
+		SettingsInForce: "The settings that were given are taken to be those that the broker runs on, although it has kept data " +
+			"that they would delete (retention-overdue). Settle it with --config (the output of kafka-configs --describe --all), " +
+			"or --set of cleanup.policy, retention.ms and retention.bytes.",
 		TopicOverrides: "No metadata log or describe output shows the topic's overrides, so it is taken to have none; or a restart " +
 			"would change them (overrides-revived). Settle it with " +
 			"--config (the output of kafka-configs --describe), or --set of cleanup.policy, retention.ms and retention.bytes.",
@@ -44,9 +48,10 @@ func (m *Model) assumptionsOf(r *Replica) []string {
 		BrokerSettings: r.Settings.AssumesBroker(),
 		TopicOverrides: r.Settings.AssumesOverrides(),
 		HighWatermark:  m.Options.HighWatermark == "" && r.HighWatermark.State == facts.Missing,
-		KafkaVersion:   m.dependsOnVersion(r),
+		KafkaVersion:   m.dependsOnVersion(r) || m.mayDropTime(r),
 		ModTime:        m.reset[r.Dir] && !m.Options.TrustModTime && agedByModTime(r),
 	}
+	holds[SettingsInForce] = !holds[BrokerSettings] && !holds[TopicOverrides] && m.contradicted(r)
 	return slices.DeleteFunc(append(codes, Assumptions...), func(code string) bool { return !holds[code] })
 }
 

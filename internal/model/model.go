@@ -63,6 +63,9 @@ type Model struct {
 	partitions func() []*Partition
 	disks      func() []Disk
 	offline    func() offlineCounts
+	// These go by the settings that were read, whatever the overrides and the time.
+	testimony    func() testimony
+	droppedTimes func() map[*facts.Broker][]facts.Finding
 }
 
 // New returns a Model, or says which option is wrong.
@@ -91,7 +94,13 @@ func New(snap *facts.Snapshot, options Options) (*Model, error) {
 		}
 		m.uploaded[name] = offset
 	}
-	m = m.With(overrides)
+	var asRead *Model
+	m.testimony = sync.OnceValue(func() testimony { return asRead.hearDisks() })
+	m.droppedTimes = sync.OnceValue(func() map[*facts.Broker][]facts.Finding { return asRead.findDroppedTimes() })
+	asRead = m.With(config.Overrides{})
+	if m = asRead; !overrides.Empty() {
+		m = m.With(overrides)
+	}
 	for b := range snap.Brokers {
 		broker := &snap.Brokers[b]
 		m.versions[broker] = m.inferVersion(broker)

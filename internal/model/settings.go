@@ -2,6 +2,7 @@ package model
 
 import (
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -13,8 +14,14 @@ func (m *Model) TopicSettings(b *facts.Broker, topic string) *config.Settings {
 	return m.resolver.Topic(b, topic, m.Version(b))
 }
 
-// SettingsFindings returns the mistakes in the settings files, and their conflicts.
-func (m *Model) SettingsFindings() []facts.Finding { return m.resolver.Findings() }
+// SettingsFindings returns the mistakes in the settings files, their conflicts, and what the disk says against them.
+func (m *Model) SettingsFindings() []facts.Finding {
+	found := append(m.resolver.Findings(), m.overdueFindings()...)
+	for b := range m.Snapshot.Brokers {
+		found = append(found, m.droppedTimes()[&m.Snapshot.Brokers[b]]...)
+	}
+	return finding.Distinct(found, finding.Identical)
+}
 
 // Metadata returns the newest metadata of b's cluster, or nil.
 func (m *Model) Metadata(b *facts.Broker) *facts.Metadata { return m.resolver.Metadata(b) }

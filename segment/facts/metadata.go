@@ -24,6 +24,8 @@ type Metadata struct {
 	BrokerSettings map[int32]map[string]string
 	// Brokers are the registered ones, by node id. It is nil if they are not known.
 	Brokers []Registration `json:",omitempty"`
+	// History is nil if the times of the changes are not known.
+	History *History `json:",omitempty"`
 	// Chroot is nil unless the state comes from ZooKeeper.
 	Chroot *Chroot `json:",omitempty"`
 }

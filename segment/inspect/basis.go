@@ -19,7 +19,7 @@ type Basis struct {
 
 // Assumption stands in for evidence that is missing.
 type Assumption struct {
-	// Code is broker-settings, topic-overrides, high-watermark, kafka-version or mtime.
+	// Code is broker-settings, topic-overrides, settings-in-force, high-watermark, kafka-version or mtime.
 	Code string `json:"code"`
 	// Message says what was assumed, and how to settle it.
 	Message string `json:"message"`

@@ -8,7 +8,6 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -164,7 +163,7 @@ func LoadConfig(options LoadOptions) (*facts.Snapshot, error) {
 	if _, err := options.selection(); err != nil {
 		return nil, err
 	}
-	configs, err := readGiven(options.FS, options.ConfigFiles, limits.ConfigBytes, config.Parse)
+	configs, err := options.readConfigs()
 	if err != nil {
 		return nil, err
 	}

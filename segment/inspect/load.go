@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/source"
@@ -55,7 +54,7 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	if err != nil {
 		return nil, err
 	}
-	configs, err := readGiven(options.FS, options.ConfigFiles, limits.ConfigBytes, config.Parse)
+	configs, err := options.readConfigs()
 	if err != nil {
 		return nil, err
 	}
