@@ -23,6 +23,7 @@ type world struct {
 	metadata *facts.Metadata
 	brokers  int
 	version  retention.Version
+	adjust   func(first *facts.Broker)
 }
 
 func (w world) resolver(t *testing.T) (*config.Resolver, []facts.Broker) {
@@ -32,7 +33,9 @@ func (w world) resolver(t *testing.T) (*config.Resolver, []facts.Broker) {
 		snap.Brokers = append(snap.Brokers, facts.Broker{ClusterID: "c", ID: new(i + 1),
 			Dirs: []facts.Dir{{Partitions: []facts.Partition{{Topic: "orders"}}}}})
 	}
-	snap.Brokers[0].Metadata = w.metadata
+	if snap.Brokers[0].Metadata = w.metadata; w.adjust != nil {
+		w.adjust(&snap.Brokers[0])
+	}
 	for i, text := range w.files {
 		c, err := config.Parse(fmt.Sprintf("file%d", i+1), []byte(text))
 		require.NoError(t, err)
