@@ -66,34 +66,22 @@ func (p *piece) full() bool {
 }
 
 // add decodes the cursor's batch. If that fails, the piece stays as it was.
-func (p *piece) add(c *segment.Cursor, aborted aborts, checkCRC bool) error {
+func (p *piece) add(c *segment.Cursor, aborted aborts, s *scan) error {
 	raw := c.Batch()
 	b := batch{
 		position: c.Position(), size: int64(raw.Size()), baseOffset: raw.BaseOffset(), lastOffset: raw.LastOffset(),
 		producerID: raw.ProducerID(), epoch: raw.ProducerEpoch(), legacy: raw.Magic() < 2, compressed: raw.Codec() != record.None,
-		control: raw.Control(), transactional: raw.Transactional(), badCRC: checkCRC && !raw.ValidCRC(),
+		control: raw.Control(), transactional: raw.Transactional(), badCRC: s.checkCRC && !raw.ValidCRC(),
 	}
 	b.horizon, b.stamped = raw.DeleteHorizon()
 	b.aborted = b.transactional && aborted.cover(b.producerID, b.lastOffset)
 
 	before, records := len(p.records), c.Records()
 	var err error
-	for err == nil && records.Next() {
-		r := records.Record()
-		if b.control && len(p.records) == before {
-			b.marker, err = r.ControlType()
-		}
-		payload := fieldSize(r.Key) + fieldSize(r.Value) + varintSize(int64(r.HeaderCount()))
-		if r.HeaderCount() > 0 {
-			for key, value := range r.Headers() {
-				payload += fieldSize(key) + fieldSize(value)
-			}
-		}
-		// Filled in place: a copy would load the flags as one word, just after they were stored as bytes.
-		p.records = append(p.records, entry{})
-		e, d := &p.records[len(p.records)-1], digestOf(r.Key)
-		e.hash, e.class, e.offset, e.timestamp = d.hash, d.class, r.Offset, r.Timestamp
-		e.payload, e.keyed, e.tombstone = uint32(payload), r.Key != nil, r.Value == nil
+	if s.only != nil && !b.control {
+		p.addKeys(records, *s.only)
+	} else {
+		err = p.addRecords(records, &b, s.fills || s.lookUp)
 	}
 	if err == nil {
 		err = records.Err()
@@ -105,4 +93,40 @@ func (p *piece) add(c *segment.Cursor, aborted aborts, checkCRC bool) error {
 	b.records = int32(len(p.records) - before)
 	p.batches = append(p.batches, b)
 	return nil
+}
+
+// addKeys takes the digests and offsets of the records whose keys lie in a share.
+func (p *piece) addKeys(records *record.Reader, keys share) {
+	for records.Next() {
+		r := records.Record()
+		if class := classOf(r.Key); keys.has(class) && r.Key != nil {
+			p.records = append(p.records, entry{})
+			e := &p.records[len(p.records)-1]
+			e.hash, e.class, e.offset, e.keyed = hashOf(r.Key), class, r.Offset, true
+		}
+	}
+}
+
+func (p *piece) addRecords(records *record.Reader, b *batch, digests bool) (err error) {
+	for first := true; err == nil && records.Next(); first = false {
+		r := records.Record()
+		if b.control && first {
+			b.marker, err = r.ControlType()
+		}
+		payload := fieldSize(r.Key) + fieldSize(r.Value) + varintSize(int64(r.HeaderCount()))
+		if r.HeaderCount() > 0 {
+			for key, value := range r.Headers() {
+				payload += fieldSize(key) + fieldSize(value)
+			}
+		}
+		// Filled in place: a copy would load the flags as one word, just after they were stored as bytes.
+		p.records = append(p.records, entry{})
+		e := &p.records[len(p.records)-1]
+		e.offset, e.timestamp = r.Offset, r.Timestamp
+		e.payload, e.keyed, e.tombstone = uint32(payload), r.Key != nil, r.Value == nil
+		if digests {
+			e.hash, e.class = hashOf(r.Key), classOf(r.Key)
+		}
+	}
+	return err
 }

@@ -3,12 +3,13 @@ package compaction
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // build maps one share of the keys of a window. The table may narrow the share.
 func (r *run) build(ctx context.Context, w window, keys share) error {
 	r.table.reset(keys)
-	return r.scan(ctx, scan{from: w.at, end: r.below(w.last + 1), fills: true, visit: func(_ int, b *batch, records []entry) error {
+	visit := func(_ int, b *batch, records []entry) error {
 		for i := 0; i < len(records) && b.maps(); i++ {
 			if e := &records[i]; e.offset > w.last {
 				return errStop
@@ -17,7 +18,8 @@ func (r *run) build(ctx context.Context, w window, keys share) error {
 			}
 		}
 		return nil
-	}})
+	}
+	return r.scan(ctx, scan{from: w.at, end: r.below(w.last + 1), fills: true, only: &keys, visit: visit})
 }
 
 // feed gives the filter every batch that a pass over w rewrites, with its superseded records marked.
@@ -25,7 +27,9 @@ func (r *run) build(ctx context.Context, w window, keys share) error {
 // the table.
 //
 // Where the keys do not fit, it takes a stripe of the log at a time, marks its superseded records in
-// one round for each share of the keys, and then reads the stripe once more.
+// one round for each share of the keys, and then reads the stripe once more. The records of the
+// window itself need no such rounds if there is a bit for each of its offsets: all are superseded
+// but those that the table names.
 func (r *run) feed(ctx context.Context, w window, mapped bool, filter *recordFilter, onShare func()) error {
 	end := r.below(w.last + 1)
 	if !mapped {
@@ -37,6 +41,7 @@ func (r *run) feed(ctx context.Context, w window, mapped bool, filter *recordFil
 		onShare()
 		return r.scan(ctx, scan{end: end, checkCRC: true, lookUp: true, visit: filter.visit})
 	}
+	r.newest = r.newest[:0]
 	for from := (logPosition{}); from.segment < end; onShare = func() {} {
 		next, err := r.markSuperseded(ctx, w, from, onShare)
 		if err != nil {
@@ -48,7 +53,12 @@ func (r *run) feed(ctx context.Context, w window, mapped bool, filter *recordFil
 				return errStop
 			}
 			for i := range records {
-				records[i].superseded, n = r.marks.has(n), n+1
+				if e := &records[i]; r.byOffset(w, segment, e) {
+					e.superseded = !r.newest.has(e.offset - w.first)
+				} else {
+					e.superseded = r.marks.has(n)
+				}
+				n++
 			}
 			return filter.visit(segment, b, records)
 		}})
@@ -70,10 +80,13 @@ func (r *run) markSuperseded(ctx context.Context, w window, from logPosition, on
 			}
 		}
 		onShare()
+		r.noteNewest(w)
 		var n int64
 		next = logPosition{segment: math.MaxInt}
 		err := r.scan(ctx, scan{from: from, end: r.below(w.last + 1), lookUp: true, visit: func(segment int, b *batch, records []entry) error {
-			if n >= r.stripeRecords {
+			if len(records) > 0 && r.byOffset(w, segment, &records[0]) {
+				return errStop
+			} else if n >= r.stripeRecords {
 				next = logPosition{segment, b.position}
 				return errStop
 			}
@@ -90,6 +103,27 @@ func (r *run) markSuperseded(ctx context.Context, w window, from logPosition, on
 		}
 	}
 	return next, nil
+}
+
+// fitsBits reports whether there is memory for a bit for each offset of w.
+func (s *Simulator) fitsBits(w window) bool { return w.last-w.first < s.stripeRecords }
+
+// byOffset reports whether a record's offset is enough to tell if a pass over w removes it.
+func (s *Simulator) byOffset(w window, segment int, e *entry) bool {
+	return segment >= w.at.segment && e.offset >= w.first && s.fitsBits(w)
+}
+
+// noteNewest adds the offsets in the table to newest.
+func (s *Simulator) noteNewest(w window) {
+	if !s.fitsBits(w) {
+		return
+	}
+	s.newest = slices.Grow(s.newest, max(0, int((w.last-w.first)/64+1)-len(s.newest)))
+	for i := range s.table.slots {
+		if slot := &s.table.slots[i]; slot.count > 0 && slot.latest >= w.first && slot.latest <= w.last {
+			s.newest.add(slot.latest - w.first)
+		}
+	}
 }
 
 func (s *Simulator) clearMarks() {

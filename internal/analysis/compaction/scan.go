@@ -27,6 +27,8 @@ type scan struct {
 	lookUp bool
 	// fills says that visit puts the keys into the table.
 	fills bool
+	// only, if set, leaves out the records whose keys lie outside a share.
+	only *share
 	// visit may end the scan with errStop.
 	visit func(segment int, b *batch, records []entry) error
 }
@@ -91,7 +93,7 @@ func (r *run) decode(c *segment.Cursor, s *scan, p *piece, end int64) (err error
 	p.batches, p.records = p.batches[:0], p.records[:0]
 	for reached := int64(0); err == nil && reached < end && !p.full() && c.Next(); {
 		reached = c.Position() + int64(c.Batch().Size())
-		err = p.add(c, r.aborted, s.checkCRC)
+		err = p.add(c, r.aborted, s)
 	}
 	for records := p.records; s.lookUp && len(records) > 0; {
 		block := records[:min(len(records), prefetchRecords)]

@@ -42,14 +42,15 @@ type Simulator struct {
 	table   *table
 	pieces  chan *piece
 	// marks has a bit for each of up to stripeRecords records, where the keys do not fit the table.
-	marks         bitset
+	// newest has one for each of as many offsets: it is set for the last record of a key.
+	marks, newest bitset
 	stripeRecords int64
 }
 
 // NewSimulator returns a Simulator. It takes memory only as the keys need it.
 func NewSimulator(options SimulatorOptions) *Simulator {
 	memory := cmp.Or(options.Memory, DefaultMemory)
-	// The table gets 3/4 of the memory, and the marks 1/32. The rest is for the pieces, of which
+	// The table gets 3/4 of the memory, and each set of bits 1/32. The rest is for the pieces, of which
 	// each job has two in flight, and for the runtime.
 	jobs := min(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)), maxJobs, int(max(1, min(memory/(64<<20), maxJobs))))
 	options.Segment.Jobs, options.Segment.ChunkBytes = jobs, cmp.Or(options.Segment.ChunkBytes, chunkBytes)

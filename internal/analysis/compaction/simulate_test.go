@@ -164,7 +164,8 @@ func TestSharesCoverEveryKeyOnce(t *testing.T) {
 		for share, more := allKeys, true; more; share, more = table.nextShare() {
 			table.reset(share)
 			for offset, key := range keys {
-				d := digestOf(fmt.Append(nil, key))
+				name := fmt.Append(nil, key)
+				d := digest{hashOf(name), classOf(name)}
 				want[d] = int64(offset)
 				table.putShared(d, int64(offset))
 			}

@@ -15,9 +15,9 @@ type digest struct {
 
 var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
-func digestOf(key []byte) digest {
-	return digest{maphash.Bytes(seeds[0], key), uint32(maphash.Bytes(seeds[1], key))}
-}
+func hashOf(key []byte) uint64 { return maphash.Bytes(seeds[0], key) }
+
+func classOf(key []byte) uint32 { return uint32(maphash.Bytes(seeds[1], key)) }
 
 // slot is a key in a table. It is free if count is 0.
 type slot struct {
