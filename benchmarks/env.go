@@ -16,7 +16,8 @@ import (
 // env is what suites make their rows from. A failure to prepare one ends the program.
 type env struct {
 	harness.T
-	store workload.Store
+	store  workload.Store
+	binary string
 	// gate is set when only peers with a floor will run, so a suite should skip large workloads.
 	gate bool
 	// jvm and c are started by the first row that needs them.
@@ -50,10 +51,20 @@ func (e *env) command(name, program string, args ...string) measure.Contender {
 	return measure.Command(name, func() *exec.Cmd { return harness.Command(e.Context(), program, args...) })
 }
 
-// kseg returns the contender that runs the kseg binary, freshly built.
+// answeredWithFindings is an exit status of kseg that is no failure.
+const answeredWithFindings = 3
+
+// ksegPath returns the binary that is measured: the given one, or else a fresh build.
+func (e *env) ksegPath() string {
+	if e.binary == "" {
+		e.binary = harness.KsegPath(e)
+	}
+	return e.binary
+}
+
+// kseg returns the contender that runs the kseg binary.
 func (e *env) kseg(args ...string) measure.Contender {
-	const answeredWithFindings = 3
-	path := harness.KsegPath(e)
+	path := e.ksegPath()
 	return measure.Command("kseg", func() *exec.Cmd { return harness.Command(e.Context(), path, args...) }, answeredWithFindings)
 }
 
@@ -113,9 +124,24 @@ func (e *env) memory(limitMiB int64, args ...string) func(measure.Times) string 
 
 // sampleMemory runs a kseg command and returns that note. A nil stdout discards the output.
 func (e *env) sampleMemory(limitMiB int64, stdout io.Writer, args []string) string {
-	cmd := harness.Command(e.Context(), harness.KsegPath(e), args...)
-	cmd.Stdout = stdout
-	peak, err := measure.PeakAnonymous(cmd)
-	e.check(err)
+	peak := e.peak(stdout, args)
 	return fmt.Sprintf("%.1f MiB", float64(peak)/(1<<20)) + measure.Missed(peak >= limitMiB<<20, fmt.Sprint(limitMiB, " MiB"))
+}
+
+// peak runs a kseg command, and returns the most anonymous memory that it held.
+func (e *env) peak(stdout io.Writer, args []string) int64 {
+	cmd := harness.Command(e.Context(), e.ksegPath(), args...)
+	cmd.Stdout = stdout
+	peak, err := measure.PeakAnonymous(cmd, answeredWithFindings)
+	e.check(err)
+	return peak
+}
+
+// verdict prints a line of the gate, which fails unless it has passed.
+func (e *env) verdict(passed bool, format string, args ...any) {
+	if passed {
+		e.Logf("ok   "+format, args...)
+	} else {
+		e.Errorf("FAIL "+format, args...)
+	}
 }

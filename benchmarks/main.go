@@ -30,6 +30,7 @@ var suites = map[string]func(*env) []measure.Row{
 	"doctor":     doctorRows,
 	"dump":       dumpRows,
 	"dump-log":   dumpLogRows,
+	"growth":     growthRows,
 	"read":       readRows,
 	"retention":  retentionRows,
 	"scan":       scanRows,
@@ -39,7 +40,7 @@ var suites = map[string]func(*env) []measure.Row{
 }
 
 // longSuites run last, so that a run which is cut short leaves the most tables.
-var longSuites = []string{"scan", "compaction"}
+var longSuites = []string{"scan", "compaction", "growth"}
 
 func main() {
 	log.SetFlags(0)
@@ -47,11 +48,12 @@ func main() {
 	all = append(all, longSuites...)
 	cache, _ := os.UserCacheDir() // Without one, the data goes below the working directory.
 	var (
-		names = flag.String("suite", strings.Join(all, ","), "the suites to run")
-		only  = flag.String("row", "", "run only the rows whose name holds this `text`")
-		data  = flag.String("data", filepath.Join(cache, "kseg-benchmarks"), "the `folder` that keeps the generated data")
-		write = flag.Bool("write", false, "also put the tables into docs/performance.md")
-		gate  = flag.Bool("gate", false, "compare with the floors, and fail below any")
+		names  = flag.String("suite", strings.Join(all, ","), "the suites to run")
+		only   = flag.String("row", "", "run only the rows whose name holds this `text`")
+		data   = flag.String("data", filepath.Join(cache, "kseg-benchmarks"), "the `folder` that keeps the generated data")
+		binary = flag.String("kseg", "", "measure this `binary` in the rows of commands, in place of a fresh build")
+		write  = flag.Bool("write", false, "also put the tables into docs/performance.md")
+		gate   = flag.Bool("gate", false, "compare with the floors, and fail below any")
 	)
 	flag.Parse()
 	chosen := strings.Split(*names, ",")
@@ -64,15 +66,13 @@ func main() {
 		log.Fatal("-write needs whole tables, so it goes with neither -gate nor -row")
 	}
 	harness.Main(func(t harness.T) {
-		e := &env{T: t, store: workload.Store(*data), gate: *gate, dumpLogs: map[string]measure.Contender{}}
+		e := &env{T: t, store: workload.Store(*data), binary: *binary, gate: *gate, dumpLogs: map[string]measure.Contender{}}
 		ran := 0
 		for _, name := range chosen {
 			start := time.Now()
 			rows := slices.DeleteFunc(suites[name](e), func(r measure.Row) bool { return !strings.Contains(r.Name, *only) })
-			if ran += len(rows); *gate {
-				e.runGate(rows)
-			} else if len(rows) > 0 {
-				e.runTable(name, rows, *write)
+			e.run(name, rows, *write)
+			if ran += len(rows); len(rows) > 0 {
 				e.Logf("%s took %s", name, time.Since(start).Round(time.Second))
 			}
 			e.stopPeers()
@@ -83,16 +83,25 @@ func main() {
 	})
 }
 
+func (e *env) run(suite string, rows []measure.Row, write bool) {
+	for i := range rows {
+		if rows[i].Prepare != nil {
+			rows[i].Prepare(&rows[i])
+		}
+	}
+	if e.gate {
+		e.runGate(rows)
+	} else if len(rows) > 0 {
+		e.runTable(suite, rows, write)
+	}
+}
+
 func (e *env) runGate(rows []measure.Row) {
 	for _, row := range rows {
 		verdicts, err := row.Gate()
 		e.check(err)
 		for _, v := range verdicts {
-			if v.Passed() {
-				e.Logf("%s", v)
-			} else {
-				e.Errorf("%s", v)
-			}
+			e.verdict(v.Passed(), "%s", v)
 		}
 	}
 }

@@ -24,7 +24,15 @@ func retentionRows(e *env) []measure.Row {
 	}
 	large := e.retentionRow("100,000 segments", 100_000)
 	large.Peers[0].Target, large.Peers[1].Target = 1/1.3, 1
-	return append(rows, large)
+	if !canMount() {
+		e.Logf("the row for a cold cache is left out: it needs root and loop devices")
+		return append(rows, large)
+	}
+	return append(rows, large, measure.Row{Name: "100,000 segments, cold", Paired: true, Prepare: func(row *measure.Row) {
+		disk := e.coldDisk(e.tree(100_000))
+		row.Kseg = disk.mounted(e.kseg("retention", "--now", halfExpired, disk.dir))
+		row.Peers = []measure.Peer{{Contender: disk.mounted(e.command("`du -s`", "du", "-s", disk.dir)), Target: 1}}
+	}})
 }
 
 func (e *env) retentionRow(name string, segments int) measure.Row {
@@ -78,25 +86,4 @@ func startRows(e *env) []measure.Row {
 			return fmt.Sprintf("%s ms more", measure.Milliseconds(beyond)) + measure.Missed(beyond.Milliseconds() >= 15, "15 ms")
 		},
 	}}
-}
-
-// deepRows checks every batch of a full segment.
-func deepRows(e *env) []measure.Row {
-	if e.gate {
-		return nil
-	}
-	path := e.log(workload.Gibibyte)
-	args := []string{"segments", "--deep", filepath.Dir(path)}
-	sequential := measure.Func("Sequential `read`", func() (uint64, error) { return 0, peer.Sequential(path) })
-	return []measure.Row{
-		{
-			Name: "Cold cache", Kseg: e.kseg(args...).Cold(path),
-			Peers: []measure.Peer{{Contender: sequential.Cold(path), Target: 0.9}},
-		},
-		{
-			Name: "Warm cache", Kseg: e.kseg(args...), Inputs: []string{path},
-			Peers: []measure.Peer{{Contender: sequential}, {Contender: e.dumpLog("--files", path)}},
-			Note:  e.memory(64, args...),
-		},
-	}
 }

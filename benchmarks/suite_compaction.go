@@ -33,11 +33,8 @@ func compactionRows(e *env) []measure.Row {
 	}
 	return []measure.Row{
 		kafka.row("250 MB, 90,000 keys, 200 B, none", "small", events(workload.Small, logtest.None)),
-		kafka.row("250 MB, 90,000 keys, 16 KB, none", "medium", events(workload.Medium, logtest.None)),
 		kafka.row("250 MB, 90,000 keys, 16 KB, zstd", "zstd", events(workload.Medium, logtest.Zstd)),
-		kafka.row("4 million keys, each twice", "keys-4m", distinctKeys(4e6, 2)),
-		e.manyKeysRow("4 million keys, each twice, --memory 64MiB", 4e6, 64),
-		e.manyKeysRow("20 million keys, each twice", 20e6, 256),
+		{Name: "20 million keys, each twice", Prepare: e.prepareManyKeys},
 	}
 }
 
@@ -80,17 +77,28 @@ func (e *env) simulated(args []string) inspect.PartitionCompaction {
 	return harness.KsegJSON[inspect.CompactionReport](e, args...).Partitions[0]
 }
 
-// manyKeysRow has more keys than the memory holds. It takes so long that one run gives the time, the
-// memory and the counts.
-func (e *env) manyKeysRow(name string, keys, limitMiB int64) measure.Row {
-	dir := e.dirtyLog(fmt.Sprintf("keys-%dm", keys/1e6), distinctKeys(keys, 2))
-	args := simulateArgs(dir, "--memory", fmt.Sprint(limitMiB, "MiB"), "--json")
-	harness.KsegPath(e) // builds it, outside the time
+// prepareManyKeys compares more keys than the memory holds with as many as it does.
+func (e *env) prepareManyKeys(row *measure.Row) {
+	const many, few, fewName = 20e6, 4e6, "4 million keys"
 	var note string
-	run := func() (uint64, error) {
+	row.Kseg, row.Inputs = e.simulating("kseg", many, &note)
+	peer, inputs := e.simulating(fewName, few, new(string))
+	row.Peers, row.Inputs = []measure.Peer{{Contender: peer}}, append(row.Inputs, inputs...)
+	row.Note = func(best measure.Times) string {
+		perKey := float64(best["kseg"]) / many / (float64(best[fewName]) / few)
+		return fmt.Sprintf("%.2f times as long for each key%s; %s", perKey, measure.Missed(perKey > 2, "2"), note)
+	}
+}
+
+// simulating returns a contender that takes so long that one run gives the time, the counts and a
+// note on the memory.
+func (e *env) simulating(name string, keys int64, note *string) (c measure.Contender, inputs []string) {
+	dir := e.dirtyLog(fmt.Sprintf("keys-%dm", keys/1e6), distinctKeys(keys, 2))
+	e.ksegPath() // builds it, outside the time
+	return measure.Func(name, func() (uint64, error) {
 		var stdout bytes.Buffer
 		var report inspect.CompactionReport
-		note = e.sampleMemory(limitMiB, &stdout, args)
+		*note = e.sampleMemory(256, &stdout, simulateArgs(dir, "--json"))
 		if err := json.Unmarshal(stdout.Bytes(), &report); err != nil {
 			return 0, err
 		}
@@ -98,8 +106,7 @@ func (e *env) manyKeysRow(name string, keys, limitMiB int64) measure.Row {
 			return 0, fmt.Errorf("found %d keys and kept %d records", got.DistinctKeys, got.Final.RecordsAfter)
 		}
 		return 0, nil
-	}
-	return measure.Row{Name: name, Kseg: measure.Func("kseg", run), Inputs: dirtyFiles(dir), Note: func(measure.Times) string { return note }}
+	}), dirtyFiles(dir)
 }
 
 // cleanerPeer is Kafka's cleaner with a broker's default buffer and JVM flags.
@@ -109,7 +116,10 @@ type cleanerPeer struct {
 }
 
 func (k *cleanerPeer) row(name, data string, batches iter.Seq[logtest.Batch]) measure.Row {
-	dir := k.dirtyLog(data, batches)
+	return measure.Row{Name: name, Prepare: func(row *measure.Row) { *row = k.prepared(name, k.dirtyLog(data, batches)) }}
+}
+
+func (k *cleanerPeer) prepared(name, dir string) measure.Row {
 	args := simulateArgs(dir)
 	simulated, warm := k.simulated(args), false
 	kafka := measure.Contender{Name: "Kafka's cleaner", Run: func() (measure.Sample, error) {

@@ -66,10 +66,11 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	}
 	franz := measure.Peer{Contender: measure.Func("franz-go", func() (uint64, error) { return peer.Mapped(path, peer.Franz) })}
 	c.Target, bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 0.8, 1, 1, 1
+	c.Floor, bare.Floor = 0.6, 0
 	if l.Codec == logtest.None && l.Shape != workload.Large {
 		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 3
-	} else if l.Shape == workload.Medium {
-		franz.Floor = 0.9
+	} else if l.Codec == logtest.Gzip {
+		bare.Floor = 1.5 // It inflates with the streaming library.
 	}
 	row.Peers = []measure.Peer{c, bare, mapped, file, franz}
 	return row

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
-	"github.com/kseg/kseg/fixtures/kafka/harness"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -36,7 +35,7 @@ func scanRows(e *env) []measure.Row {
 func (e *env) fleetRow(scans []string) measure.Row {
 	var note string
 	args := append([]string{"retention", "--now", halfExpired}, scans...)
-	harness.KsegPath(e) // builds it, outside the time
+	e.ksegPath() // builds it, outside the time
 	return measure.Row{
 		Name: "`kseg retention`, 100 such files", Inputs: scans,
 		Kseg: measure.Func("kseg", func() (uint64, error) {

@@ -10,36 +10,43 @@ import (
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/peer"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
+	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-// verifyRows checks a log directory with one 200 MB segment on all cores: as a library call beside
-// the bare CRC loop, and as a command beside kafka-dump-log.
-func verifyRows(e *env) (rows []measure.Row) {
-	for _, shape := range shapes {
-		l := workload.Log{Shape: shape, Bytes: 200e6}
-		if e.gate {
-			l.Bytes = 100e6
+// verifyRows checks a log directory with one segment of 200 MB: as a deep command on one thread
+// beside the loop in C, and as a library call on all cores beside the bare CRC loop.
+func verifyRows(e *env) []measure.Row {
+	var rows, library []measure.Row
+	logs := []workload.Log{{Shape: workload.Small}, {Shape: workload.Medium}, {Shape: workload.Large}}
+	for _, codec := range codecs[1:] {
+		logs = append(logs, workload.Log{Shape: workload.Medium, Codec: codec})
+	}
+	for _, l := range logs {
+		if l.Bytes = 200e6; e.gate {
+			l = readWorkload(l.Shape, l.Codec)
 		}
 		path := e.log(l)
 		dir := filepath.Dir(filepath.Dir(path))
+		c := measure.Peer{Contender: e.loopInC(peer.Records, path), Target: 0.7}
+		if l.Codec == logtest.None || l.Codec == logtest.Gzip { // The others are over too soon in the gate's size.
+			c.Floor = 0.5
+		}
 		rows = append(rows, measure.Row{
-			Name:   shape.Name + ", library",
-			Kseg:   measure.Func("kseg", func() (uint64, error) { return 0, e.verify(dir) }),
-			Peers:  []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.55}},
-			Inputs: []string{path},
+			Name: fmt.Sprintf("`--deep --jobs 1`, %s, %s", l.Shape.Name, l.Codec), Kseg: e.kseg("verify", "--deep", "--jobs", "1", dir),
+			Peers: []measure.Peer{c}, Inputs: []string{path},
 		})
-		if !e.gate && shape != workload.Large {
-			rows = append(rows, measure.Row{
-				Name:   shape.Name + ", command",
-				Kseg:   e.kseg("verify", dir),
-				Peers:  []measure.Peer{{Contender: e.dumpLog("--files", path), Target: 25}},
+		if l.Codec == logtest.None {
+			library = append(library, measure.Row{
+				Name:   "Library on all cores, " + l.Shape.Name,
+				Kseg:   measure.Func("kseg", func() (uint64, error) { return 0, e.verify(dir) }),
+				Peers:  []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.55}},
 				Inputs: []string{path},
 			})
 		}
 	}
-	return rows
+	return append(rows, library...)
 }
 
 func (e *env) verify(dir string) error {

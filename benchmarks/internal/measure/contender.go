@@ -94,9 +94,9 @@ func (c Contender) Cold(paths ...string) Contender {
 	}}
 }
 
-// PeakAnonymous runs cmd, and returns the most anonymous memory that it was seen to hold, in bytes.
-// It looks every millisecond, and needs Linux.
-func PeakAnonymous(cmd *exec.Cmd) (peak int64, err error) {
+// PeakAnonymous runs cmd, which must exit with 0 or an allowed status, and returns the most anonymous
+// memory that it was seen to hold, in bytes. It looks every millisecond, and needs Linux.
+func PeakAnonymous(cmd *exec.Cmd, allowed ...int) (peak int64, err error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
@@ -105,10 +105,12 @@ func PeakAnonymous(cmd *exec.Cmd) (peak int64, err error) {
 	for {
 		select {
 		case err := <-done:
-			if err == nil && peak == 0 {
-				err = errors.New("no RssAnon was seen in /proc")
+			if err != nil && !slices.Contains(allowed, cmd.ProcessState.ExitCode()) {
+				return 0, fmt.Errorf("%s: %w", cmd, err)
+			} else if peak == 0 {
+				return 0, errors.New("no RssAnon was seen in /proc")
 			}
-			return peak, err
+			return peak, nil
 		case <-time.After(time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // It may just have ended.
 			_, rest, _ := bytes.Cut(status, []byte("RssAnon:"))

@@ -26,8 +26,7 @@ type Verdict struct {
 func (v Verdict) Passed() bool { return v.Median >= v.Floor }
 
 func (v Verdict) String() string {
-	word := map[bool]string{true: "ok", false: "FAIL"}[v.Passed()]
-	return fmt.Sprintf("%-4s %-34s %-18s %6.2f (%.2f to %.2f, n=%d), floor %.2f", word, v.Row, v.Peer, v.Median, v.Low, v.High, v.Pairs, v.Floor)
+	return fmt.Sprintf("%-34s %-18s %6.2f (%.2f to %.2f, n=%d), floor %.2f", v.Row, v.Peer, v.Median, v.Low, v.High, v.Pairs, v.Floor)
 }
 
 // Gate compares kseg with each peer that has a floor. While a median is below its floor, it adds

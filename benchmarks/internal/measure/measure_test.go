@@ -75,3 +75,11 @@ b
 	_, err = Replace(document, "y", "")
 	require.Error(t, err)
 }
+
+func TestAPairedRowTakesTheMedianOfItsRatios(t *testing.T) {
+	kseg, peer := scripted("kseg", 1, 1, 10, 10, 10, 40), scripted("read", 1, 50, 20, 20, 20, 80, 80, 1)
+	result, err := Row{Paired: true, Kseg: kseg, Peers: []Peer{{Contender: peer}}}.Measure()
+	require.NoError(t, err)
+	assert.InDelta(t, 2, result.Ratios["read"], 1e-9)
+	assert.Equal(t, 10*time.Millisecond, result.Best["kseg"])
+}

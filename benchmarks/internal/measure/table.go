@@ -28,7 +28,7 @@ func Table(results []Result) string {
 		cells := make([]string, len(heads))
 		cells[0], cells[1] = r.Name, Milliseconds(r.Best[r.Kseg.Name])
 		for _, p := range r.Peers {
-			ratio := float64(r.Best[p.Name]) / float64(r.Best[r.Kseg.Name])
+			ratio := r.Ratios[p.Name]
 			cells[2+slices.Index(peers, p.Name)] = fmt.Sprintf("%s (%s×)%s",
 				Milliseconds(r.Best[p.Name]), threeDigits(ratio), Missed(ratio < p.Target, fmt.Sprintf("%.2g×", p.Target)))
 		}
