@@ -60,9 +60,7 @@ func (a *app) selectFlags(cmd *cobra.Command) {
 func (a *app) readFlags(cmd *cobra.Command) {
 	read := &a.load.Read
 	parsedFlag(cmd, &read.Jobs, "jobs", "read on `N` threads (default: one for each core)", parseCount)
-	parsedFlag(cmd, &read.MaxRate, "max-rate", "read at most `SIZE` a second, to spare a live broker", func(given string) (int64, error) {
-		return parsePositiveSize(strings.TrimSuffix(given, "/s"))
-	})
+	parsedFlag(cmd, &read.MaxRate, "max-rate", "read at most `SIZE` a second, to spare a live broker", parseRate)
 	parsedFlag(cmd, &read.InflateLimit, "max-batch", "refuse a batch that inflates past `SIZE` (default 256MiB)", func(given string) (int, error) {
 		size, err := parsePositiveSize(given)
 		return int(size), err

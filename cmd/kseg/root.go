@@ -38,7 +38,7 @@ above --fail-on; 130 interrupted.`,
 	}{
 		{"space", "Find out what fills the disk:", []*cobra.Command{
 			newDoctorCmd(a), newDuCmd(a), newSegmentsCmd(a), newRetentionCmd(a), newConfigCmd(a), newCompactionCmd(a),
-			newForecastCmd(a), newScanCmd(a),
+			newForecastCmd(a), newBalanceCmd(a), newScanCmd(a),
 		}},
 		{"data", "Look at the data:", []*cobra.Command{
 			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),

@@ -75,3 +75,7 @@ func parsePositiveSize(given string) (int64, error) {
 	}
 	return size, err
 }
+
+func parseRate(given string) (int64, error) {
+	return parsePositiveSize(strings.TrimSuffix(given, "/s"))
+}

@@ -28,18 +28,24 @@ func CutsJSON(cuts []Cut) string {
 // HasDeleteRecords reports whether the release can delete records by offset.
 func (t Tools) HasDeleteRecords() bool { return t.Release.AtLeast(0, 11) }
 
-// DeleteRecords carries out the cuts. It is empty if the release cannot. The document goes through a
-// pipe, which needs no free space, except before Kafka 2.5, whose tool maps the file.
+// DeleteRecords carries out the cuts. It is empty if the release cannot.
 func (t Tools) DeleteRecords(cuts ...Cut) string {
-	echo := "echo " + text.Quote(CutsJSON(cuts))
-	switch {
-	case t.Release.AtLeast(2, 5):
-		return echo + " | " + t.viaBroker("kafka-delete-records", "--offset-json-file /dev/stdin")
-	case t.HasDeleteRecords():
-		return `cuts=$(mktemp) && ` + echo + ` > "$cuts" && ` +
-			t.viaBroker("kafka-delete-records", `--offset-json-file "$cuts"`) + ` && rm "$cuts"`
+	if !t.HasDeleteRecords() {
+		return ""
 	}
-	return ""
+	return t.fed(CutsJSON(cuts), func(file string) string {
+		return t.viaBroker("kafka-delete-records", "--offset-json-file "+file)
+	})
+}
+
+// fed gives a document to a command that takes a file. It goes through a pipe, which needs no free
+// space, except before Kafka 2.5, whose tools map the file.
+func (t Tools) fed(document string, command func(file string) string) string {
+	echo := "echo " + text.Quote(document)
+	if t.Release.AtLeast(2, 5) {
+		return echo + " | " + command("/dev/stdin")
+	}
+	return `json=$(mktemp) && ` + echo + ` > "$json" && ` + command(`"$json"`) + ` && rm "$json"`
 }
 
 // ParseCuts reads a document for kafka-delete-records, and refuses what that tool refuses.

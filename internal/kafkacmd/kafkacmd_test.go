@@ -50,7 +50,7 @@ func TestCommandsFitTheRelease(t *testing.T) {
 		{"2.2.0", remove, "kafka-topics" + broker + `--delete --topic 'a\.b'`},
 		{"2.1", remove, "kafka-topics" + zookeeper + `--delete --topic 'a\.b'`},
 		{"2.5.0", cut, document + " | kafka-delete-records" + broker + "--offset-json-file /dev/stdin"},
-		{"0.11.0.0", cut, `cuts=$(mktemp) && ` + document + ` > "$cuts" && kafka-delete-records` + broker + `--offset-json-file "$cuts" && rm "$cuts"`},
+		{"0.11.0.0", cut, `json=$(mktemp) && ` + document + ` > "$json" && kafka-delete-records` + broker + `--offset-json-file "$json" && rm "$json"`},
 		{"0.10.2.2", cut, ""},
 		{"3.0.0", abort, "kafka-transactions" + broker + "abort --topic a.b --partition 1 --start-offset 5"},
 		{"3.0.0", find, "kafka-transactions" + broker + "find-hanging --topic a.b"},

@@ -88,6 +88,7 @@ var TopicKeys = []*Key{
 var BrokerKeys = []*Key{
 	static("log.dirs", listOf(), "/tmp/kafka-logs").or("log.dir", 0),
 	static("metadata.log.dir", freeText, "").from(2, 8),
+	static("broker.rack", freeText, "").from(0, 10),
 	static("log.retention.check.interval.ms", long(1).in(Millis), "300000"),
 	static("log.initial.task.delay.ms", long(0).in(Millis), "30000").from(3, 8),
 	static("delete.topic.enable", boolean, "true").was("false", 1, 0),

@@ -30,7 +30,6 @@ func TestSuggestions(t *testing.T) {
 		"log.cleaner.enabled": "log.cleaner.enable",
 		"cleaner.threads":     "log.cleaner.threads",
 		"num.io.threads":      "",
-		"broker.rack":         "",
 	} {
 		assert.Equal(t, meant, keys.MeantBrokerKey(name), name)
 	}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kseg/kseg/internal/analysis/balance"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+const disksShown = 12
+
+// Balance writes what a reassignment does to each disk, what it rests on, and then its commands.
+func (p *Printer) Balance(r *balance.Report) {
+	p.Labelled("", balanceHeadline(r))
+	disks := slices.Clone(r.Disks)
+	shown := p.shown(len(disks), disksShown)
+	if shown < len(disks) {
+		change := func(d balance.Disk) int64 { return max(d.BytesAfter-d.BytesBefore, d.BytesBefore-d.BytesAfter) }
+		slices.SortStableFunc(disks, func(a, b balance.Disk) int { return cmp.Compare(change(b), change(a)) })
+	}
+	table := text.NewTable(">BROKER", "LOG DIRECTORY", ">BEFORE", ">AFTER")
+	for _, d := range disks[:shown] {
+		table.Row(fmt.Sprint(d.BrokerID), cmp.Or(d.Path, "(new)"), text.Bytes(d.BytesBefore), text.Bytes(d.BytesAfter))
+	}
+	if p.Table(table); shown < len(disks) {
+		p.Line("%d more log directories change less; --all lists them.", len(disks)-shown)
+	}
+	p.Findings(r.Findings)
+	if len(r.Reassignment.Partitions) == 0 {
+		return
+	}
+	var assumptions []inspect.Assumption
+	for _, a := range r.Assumptions {
+		assumptions = append(assumptions, inspect.Assumption(a))
+	}
+	p.Assumptions(assumptions)
+	p.Blank()
+	p.balanceCommands(r)
+}
+
+func balanceHeadline(r *balance.Report) string {
+	var before, after int64
+	for _, d := range r.Disks {
+		before, after = max(before, d.BytesBefore), max(after, d.BytesAfter)
+	}
+	if len(r.Reassignment.Partitions) == 0 {
+		return "No reassignment would make these disks more even. The fullest holds " + text.Bytes(before) + "."
+	}
+	return fmt.Sprintf("This plan moves %s (%s). The fullest disk holds %s before it, and %s after it. "+
+		"These are the sizes that retention will leave. Nothing has been changed.",
+		text.Count(r.MovedReplicas, "replica"), text.Bytes(r.MovedBytes), text.Bytes(before), text.Bytes(after))
+}
+
+func (p *Printer) balanceCommands(r *balance.Report) {
+	p.Labelled("", fmt.Sprintf("Copying takes about %s at %s a second for each broker, and longer while producers write. "+
+		"A disk gets its space back only when the new copies are in sync.",
+		text.Duration(max(r.DurationMs, text.Second)), text.Bytes(r.Throttle)))
+	c := r.Commands
+	if c == nil {
+		p.Labelled("", fmt.Sprintf("The plan changes %s, which is too many for one command. To get the commands, "+
+			"run this again with -o plan.json.", text.Count(len(r.Reassignment.Partitions), "partition")))
+		return
+	}
+	step := func(advice string, commands ...string) {
+		if commands[0] != "" {
+			p.Blank()
+			p.Labelled("", advice)
+			p.Commands("  ", commands...)
+		}
+	}
+	step("With the brokers running, start it:", c.Execute)
+	step("Repeat this until it says that all is complete. It then removes the throttle:", c.Verify)
+	step("To stop it on the way:", c.Cancel)
+	step("To go back once it is complete, run the first of these, and repeat the second:", c.Undo, c.VerifyUndo)
+}
