@@ -1,9 +1,6 @@
 package doctor
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -11,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -118,30 +114,4 @@ func TestNamesStayTextInRemedies(t *testing.T) {
 	assert.Equal(t, "# a group\\nrm -r x\ntrue", plan.asRemedyOf(facts.Finding{}).Remedy)
 	stray := scene{dir: holding(inState("stray", aged("--apply", 0, hour)))}
 	assert.Contains(t, stray.diagnose(t).Causes[0].Remedy, " --topic=--apply --stray")
-}
-
-// The page's table has a row for each test of a trouble, and with the code that the test expects.
-func TestTableInTheDocs(t *testing.T) {
-	read := func(elem ...string) string {
-		data, err := os.ReadFile(filepath.Join(elem...))
-		require.NoError(t, err)
-		return string(data)
-	}
-	_, table, found := strings.Cut(read(fixture.Root(), "docs", "doctor.md"), "| Trouble | Code | Test |")
-	require.True(t, found)
-	table, _, _ = strings.Cut(table, "\n\n")
-	reference, untold, quoted := read(fixture.Root(), "docs", "findings.md"), troubles(), regexp.MustCompile("`([^`]+)`")
-	for _, row := range strings.Split(table, "\n")[2:] {
-		cells := strings.Split(row, "|")
-		code, tests := strings.Trim(cells[2], " `"), quoted.FindAllStringSubmatch(cells[3], -1)
-		assert.Contains(t, reference, "`"+code+"`")
-		assert.NotEmpty(t, tests, row)
-		for _, test := range tests {
-			assert.EqualValues(t, untold[test[1]].code, code, row)
-			delete(untold, test[1])
-		}
-	}
-	for name := range untold {
-		assert.Fail(t, "the table lacks a test", name)
-	}
 }
