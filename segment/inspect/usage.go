@@ -67,7 +67,7 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		return nil, err
 	}
 	report := &UsageReport{Now: m.Now, Disks: convertAll(m.Disks(), diskOf), Topics: []TopicUsage{}}
-	findings := slices.DeleteFunc(slices.Concat(snap.Findings, m.SettingsFindings()), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
+	findings := slices.DeleteFunc(slices.Concat(snap.Findings, m.SettingsFindings(), audit.Damage(m)), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
 	topics := map[string]int{}
 	for _, r := range m.Replicas() {
 		report.count(r.Usage, r.Linked || r.Dir.Linked)
