@@ -3,6 +3,7 @@ package partition_test
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -156,12 +158,59 @@ func FuzzLog(f *testing.F) {
 	path := filepath.Join(f.TempDir(), logtest.Name(0, ".log"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NoError(t, os.WriteFile(path, data, 0o600))
-		for _, view := range []partition.View{partition.Disk, partition.Committed} {
-			log, err := partition.OpenFile(t.Context(), path, partition.ReadOptions{View: view, SkipDamaged: true})
-			require.NoError(t, err)
-			require.NoError(t, log.Read(t.Context(), 0, partition.End, func(*partition.Cursor) error { return nil }))
-			_, err = log.OffsetAt(t.Context(), readEpoch, 1)
-			require.NoError(t, err)
+		plain, sound := plainOffsets(data)
+		disk, findings := fileOffsets(t, path, partition.Disk)
+		if sound {
+			require.Equal(t, plain, disk)
+			require.Empty(t, findings)
+		} else {
+			require.NotEmpty(t, findings, "damage passed in silence")
+			require.Equal(t, plain, append([]int64(nil), disk[:len(plain)]...), "the records before the damage")
 		}
+		committed, _ := fileOffsets(t, path, partition.Committed)
+		require.Subset(t, disk, committed)
 	})
+}
+
+// plainOffsets decodes a file with package record alone, up to the first batch that is not sound.
+func plainOffsets(data []byte) (offsets []int64, sound bool) {
+	var records record.Reader
+	for next := int64(0); len(data) > 0; {
+		b, err := record.ParseBatch(data)
+		if err != nil || !b.ValidCRC() || b.BaseOffset() < next || b.LastOffset() > math.MaxInt32 {
+			return offsets, false
+		}
+		for records.Reset(b); records.Next(); {
+			if offset := records.Record().Offset; offset >= 0 {
+				offsets = append(offsets, offset)
+			}
+		}
+		if records.Err() != nil {
+			return offsets, false
+		}
+		next, data = b.LastOffset()+1, data[b.Size():]
+	}
+	return offsets, true
+}
+
+// fileOffsets reads a file past its damage, and checks that a look-up by time agrees with the read.
+func fileOffsets(t *testing.T, path string, view partition.View) (offsets []int64, findings []facts.Finding) {
+	note := func(f facts.Finding) { findings = append(findings, f) }
+	log, err := partition.OpenFile(t.Context(), path, partition.ReadOptions{View: view, SkipDamaged: true, OnFinding: note})
+	require.NoError(t, err)
+	first := partition.End
+	require.NoError(t, log.Read(t.Context(), 0, partition.End, func(c *partition.Cursor) error {
+		r := c.Record()
+		if offsets = append(offsets, r.Offset); first == partition.End && min(r.Timestamp, c.Batch().MaxTimestamp()) >= readEpoch {
+			first = r.Offset
+		}
+		return nil
+	}))
+	met := slices.Clone(findings)
+	found, err := log.OffsetAt(t.Context(), readEpoch, 0)
+	require.NoError(t, err)
+	if view == partition.Disk && len(met) == 0 {
+		require.Equal(t, first, found)
+	}
+	return offsets, met
 }

@@ -1,6 +1,9 @@
 package partition
 
-import "github.com/kseg/kseg/segment/facts"
+import (
+	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/segment/facts"
+)
 
 // MayBeOpen reports whether a broker may have left p's active segment without closing it. Stopping
 // closes no stray, and the clean marker does not speak for the metadata log.
@@ -19,4 +22,15 @@ func Unfinished(p *facts.Partition, active bool, tail facts.Tail) bool {
 func BadTail(p *facts.Partition, i int) bool {
 	scan := p.Segments[i].Scan
 	return scan != nil && scan.Tail != facts.TailNone && !Unfinished(p, i == len(p.Segments)-1, scan.Tail)
+}
+
+// TailOf returns the tail that a finding's code stands for, if it is about the end of a segment.
+func TailOf(code facts.Code) facts.Tail {
+	switch code {
+	case finding.TornTail:
+		return facts.TailTorn
+	case finding.ZeroTail:
+		return facts.TailZeros
+	}
+	return facts.TailCorrupt
 }

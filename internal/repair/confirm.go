@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
@@ -136,7 +137,7 @@ func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, 
 	s := &c.Segments[i]
 	scan := facts.Scan{NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp}
 	sound := true
-	err := viewLog(ctx, c.File(s.BaseOffset, ".log"), by.read, func(cursor *segment.Cursor) error {
+	err := partition.ViewSegment(ctx, c.Partition, s.BaseOffset, by.read, func(cursor *segment.Cursor) error {
 		for sound && cursor.Next() {
 			b := cursor.Batch()
 			if sound = b.ValidCRC() && b.BaseOffset() >= scan.NextOffset; sound {
@@ -147,7 +148,7 @@ func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, 
 		return nil
 	})
 	if corruption, ok := errors.AsType[*segment.CorruptionError](err); ok {
-		sound = corruption.Tail != facts.TailNone && c.harmless(i, corruption.Tail)
+		sound = partition.Unfinished(c.Partition, i == len(c.Segments)-1, corruption.Tail)
 	} else if err != nil {
 		return scan, skipFor(skipDamage, "segment %d cannot be read: %v", s.BaseOffset, vfs.Cause(err))
 	}
@@ -158,15 +159,6 @@ func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, 
 		return scan, skipFor(skipDamage, "segment %d goes on to offset %d, past the start of the next; see kseg verify", s.BaseOffset, scan.NextOffset-1)
 	}
 	return scan, nil
-}
-
-func viewLog(ctx context.Context, path string, options segment.Options, fn func(*segment.Cursor) error) error {
-	f, err := segment.Open(path, options)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return f.View(ctx, fn)
 }
 
 // confirmAge checks that the batches of the i-th segment are as old as was taken for its removal.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -16,7 +17,7 @@ import (
 
 func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 	// What reading found names the file and the cause behind a skip.
-	findings := slices.Concat(skipFindings(r.Skipped), m.Snapshot.Findings, m.SettingsFindings())
+	findings := slices.Concat(skipFindings(r.Skipped), m.Snapshot.Findings, m.SettingsFindings(), audit.Damage(m))
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
@@ -78,8 +79,8 @@ func skipFindings(skipped []Skip) (findings []facts.Finding) {
 }
 
 // findUnread names the groups that lose records which they have not read. Those of a tiered
-// topic stay in remote storage.
-func (r *PruneReport) findUnread(m *model.Model) {
+// topic stay in remote storage. It returns the damage that may hide others.
+func (r *PruneReport) findUnread(m *model.Model) []facts.Finding {
 	view := groups.NewView(m)
 	r.Coverage, r.Unread = inspect.OffsetsCoverage(view.Coverage(nil)), []inspect.Unread{}
 	var moves []groups.Move
@@ -91,4 +92,5 @@ func (r *PruneReport) findUnread(m *model.Model) {
 	for _, loss := range view.Losses(moves) {
 		r.Unread = append(r.Unread, inspect.Unread(loss))
 	}
+	return view.Damage()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"
@@ -72,17 +73,13 @@ func (c *candidate) guard(stray bool) *Skip {
 		return nil
 	case c.Incomplete:
 		return skipFor(skipUnreadable, "not all of its files could be examined")
-	case hasSwap(c.Partition):
+	case partition.Swapping(c.Partition):
 		return skipFor(skipSwap, "a .swap file is about to replace segments; start the broker, or see kseg verify")
 	}
 	if skip := c.guardTopic(); skip != nil {
 		return skip
 	}
 	return c.guardEvidence()
-}
-
-func hasSwap(p *facts.Partition) bool {
-	return slices.ContainsFunc(p.Leftovers, func(l facts.Leftover) bool { return statefile.ParseFileName(l.Name).Suffix == statefile.Swap })
 }
 
 func (c *candidate) guardTopic() *Skip {
@@ -118,16 +115,11 @@ func (c *candidate) guardEvidence() *Skip {
 		return skipFor(skipDamage, "its checkpointed start, %d, lies past its end, %d; see kseg verify", c.LogStart.Offset, c.Offsets.LogEnd)
 	}
 	for i, s := range c.Segments {
-		if s.Scan != nil && (s.Scan.BadCRCs > 0 || !c.harmless(i, s.Scan.Tail)) {
+		if s.Scan != nil && s.Scan.BadCRCs > 0 || partition.BadTail(c.Partition, i) {
 			return skipFor(skipDamage, "segment %d is damaged; see kseg verify", s.BaseOffset)
 		}
 	}
 	return nil
-}
-
-// harmless reports whether a segment may end so: a crash leaves the active one torn or preallocated.
-func (c *candidate) harmless(i int, tail facts.Tail) bool {
-	return tail == facts.TailNone || i == len(c.Segments)-1 && !c.Marker.Clean() && tail != facts.TailCorrupt
 }
 
 // tiering returns the topic's remote storage, which --set cannot switch off. Where the settings

@@ -16,6 +16,7 @@ import (
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/outfile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -140,7 +141,7 @@ func (x *Installation) check(ctx context.Context, list salvageList, copied strin
 		return err
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s: %w", x.Path, errLinked)
-	case hasSwap(x.replica.Partition):
+	case partition.Swapping(x.replica.Partition):
 		return fmt.Errorf("%s: a .swap file is about to replace segments; see kseg verify first", x.replica.Path)
 	}
 	if !startsWith(ctx, copied, x.KeptBytes, list.SalvagedSHA256) {

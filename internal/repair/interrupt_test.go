@@ -16,6 +16,7 @@ import (
 	"github.com/kseg/kseg/internal/testutil/logtest/interrupt"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/verify"
 )
 
 // aborting is orders with offsets 15-18 aborted by a marker at 19.
@@ -79,7 +80,10 @@ func TestPruneInterrupted(t *testing.T) {
 				assert.Equal(t, new(true), result.Start.Starts)
 				assert.Empty(t, result.Start.Partitions, "nothing is rebuilt, cut or lost")
 				for _, p := range result.Partitions {
-					assert.Empty(t, p.Findings)
+					for _, f := range p.Findings { // indexes that outlive their log show which one went last
+						require.Equal(t, verify.CodeHole, f.Code)
+						assert.Less(t, f.Offsets.Last, int64(20))
+					}
 				}
 				offsets := readable(t, filepath.Join(dir, "orders-0"))
 				assert.Equal(t, span(20, 50), offsets[len(offsets)-30:])

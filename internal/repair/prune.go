@@ -200,8 +200,8 @@ func (s *Session) pruneReport(m *model.Model, p *planner, options PruneOptions) 
 			r.MetadataLastWrite = new(metadata.LastWrite)
 		}
 	}
-	r.findUnread(m)
-	r.Findings = facts.SortFindings(append(r.findings(m), p.notes...))
+	hidden := r.findUnread(m)
+	r.Findings = facts.SortFindings(slices.Concat(r.findings(m), hidden, p.notes))
 	return r
 }
 

@@ -1,18 +1,14 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/kseg/kseg/index"
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/outfile"
-	"github.com/kseg/kseg/internal/txn"
-	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -69,13 +65,13 @@ type indexer struct {
 	*partitionRepair
 	read segment.Options
 	// tracker knows the transactions that are open at the start of the next-th segment.
-	tracker *txn.Tracker
+	tracker *partition.Transactions
 	next    int
 	markers record.Reader
 }
 
 func (p *partitionRepair) newIndexer(read segment.Options) *indexer {
-	return &indexer{partitionRepair: p, read: read, tracker: new(txn.Tracker)}
+	return &indexer{partitionRepair: p, read: read, tracker: new(partition.Transactions)}
 }
 
 func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
@@ -104,12 +100,10 @@ func (x *indexer) build(ctx context.Context, base int64) (*indexes, error) {
 // advance learns the transactions that are open at the i-th segment as a broker does: from the
 // newest producer snapshot before it, and the batches since.
 func (x *indexer) advance(ctx context.Context, i int) error {
-	for at := i; at >= x.next; at-- {
-		data, err := vfs.ReadFile(nil, x.File(x.Segments[at].BaseOffset, ".snapshot"), limits.ProducerSnapshotBytes)
-		if snapshot, parseErr := statefile.ParseSnapshot(data); err == nil && parseErr == nil {
-			x.tracker, x.next = txn.NewTracker(snapshot.Open()), at
-			break
-		}
+	// Where a snapshot cannot be read, the log has all that it says.
+	if snapshot, _, _ := partition.NewestSnapshot(x.Partition, partition.Bases(x.Segments[min(x.next, i+1):i+1])); snapshot != nil {
+		x.tracker = partition.NewTransactions(snapshot.Open())
+		x.next, _ = x.find(snapshot.Offset)
 	}
 	for x.next < i {
 		if err := x.replay(ctx, func() {}, func(record.Batch, *index.TxnEntry) error { return nil }); err != nil {
@@ -125,7 +119,7 @@ func (x *indexer) replay(ctx context.Context, atDamage func(), visit func(record
 	base := x.Segments[x.next].BaseOffset
 	x.next++
 	damage := x.damage[base]
-	return viewLog(ctx, x.File(base, ".log"), x.read, func(c *segment.Cursor) error {
+	return partition.ViewSegment(ctx, x.Partition, base, x.read, func(c *segment.Cursor) error {
 		for position := int64(0); ; position += int64(c.Batch().Size()) {
 			for ; len(damage) > 0 && damage[0].position == position; damage = damage[1:] {
 				if err := x.pass(damage[0], atDamage, visit); err != nil {
@@ -157,19 +151,15 @@ func (x *indexer) pass(damage stretch, atDamage func(), visit func(record.Batch,
 }
 
 func (x *indexer) follow(b record.Batch, visit func(record.Batch, *index.TxnEntry) error) error {
-	if !b.Transactional() {
-		return visit(b, nil)
-	}
-	event, err := txn.Read(b, &x.markers)
-	if err != nil {
+	switch entry, aborted, err := x.tracker.Follow(b, &x.markers); {
+	case err != nil:
 		return err
-	}
-	if entry, ended := x.tracker.Apply(event); ended && event.Kind == txn.Abort {
-		return visit(b, &entry)
+	case aborted:
+		return visit(b, new(entry))
 	}
 	return visit(b, nil)
 }
 
 func (p *partitionRepair) find(base int64) (i int, found bool) {
-	return slices.BinarySearchFunc(p.Segments, base, func(s facts.Segment, base int64) int { return cmp.Compare(s.BaseOffset, base) })
+	return partition.Find(p.Segments, base)
 }

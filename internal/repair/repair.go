@@ -12,6 +12,7 @@ import (
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -157,7 +158,7 @@ func (p *partitionRepair) guard() *Skip {
 	case p.IsMetadataLog():
 		return skipFor(skipInternal, "the metadata log is not repaired in place; a node fetches it again from the controllers, "+
 			"and kseg repair --metadata restores the only controller")
-	case hasSwap(p.Partition):
+	case partition.Swapping(p.Partition):
 		return skipFor(skipSwap, "a .swap file is about to replace segments; see kseg verify first")
 	case p.Incomplete || slices.ContainsFunc(p.result.Segments, func(s verify.Segment) bool { return s.Unreadable }):
 		return skipFor(skipUnreadable, "not all of its logs can be read")

@@ -74,8 +74,8 @@ func (p *partitionRepair) planSalvages(output, folder string) (err error) {
 		damage := p.damage[s.BaseOffset]
 		last, active := s.Damage[len(s.Damage)-1], i == len(p.Segments)-1
 		// The next start cuts off what a crash left. Only for a partition alone is that in doubt.
-		unfinished := active && len(s.Damage) == 1 && (last.Kind == verify.CodeTorn || last.Kind == verify.CodeZeros)
-		if unfinished && partition.MayBeOpen(p.Partition) && (p.Marker != facts.MarkerUnknown || output == "") {
+		unfinished := len(s.Damage) == 1 && partition.Unfinished(p.Partition, active, partition.TailOf(last.Kind))
+		if unfinished && (p.Marker != facts.MarkerUnknown || output == "") {
 			continue
 		}
 		salvage := Salvage{

@@ -84,7 +84,7 @@ func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings [
 	losses, coverage := view.Losses(moves), view.Coverage(nil)
 	report.Unread, report.Coverage = convertAll(losses, unreadOf), OffsetsCoverage(coverage)
 	unread := convertAll(losses, func(l groups.Loss) facts.Finding { return l.Finding(coverage) })
-	report.Basis = basisOf(m, replicas, slices.Concat(findings, audit.Snapshot(m), unread))
+	report.Basis = basisOf(m, replicas, slices.Concat(findings, audit.Snapshot(m), unread, view.Damage()))
 	return report
 }
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -17,7 +17,7 @@ import (
 type chunk struct {
 	entries []entry
 	// events and flaws belong, in order, to the entries of their kind.
-	events []txn.Event
+	events []partition.TxnEvent
 	flaws  []flaw
 	// undecoded counts the batches that inflate beyond the limit.
 	undecoded int64
@@ -164,8 +164,8 @@ func (ch *chunk) lookInside(c *segment.Cursor, e *entry, deep bool) (facts.Code,
 	if !b.Transactional() {
 		return "", nil
 	}
-	event, err := txn.Read(b, &ch.markers)
-	if event.Kind != txn.None {
+	event, err := partition.ReadTxnEvent(b, &ch.markers)
+	if event.Kind != partition.NoTxn {
 		e.kind, ch.events = transactional, append(ch.events, event)
 	}
 	return CodeRecords, err

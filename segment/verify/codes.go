@@ -1,9 +1,8 @@
 package verify
 
 import (
-	"fmt"
-
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -59,8 +58,6 @@ const (
 	CodeMappings   = finding.StartManyMappings
 )
 
-const copyNote = " If this is a copy of a running broker, the copy may be at fault."
-
 func adviseSalvage(f facts.Finding, p *facts.Partition) facts.Finding {
 	return finding.Advise(f, "Do not force a recovery: it cuts all that follows. Restore from a replica, or keep every intact batch:",
 		"kseg repair "+text.Path(p.Path)+" --output DIR")
@@ -78,9 +75,6 @@ func span(first, end int64) *facts.OffsetRange {
 	return &facts.OffsetRange{First: first, Last: end - 1}
 }
 
-func describe(r facts.OffsetRange) string {
-	if r.First == r.Last {
-		return fmt.Sprintf("offset %d", r.First)
-	}
-	return fmt.Sprintf("offsets %d-%d", r.First, r.Last)
-}
+const copyNote = partition.CopyNote
+
+var describe = partition.Describe

@@ -20,31 +20,33 @@ type epochRun struct {
 	first, last int64
 }
 
+// epochCheck is the checkpoint's entries, and the highest epoch of the batches so far.
+type epochCheck struct {
+	recorded []facts.Epoch
+	highest  int32
+}
+
 // checkEpochs compares the batches' leader epochs with each other and with the checkpoint. No CRC
-// covers either. It reports the first disagreement in each segment.
-func (p *partition) checkEpochs() {
-	recorded := p.readEpochs()
-	highest := int32(-1)
-	for _, s := range p.scans {
-		reported := false
-		for _, run := range s.epochs {
-			problem := p.contradiction(recorded, run)
-			if problem == "" && run.epoch != -1 && run.epoch < highest {
-				problem = fmt.Sprintf("earlier batches have %d", highest)
-			}
-			if problem != "" && !reported {
-				p.reportEpoch(s, run, problem)
-				reported = true
-			}
-			if problem == "" && run.epoch > highest {
-				highest = run.epoch
-				p.result.Epochs = append(p.result.Epochs, facts.Epoch{Epoch: run.epoch, StartOffset: run.first})
-			}
+// covers either. It reports the first disagreement in the segment.
+func (p *partitionCheck) checkEpochs(s *scan) {
+	reported := false
+	for _, run := range s.epochs {
+		problem := p.contradiction(p.epochs.recorded, run)
+		if problem == "" && run.epoch != -1 && run.epoch < p.epochs.highest {
+			problem = fmt.Sprintf("earlier batches have %d", p.epochs.highest)
+		}
+		if problem != "" && !reported {
+			p.reportEpoch(s, run, problem)
+			reported = true
+		}
+		if problem == "" && run.epoch > p.epochs.highest {
+			p.epochs.highest = run.epoch
+			p.result.Epochs = append(p.result.Epochs, facts.Epoch{Epoch: run.epoch, StartOffset: run.first})
 		}
 	}
 }
 
-func (p *partition) contradiction(recorded []facts.Epoch, run epochRun) string {
+func (p *partitionCheck) contradiction(recorded []facts.Epoch, run epochRun) string {
 	if run.epoch < -1 {
 		return "no epoch is below -1"
 	}
@@ -61,7 +63,7 @@ func (p *partition) contradiction(recorded []facts.Epoch, run epochRun) string {
 	return ""
 }
 
-func (p *partition) reportEpoch(s *scan, run epochRun, problem string) {
+func (p *partitionCheck) reportEpoch(s *scan, run epochRun, problem string) {
 	p.report(facts.Finding{
 		Code: CodeEpoch, Severity: facts.Warning, Path: s.log, Position: new(run.position), Offsets: span(run.first, run.last+1), DataLost: new(false),
 		Message: fmt.Sprintf("The leader epoch here is %d, but %s. The records are intact, but replicas and consumers go by epochs to decide where to truncate.", run.epoch, problem),
@@ -70,7 +72,7 @@ func (p *partition) reportEpoch(s *scan, run epochRun, problem string) {
 }
 
 // readEpochs returns the checkpoint's entries, or nil if it has none that can be used.
-func (p *partition) readEpochs() []facts.Epoch {
+func (p *partitionCheck) readEpochs() []facts.Epoch {
 	path := filepath.Join(p.Path, statefile.EpochsFile)
 	data, err := vfs.ReadFile(p.FS, path, limits.CheckpointBytes)
 	if err != nil {

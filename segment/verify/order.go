@@ -21,9 +21,9 @@ type jump struct {
 // fits returns the offset that would follow the batch had it started where it was due.
 func (j *jump) fits() int64 { return j.from + j.last - j.first + 1 }
 
-// place judges the offsets of a batch that does not simply follow a sound one, and reports whether
+// judgeOffsets takes a batch that does not simply follow a sound one, and reports whether
 // it counts as sound. If not, it is passed over as damage.
-func (s *scan) place(e *entry) bool {
+func (s *scan) judgeOffsets(e *entry) bool {
 	if j := s.jump; j != nil && e.first < s.next && j.fits() <= e.first {
 		s.retract(fmt.Sprintf("the next batch starts at %d", e.first))
 	}
@@ -69,7 +69,7 @@ func (s *scan) retract(evidence string) {
 	})
 }
 
-// finishOrder judges the end of the segment, where the witnesses are other files.
+// finishOrder judges the end of the segment, by what other files say.
 func (s *scan) finishOrder() {
 	if j := s.jump; j != nil && !s.merged() {
 		switch {

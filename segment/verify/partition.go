@@ -5,17 +5,20 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// partition is the check of one partition.
-type partition struct {
+// partitionCheck is the check of one partition.
+type partitionCheck struct {
 	*checker
 	*facts.Partition
 	result   *Result
@@ -23,106 +26,126 @@ type partition struct {
 	// running is set if a broker holds the directory's lock, so that files come and go.
 	running bool
 
-	listing listing
-	scans   []*scan
+	listing *partition.Listing
 	log     log
+
+	// What the segments so far have shown.
+	previous  *scan
+	producers map[int64]producer
+	epochs    epochCheck
+	thinned   bool
+	// loose are the last segment, and those that do not end where the next one starts.
+	loose []*scan
+	// unread is set if a segment that a broker would load could not be read.
+	unread bool
 }
 
-func (c *checker) newPartition(r *Result) *partition {
-	p := &partition{checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition), running: c.options.Running}
+func (c *checker) newPartition(r *Result) *partitionCheck {
+	p := &partitionCheck{checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition), running: c.options.Running}
 	p.log = newLog(r.Partition, p.settings)
 	return p
 }
 
-func (p *partition) run(ctx context.Context) (err error) {
+func (p *partitionCheck) run(ctx context.Context) (err error) {
 	if p.State == facts.Delete { // its data is about to go, and the broker recovers none of it
 		p.result.log = logOf(p.Partition, p.settings)
 		return nil
 	}
-	if p.listing, err = list(p.Path); err != nil {
+	if p.listing, err = partition.List(p.Partition); err != nil {
 		p.unreadable(p.Path, err)
 		return nil
 	}
 	p.checkSnapshots()
-	if err := p.scanSegments(ctx); err != nil {
+	p.producers, p.epochs = map[int64]producer{}, epochCheck{recorded: p.readEpochs(), highest: -1}
+	if err := p.scanSegments(ctx); err != nil || p.Only != nil {
 		return err
-	}
-	p.checkTransactions()
-	for _, s := range p.scans {
-		p.reportSegment(s)
-	}
-	p.checkEpochs()
-	if p.Only != nil {
-		return nil
 	}
 	p.checkNames()
 	p.checkContinuity()
 	if err := p.checkRaftSnapshots(ctx); err != nil {
 		return err
 	}
-	p.result.log = p.wholeLog()
+	if !p.unread {
+		p.result.log = new(p.log)
+	}
 	return nil
 }
 
-// wholeLog returns nil if a segment that a broker would load could not be read.
-func (p *partition) wholeLog() *log {
-	for _, s := range p.scans {
-		if s.err == nil {
-			p.log.segments = append(p.log.segments, s.loaded)
-		} else if !p.vanished(s.err) {
-			return nil
-		}
+func (p *partitionCheck) pathOf(e vfs.Entry) string {
+	if e.Name == "" {
+		return ""
 	}
-	return new(p.log)
+	return filepath.Join(p.Path, e.Name)
 }
 
-func (p *partition) readOptions() segment.Options {
+func (p *partitionCheck) readOptions() segment.Options {
 	options := p.options.Read
 	options.FS = p.FS
 	return options
 }
 
-func (p *partition) vanished(err error) bool { return p.running && errors.Is(err, fs.ErrNotExist) }
+func (p *partitionCheck) vanished(err error) bool { return p.running && errors.Is(err, fs.ErrNotExist) }
 
-// scanSegments reads the segments that a starting broker would be left with.
-func (p *partition) scanSegments(ctx context.Context) error {
-	scans := p.newScans(p.listing.segments)
-	if p.Only != nil {
-		p.scans = slices.DeleteFunc(scans, func(s *scan) bool { return !p.Asked(s.base) })
-		return p.runScans(ctx, p.scans)
+// scansAtOnce bounds the segments whose scans are in memory together.
+const scansAtOnce = 1024
+
+// scanSegments reads and judges the segments that a starting broker would be left with.
+func (p *partitionCheck) scanSegments(ctx context.Context) error {
+	var swaps []*scan
+	n, step := len(p.listing.Segments), scansAtOnce
+	for _, f := range p.listing.FinishSwaps() {
+		if s := p.newScan(f); p.Only == nil {
+			s.swap, swaps, step = true, append(swaps, s), n+1 // a swap may replace any of them
+		}
 	}
-	swaps := make([]*scan, len(p.listing.swaps))
-	for i, f := range p.listing.swaps {
-		swaps[i] = newScan(f)
+	p.log.segments = make([]loadable, 0, n)
+	for first := 0; first == 0 || first < n; first += step {
+		scans := p.newScans(first, min(first+step, n))
+		if err := p.runScans(ctx, slices.Concat(scans, swaps)); err != nil {
+			return err
+		}
+		for _, s := range p.applySwaps(scans, swaps) {
+			p.judge(s)
+		}
 	}
-	if err := p.runScans(ctx, slices.Concat(scans, swaps)); err != nil {
-		return err
-	}
-	p.scans = p.applySwaps(scans, swaps)
 	return nil
 }
 
-func (p *partition) newScans(segments []files) []*scan {
-	scans := make([]*scan, len(segments))
-	for i, f := range segments {
-		s := newScan(f)
-		if i+1 < len(segments) {
-			s.limit = segments[i+1].base
-			if p.running {
-				s.following = p.File(s.limit, ".log")
-			}
-		} else {
-			s.logEnds, s.trusted = p.recordedEnds(), p.clean()
-			// A broker that stops does not close a stray partition.
-			s.open = !p.clean() || p.State == facts.Stray
-			s.live = p.running
+// newScans prepares those of the listed segments from first to before end that were asked for.
+func (p *partitionCheck) newScans(first, end int) (scans []*scan) {
+	segments := p.listing.Segments
+	for i := first; i < end; i++ {
+		if !p.Asked(segments[i].Base) {
+			continue
 		}
-		scans[i] = s
+		s := p.newScan(segments[i])
+		if s.active = i == len(segments)-1; s.active {
+			s.logEnds, s.trusted = partition.RecordedEnds(p.Partition, p.log.snapshots), p.clean()
+			s.open, s.live = partition.MayBeOpen(p.Partition), p.running
+		} else if s.limit = segments[i+1].Base; p.running {
+			s.following = p.File(s.limit, ".log")
+		}
+		scans = append(scans, s)
 	}
 	return scans
 }
 
-func (p *partition) runScans(ctx context.Context, scans []*scan) error {
+// judge takes the scans in the order of their segments.
+func (p *partitionCheck) judge(s *scan) {
+	p.checkTransactions(s)
+	p.reportSegment(s)
+	p.checkEpochs(s)
+	p.previous, p.thinned = s, p.thinned || s.thinned > 0 && !s.loneJump()
+	if s.err != nil {
+		p.unread = p.unread || !p.vanished(s.err)
+		return
+	}
+	if p.log.segments = append(p.log.segments, s.loaded); s.next > s.limit || s.loaded.end < s.limit {
+		p.loose = append(p.loose, s)
+	}
+}
+
+func (p *partitionCheck) runScans(ctx context.Context, scans []*scan) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(p.jobs)
 	for _, s := range scans {
@@ -133,45 +156,29 @@ func (p *partition) runScans(ctx context.Context, scans []*scan) error {
 
 // clean reports whether a broker takes the partition as properly closed. It never does the
 // metadata log.
-func (p *partition) clean() bool { return p.Marker.Clean() && !p.IsMetadataLog() }
+func (p *partitionCheck) clean() bool { return p.Marker.Clean() && !p.IsMetadataLog() }
 
-// compacted reports whether the cleaner is known to work on the partition.
-func (p *partition) compacted() bool {
-	internal := []string{facts.OffsetsTopic, "__transaction_state"}
-	return p.settings.Compacted || p.CleanerOffset.State == facts.Present || slices.Contains(internal, p.Topic)
+func (p *partitionCheck) compaction() partition.Compaction {
+	return partition.Compaction{Configured: p.settings.Compacted}
 }
 
-// mixed reports whether the files may stem from before and after a compaction, which replaces a
-// segment under its old name. A copy of a running broker can have both.
-func (p *partition) mixed() bool { return !p.Marker.Clean() && p.compacted() }
+func (p *partitionCheck) compacted() bool { return p.compaction().Compacted(p.Partition) }
 
-// recordedEnds returns the offsets that the log has reached, according to other files.
-func (p *partition) recordedEnds() []int64 {
-	var ends []int64
-	if n := len(p.log.snapshots); n > 0 {
-		ends = append(ends, p.log.snapshots[n-1])
-	}
-	for _, c := range []facts.Checkpoint{p.HighWatermark, p.RecoveryPoint} {
-		if c.State == facts.Present && p.State == facts.Live {
-			ends = append(ends, c.Offset)
-		}
-	}
-	return slices.Clip(ends)
-}
+func (p *partitionCheck) mixed() bool { return p.compaction().Mixed(p.Partition) }
 
-func (p *partition) report(f facts.Finding) {
+func (p *partitionCheck) report(f facts.Finding) {
 	p.result.Findings = append(p.result.Findings, f.In(p.Partition))
 }
 
 // orTheCopy adds to a message that the copy may be at fault, unless the broker was stopped.
-func (p *partition) orTheCopy(message string) string {
+func (p *partitionCheck) orTheCopy(message string) string {
 	if p.Marker.Clean() {
 		return message
 	}
-	return message + copyNote
+	return message + partition.CopyNote
 }
 
-func (p *partition) unreadable(path string, err error) {
+func (p *partitionCheck) unreadable(path string, err error) {
 	f := facts.Finding{Code: CodeUnreadable, Severity: facts.Error, Path: path, Remedy: "Check the file's permissions, and the disk."}
 	f.Message = "It was not checked: " + vfs.Cause(err).Error() + "."
 	if p.vanished(err) {
@@ -180,26 +187,28 @@ func (p *partition) unreadable(path string, err error) {
 	p.report(f)
 }
 
-func (p *partition) checkTransactions() {
-	state := map[int64]producer{}
-	for i, s := range p.scans {
-		// A marker may be lost in a hole. The cleaner removes none before its data, but a copy
-		// can pair a segment from before a cleaning with one from after it.
-		if s.err != nil || i > 0 && p.scans[i-1].next != s.base && (p.mixed() || !p.compacted()) || p.mixed() && s.thinned > 0 {
-			clear(state)
-		}
-		if s.err == nil {
-			s.txns.inherit(state)
-		}
+func (p *partitionCheck) checkTransactions(s *scan) {
+	// A marker may be lost in a hole. The cleaner removes none before its data, but a copy
+	// can pair a segment from before a cleaning with one from after it.
+	hole := p.previous != nil && p.previous.next != s.base
+	if s.err != nil || hole && (p.mixed() || !p.compacted()) || p.mixed() && s.thinned > 0 {
+		clear(p.producers)
+	}
+	if s.err == nil {
+		s.txns.inherit(p.producers)
 	}
 }
 
-func (p *partition) checkNames() {
-	for _, path := range p.listing.misnamed {
+func (p *partitionCheck) checkNames() {
+	for _, f := range p.listing.Others {
+		if !f.Numbered || f.Canonical || f.Kind != statefile.Log || f.Suffix != statefile.NoSuffix {
+			continue
+		}
 		p.report(facts.Finding{
-			Code: CodeMisnamed, Severity: facts.Warning, Path: path,
-			Message: "A broker does not read this file, but takes its number for a segment. If there is none, it creates an empty one, which hides the offsets from there on.",
-			Remedy:  "Move it out of the partition, or name it with 20 digits and .log if it is a segment.",
+			Code: CodeMisnamed, Severity: facts.Warning, Path: p.pathOf(f.Entry),
+			Message: "A broker does not read this file, but takes its number for a segment. " +
+				"If there is none, it creates an empty one, which hides the offsets from there on.",
+			Remedy: "Move it out of the partition, or name it with 20 digits and .log if it is a segment.",
 		})
 	}
 }

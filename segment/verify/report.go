@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -13,7 +14,7 @@ import (
 const mostPerFile = 20
 
 // reportSegment turns a scan into findings, and into the result's entry for it.
-func (p *partition) reportSegment(s *scan) {
+func (p *partitionCheck) reportSegment(s *scan) {
 	result := Segment{BaseOffset: s.base, Path: s.log, Damage: s.damage, Unreadable: s.err != nil}
 	if s.err != nil {
 		p.unreadable(s.log, s.err)
@@ -32,7 +33,7 @@ func (p *partition) reportSegment(s *scan) {
 	}
 }
 
-func (p *partition) reportDamage(s *scan) {
+func (p *partitionCheck) reportDamage(s *scan) {
 	for i := range s.damage {
 		d := &s.damage[i]
 		if s.explained && d == s.trailingDamage() {
@@ -57,7 +58,7 @@ func (p *partition) reportDamage(s *scan) {
 	}
 }
 
-func (p *partition) damageFinding(s *scan, d *Damage) facts.Finding {
+func (p *partitionCheck) damageFinding(s *scan, d *Damage) facts.Finding {
 	f := facts.Finding{
 		Code: d.Kind, Severity: facts.Error, Path: s.log, Position: new(d.Position), Bytes: d.Bytes, Offsets: d.Offsets,
 		Message: sentence(d.detail),
@@ -82,12 +83,12 @@ func (p *partition) damageFinding(s *scan, d *Damage) facts.Finding {
 		f.Message += " The records there have already been deleted."
 	default:
 		f.DataLost = new(true)
-		f.Message += fmt.Sprintf(" A consumer cannot get %s.", describe(*d.Offsets))
+		f.Message += fmt.Sprintf(" A consumer cannot get %s.", partition.Describe(*d.Offsets))
 	}
 	return f
 }
 
-func (p *partition) reportOddities(s *scan) {
+func (p *partitionCheck) reportOddities(s *scan) {
 	if s.overflows() {
 		p.report(facts.Finding{
 			Code: CodeOverflow, Severity: facts.Warning, Path: s.log, Offsets: span(s.base+1<<31, s.next), DataLost: new(false),
@@ -105,7 +106,7 @@ func (p *partition) reportOddities(s *scan) {
 
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
-func (p *partition) reportOffsetIndex(s *scan) IndexState {
+func (p *partitionCheck) reportOffsetIndex(s *scan) IndexState {
 	x := &s.offsets.indexFile
 	switch {
 	case x.path == "" && s.bytes == 0:
@@ -123,7 +124,7 @@ func (p *partition) reportOffsetIndex(s *scan) IndexState {
 	return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Error}, "A consumer that seeks here may fail, or skip records.")
 }
 
-func (p *partition) reportTimeIndex(s *scan) IndexState {
+func (p *partitionCheck) reportTimeIndex(s *scan) IndexState {
 	x := &s.times.indexFile
 	switch {
 	case x.path == "" && s.maxTimestamp < 0:
@@ -145,7 +146,7 @@ func (p *partition) reportTimeIndex(s *scan) IndexState {
 	return p.reportIndex(s, x, facts.Finding{Code: CodeTimeIndex, Severity: facts.Error}, "Look-ups by time may be wrong, and retention may be early or late.")
 }
 
-func (p *partition) reportTxnIndex(s *scan) IndexState {
+func (p *partitionCheck) reportTxnIndex(s *scan) IndexState {
 	x := &s.txns
 	f, effect := facts.Finding{Code: CodeTxnIndex, Severity: facts.Error, Offsets: x.exposed}, "Read-committed consumers get aborted records as committed."
 	if x.exposed == nil {
@@ -163,7 +164,7 @@ func (p *partition) reportTxnIndex(s *scan) IndexState {
 
 // reportIndex completes and reports f if the index has a problem. The effect is what follows if a
 // broker uses the index.
-func (p *partition) reportIndex(s *scan, x *indexFile, f facts.Finding, effect string) IndexState {
+func (p *partitionCheck) reportIndex(s *scan, x *indexFile, f facts.Finding, effect string) IndexState {
 	switch {
 	case x.err != nil:
 		p.unreadable(x.path, x.err)
@@ -194,6 +195,6 @@ func (p *partition) reportIndex(s *scan, x *indexFile, f facts.Finding, effect s
 }
 
 // rebuilds reports whether the next start is sure to rebuild the segment's indexes.
-func (p *partition) rebuilds(s *scan) bool {
+func (p *partitionCheck) rebuilds(s *scan) bool {
 	return s.loaded.rebuilt || s.open || p.Marker != facts.MarkerUnknown && !p.clean() && s.limit > p.log.recoveryPoint
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -50,12 +50,13 @@ type scan struct {
 // setting is what is known of a segment before it is read.
 type setting struct {
 	files
+	partition *facts.Partition
 	// limit is the next segment's base offset, or math.MaxInt64.
 	limit int64
 	// logEnds are offsets at which other files say that the log ends. Only the last segment has them.
 	logEnds []int64
-	// open is set for an active segment that the broker has not closed.
-	open bool
+	// active is set for the last segment, and open if the broker has not closed it.
+	active, open bool
 	// trusted is set if a starting broker takes the log's end from this segment without recovery.
 	trusted bool
 	// live is set for an open segment whose broker is running.
@@ -66,10 +67,28 @@ type setting struct {
 	foreign []sequence
 }
 
-func newScan(f files) *scan { return &scan{setting: setting{files: f, limit: math.MaxInt64}} }
+// files are the paths of one segment. A path is empty if there is no such file.
+type files struct {
+	base                            int64
+	bytes                           int64
+	log, index, timeIndex, txnIndex string
+	// swap is set if the log is a .swap file.
+	swap bool
+}
+
+func (p *partitionCheck) newScan(listed partition.SegmentFiles) *scan {
+	f := files{
+		base: listed.Base, log: p.pathOf(listed.Log),
+		index: p.pathOf(listed.Index), timeIndex: p.pathOf(listed.TimeIndex), txnIndex: p.pathOf(listed.TxnIndex),
+	}
+	if i, found := partition.Find(p.Segments, f.base); found {
+		f.bytes = p.Segments[i].Bytes
+	}
+	return &scan{setting: setting{files: f, partition: p.Partition, limit: math.MaxInt64}}
+}
 
 // run fills s. Only a wish to stop is an error.
-func (s *scan) run(ctx context.Context, p *partition) error {
+func (s *scan) run(ctx context.Context, p *partitionCheck) error {
 	options := p.readOptions()
 	options.Jobs = int(min(int64(p.jobs), 1+s.bytes/bytesPerJob))
 	if err := p.turns.Acquire(ctx, int64(options.Jobs)); err != nil {
@@ -157,7 +176,7 @@ func (s *scan) merge(ch *chunk) error {
 	events, flaws := ch.events, ch.flaws
 	for i := range ch.entries {
 		e := &ch.entries[i]
-		var event *txn.Event
+		var event *partition.TxnEvent
 		switch e.kind {
 		case plain:
 			if e.batches > 1 && e.first != s.next {
@@ -178,12 +197,12 @@ func (s *scan) merge(ch *chunk) error {
 }
 
 // add takes a batch whose CRC holds. The usual batch passes every condition without a call.
-func (s *scan) add(e *entry, event *txn.Event) {
+func (s *scan) add(e *entry, event *partition.TxnEvent) {
 	if s.position >= s.offsets.due {
 		s.offsets.reach(s)
 	}
 	if e.first != s.next || e.last < e.first || s.jump != nil || len(s.damage) > 0 || s.foreign != nil {
-		if !s.place(e) {
+		if !s.judgeOffsets(e) {
 			return
 		}
 	}
@@ -221,7 +240,7 @@ func (s *scan) overflows() bool { return s.next-1-s.base > math.MaxInt32 }
 
 // unfinished reports whether d is what a broker leaves when it is caught writing.
 func (s *scan) unfinished(d *Damage) bool {
-	return s.open && (d.Kind == CodeTorn || d.Kind == CodeZeros)
+	return partition.Unfinished(s.partition, s.active, partition.TailOf(d.Kind))
 }
 
 // damaged reports whether the log has more wrong with it than an unfinished write.

@@ -5,33 +5,33 @@ import (
 	"errors"
 
 	"github.com/kseg/kseg/internal/format/statefile"
-	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // checkSnapshots checks the producer snapshots, and notes those that a broker can load.
-func (p *partition) checkSnapshots() {
+func (p *partitionCheck) checkSnapshots() {
 	if p.Only != nil {
 		return
 	}
-	for i, file := range p.listing.snapshots {
-		data, err := vfs.ReadFile(p.FS, file.path, limits.ProducerSnapshotBytes)
-		if err != nil {
-			p.unreadable(file.path, err)
+	offsets := p.listing.SnapshotOffsets(0, partition.End)
+	for i, offset := range offsets {
+		_, err := partition.ReadSnapshot(p.Partition, offset)
+		corrupt, ok := errors.AsType[*partition.CorruptSnapshotError](err)
+		if err == nil {
+			p.log.snapshots = append(p.log.snapshots, offset)
 			continue
-		}
-		if _, err = statefile.ParseSnapshot(data); err == nil {
-			p.log.snapshots = append(p.log.snapshots, file.offset)
+		} else if !ok {
+			p.unreadable(p.File(offset, ".snapshot"), err)
 			continue
 		}
 		f := facts.Finding{
-			Code: CodeSnapshot, Severity: facts.Warning, Path: file.path, DataLost: new(false),
+			Code: CodeSnapshot, Severity: facts.Warning, Path: corrupt.Path, DataLost: new(false),
 			Message: sentence(err.Error()) + " A broker that needs it removes it, and replays the log from the snapshot before.",
 		}
-		if len(data) == 0 && i == len(p.listing.snapshots)-1 && !p.clean() {
+		if corrupt.Empty && i == len(offsets)-1 && !p.clean() {
 			f.Severity = facts.Info // created, and not yet written
 		}
 		p.report(f)
@@ -39,29 +39,30 @@ func (p *partition) checkSnapshots() {
 }
 
 // checkRaftSnapshots checks the snapshots of the metadata log. A broker loads only the newest.
-func (p *partition) checkRaftSnapshots(ctx context.Context) error {
-	for i, file := range p.listing.raftSnapshots {
-		s := newScan(files{log: file.path})
+func (p *partitionCheck) checkRaftSnapshots(ctx context.Context) error {
+	snapshots := p.listing.Of(statefile.RaftSnapshot)
+	for i, file := range snapshots {
+		s := p.newScan(partition.SegmentFiles{Log: file.Entry})
 		if err := s.run(ctx, p); err != nil {
 			return err
 		}
-		f := facts.Finding{Code: CodeRaftSnapshot, Severity: facts.Warning, Path: file.path}
+		f := facts.Finding{Code: CodeRaftSnapshot, Severity: facts.Warning, Path: s.log}
 		switch {
 		case s.err != nil:
-			p.unreadable(file.path, s.err)
+			p.unreadable(s.log, s.err)
 			continue
 		case len(s.damage) > 0:
 			f.Position, f.Message = new(s.damage[0].Position), sentence(s.damage[0].detail)
-		case !endsWithFooter(ctx, file.path, p.readOptions()):
+		case !endsWithFooter(ctx, s.log, p.readOptions()):
 			f.Position, f.Message = new(s.bytes), "The snapshot has no footer, so it was cut short."
 		default:
 			continue
 		}
-		if i < len(p.listing.raftSnapshots)-1 {
+		if i < len(snapshots)-1 {
 			f.Message += " A broker does not use it, since there is a newer one."
 		} else {
 			f.Severity, f.Remedy = facts.Error, metadataRemedy
-			p.log.badRaftSnapshot = file.path
+			p.log.badRaftSnapshot = s.log
 		}
 		p.report(f)
 	}
@@ -69,11 +70,7 @@ func (p *partition) checkRaftSnapshots(ctx context.Context) error {
 }
 
 func endsWithFooter(ctx context.Context, path string, options segment.Options) (footer bool) {
-	f, err := segment.Open(path, options)
-	if err != nil {
-		return false
-	}
-	err = f.View(ctx, func(c *segment.Cursor) error {
+	err := partition.ViewFile(ctx, path, options, func(c *segment.Cursor) error {
 		for c.Next() {
 			if footer = false; c.Batch().Control() {
 				r := c.Records()
@@ -85,5 +82,5 @@ func endsWithFooter(ctx context.Context, path string, options segment.Options) (
 		}
 		return nil
 	})
-	return errors.Join(err, f.Close()) == nil && footer
+	return err == nil && footer
 }

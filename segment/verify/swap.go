@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // applySwaps replaces segments as a starting broker does: every one whose base offset lies within
 // the swap files' offsets, or is that of a swap file. The broker checks nothing.
-func (p *partition) applySwaps(segments, swaps []*scan) []*scan {
+func (p *partitionCheck) applySwaps(segments, swaps []*scan) []*scan {
 	if len(swaps) == 0 {
 		return segments
 	}
@@ -40,7 +41,7 @@ func (p *partition) applySwaps(segments, swaps []*scan) []*scan {
 
 // checkSwap tells an unfinished swap file from the cleaner's finished work, which may also end
 // before the segments that it replaces, but always has its indexes.
-func (p *partition) checkSwap(s *scan, replacedEnd int64) {
+func (p *partitionCheck) checkSwap(s *scan, replacedEnd int64) {
 	short := s.next < replacedEnd && (!p.compacted() && s.thinned == 0 || s.index == "" || s.offsets.ahead || s.times.ahead)
 	if s.trailingDamage() == nil && !short {
 		return
@@ -52,7 +53,7 @@ func (p *partition) checkSwap(s *scan, replacedEnd int64) {
 	}
 	f = adviseSalvage(f, p.Partition)
 	if lost != nil {
-		f.Message = p.orTheCopy(fmt.Sprintf("This swap file is unfinished, yet a starting broker puts it in place of the original, which destroys %s.", describe(*lost)))
+		f.Message = p.orTheCopy(fmt.Sprintf("This swap file is unfinished, yet a starting broker puts it in place of the original, which destroys %s.", partition.Describe(*lost)))
 		f = finding.Advise(f, "Before the next start, move this segment's .swap files out of the partition.")
 		p.log.replaced = append(p.log.replaced, *lost)
 		s.loaded.end = max(s.loaded.end, replacedEnd)

@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/kseg/kseg/index"
-	"github.com/kseg/kseg/internal/txn"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -63,7 +63,7 @@ func (x *txnCheck) open(s *scan) {
 	}
 }
 
-func (x *txnCheck) add(e txn.Event, records int64) {
+func (x *txnCheck) add(e partition.TxnEvent, records int64) {
 	p := x.producers[e.ProducerID]
 	if p == nil {
 		if x.producers == nil {
@@ -72,13 +72,13 @@ func (x *txnCheck) add(e txn.Event, records int64) {
 		p = &producer{-1, -1}
 		x.producers[e.ProducerID] = p
 	}
-	if e.Kind == txn.Data {
+	if e.Kind == partition.TxnData {
 		if p.openFrom < 0 && records > 0 {
 			p.openFrom = e.Offset
 		}
 		return
 	}
-	if e.Kind == txn.Abort {
+	if e.Kind == partition.TxnAbort {
 		if m := x.find(e, *p); p.lastMarker < 0 && !x.broken {
 			x.heads = append(x.heads, m)
 		} else {
@@ -88,7 +88,7 @@ func (x *txnCheck) add(e txn.Event, records int64) {
 	*p = producer{openFrom: -1, lastMarker: e.Offset}
 }
 
-func (x *txnCheck) find(e txn.Event, before producer) marker {
+func (x *txnCheck) find(e partition.TxnEvent, before producer) marker {
 	m := marker{producerID: e.ProducerID, offset: e.Offset, before: before, slot: -1}
 	i := sort.Search(x.entries.Len(), func(i int) bool { return x.entries.Entry(i).LastOffset >= e.Offset })
 	if i < x.entries.Len() {

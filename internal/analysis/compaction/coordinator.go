@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,7 +19,7 @@ type coordinatorState struct {
 }
 
 // askCoordinators fills in the coordinators' views of the open transactions, as far as their state
-// is on this broker's disks. It is a second opinion: state that cannot be read is left out.
+// is on this broker's disks. It is a second opinion: state that cannot be read is reported and left out.
 func (s survey) askCoordinators(ctx context.Context, options segment.Options) {
 	wanted := map[int64]bool{}
 	for _, e := range s.entries {
@@ -30,8 +31,15 @@ func (s survey) askCoordinators(ctx context.Context, options segment.Options) {
 		return
 	}
 	states := map[int64]coordinatorState{}
+	var damage *facts.Finding
+	read := partition.ReadOptions{Segment: options, OnDamage: func(f facts.Finding, cause error) error {
+		if !partition.Changed(cause) {
+			damage = cmp.Or(damage, &f)
+		}
+		return cause
+	}}
 	for _, p := range s.broker.Internal(coordinator.Transactions.Name) {
-		if found, err := readStates(ctx, p, wanted, options); err == nil {
+		if found, err := readStates(ctx, p, wanted, read); err == nil {
 			for id, t := range found {
 				states[id] = coordinatorState{t, p.Marker.Clean()}
 			}
@@ -39,6 +47,9 @@ func (s survey) askCoordinators(ctx context.Context, options segment.Options) {
 	}
 	for _, e := range s.entries {
 		for _, t := range e.Evidence.open() {
+			if e.Evidence.Damage == nil {
+				e.Evidence.Damage, damage = damage, nil // it is reported once
+			}
 			if state, ok := states[t.ProducerID]; ok && e.Evidence.Complete {
 				if e.Evidence.Coordinators == nil {
 					e.Evidence.Coordinators = map[int64]CoordinatorView{}
@@ -57,9 +68,8 @@ func (e *Evidence) open() []facts.Transaction {
 }
 
 // readStates returns the latest state of the wanted producer ids in one partition.
-func readStates(ctx context.Context, p *facts.Partition, wanted map[int64]bool, options segment.Options) (map[int64]coordinator.Transaction, error) {
+func readStates(ctx context.Context, p *facts.Partition, wanted map[int64]bool, read partition.ReadOptions) (map[int64]coordinator.Transaction, error) {
 	found := map[int64]coordinator.Transaction{}
-	read := partition.ReadOptions{Segment: options, OnDamage: func(_ facts.Finding, cause error) error { return cause }}
 	return found, partition.ReadBatches(ctx, p, 0, partition.End, read, func(c *partition.Cursor) error {
 		for c.Next() {
 			if t, err := coordinator.ParseTransaction(c.Record().Value); err == nil && wanted[t.ProducerID] {

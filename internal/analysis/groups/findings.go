@@ -14,7 +14,7 @@ import (
 // offsets partition, and the damage that hides commits. Each group has at most one finding of a
 // kind for each topic.
 func (v *View) Findings(q Query) []facts.Finding {
-	var found []facts.Finding
+	found := v.Damage()
 	add := func(f *facts.Finding) {
 		if f != nil {
 			found = append(found, *f)
@@ -32,12 +32,19 @@ func (v *View) Findings(q Query) []facts.Finding {
 	for _, u := range v.Usages(q) {
 		add(busy(u))
 	}
+	return facts.SortFindings(found)
+}
+
+// Damage returns the damage that hides commits. Whatever speaks of unread records reports it.
+func (v *View) Damage() (found []facts.Finding) {
 	for _, c := range v.clusters {
 		for _, l := range c.logs {
-			add(unreadable(l.OffsetsLog))
+			if l.Damage != nil {
+				found = append(found, unreadable(l.OffsetsLog))
+			}
 		}
 	}
-	return facts.SortFindings(found)
+	return found
 }
 
 // oneTopic returns the leading rows that share their group and topic.
@@ -250,11 +257,8 @@ func (u Usage) String() string {
 	return s
 }
 
-func unreadable(l *facts.OffsetsLog) *facts.Finding {
-	if l.Damage == nil {
-		return nil
-	}
-	return &facts.Finding{
+func unreadable(l *facts.OffsetsLog) facts.Finding {
+	return facts.Finding{
 		Code: finding.OffsetsUnreadable, Severity: facts.Error, Topic: facts.OffsetsTopic, Partition: new(l.Number),
 		Path: l.Damage.Path, Position: new(l.Damage.Position),
 		Message: "Commits cannot be read here (" + l.Damage.Cause + "), so the offsets written earlier may not be the latest.",

@@ -82,6 +82,9 @@ func (r *replica) newestTimestamp() int64 {
 		if s.Bytes == 0 || s.Scan != nil && s.Scan.First == nil {
 			continue
 		}
+		if s.Scan != nil && s.Scan.MaxTimestamp >= 0 {
+			return s.Scan.MaxTimestamp // the time index may be wrong
+		}
 		if ms, source := r.Timestamp(i); source != "" && source != retention.FromModTime {
 			return ms
 		}
@@ -94,15 +97,18 @@ func (r *replica) newestTimestamp() int64 {
 // first record from there on, which compaction may have left only in a later segment.
 func seek(ctx context.Context, log *partition.Log, path string, offset int64) (position, timestamp int64, err error) {
 	position, timestamp = math.MaxInt64, facts.NoTimestamp
+	found := false
 	err = log.Batches(ctx, offset, partition.End, func(c *partition.Cursor) error {
+		if found { // no CRC covers a batch's offset, so only the next batch confirms it
+			return partition.ErrStop
+		}
 		if c.Path() == path {
 			position = min(position, c.Position())
 		}
-		if !c.Next() {
-			return nil
+		if found = c.Next(); found {
+			timestamp = c.Record().Timestamp
 		}
-		timestamp = c.Record().Timestamp
-		return partition.ErrStop
+		return nil
 	})
 	if errors.Is(err, partition.ErrStop) {
 		err = nil

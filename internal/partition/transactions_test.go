@@ -1,4 +1,4 @@
-package txn_test
+package partition_test
 
 import (
 	"testing"
@@ -7,31 +7,31 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
-	"github.com/kseg/kseg/internal/txn"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"
 )
 
-func read(t *testing.T, b logtest.Batch) (txn.Event, error) {
+func eventOf(t *testing.T, b logtest.Batch) (partition.TxnEvent, error) {
 	t.Helper()
 	batch, err := record.ParseBatch(b.Bytes())
 	require.NoError(t, err)
-	return txn.Read(batch, new(record.Reader))
+	return partition.ReadTxnEvent(batch, new(record.Reader))
 }
 
-func TestTracker(t *testing.T) {
+func TestTransactions(t *testing.T) {
 	r := logtest.KV("k", "v")
 	emptied := logtest.Abort(3, 0)
 	emptied.Records = nil
-	tracker := txn.NewTracker([]facts.Transaction{{ProducerID: 1, FirstOffset: 4}})
+	tracker := partition.NewTransactions([]facts.Transaction{{ProducerID: 1, FirstOffset: 4}})
 	var ended []index.TxnEntry
 	for i, b := range []logtest.Batch{
 		logtest.Txn(2, 0, r), logtest.Txn(1, 0, r), {Records: []logtest.Record{r}}, logtest.Abort(2, 0),
 		logtest.Abort(2, 0), logtest.Commit(1, 0), logtest.Txn(3, 7, r), logtest.Txn(3, 8, r), emptied,
 	} {
 		b.Offset = int64(10 + i)
-		event, err := read(t, b)
+		event, err := eventOf(t, b)
 		require.NoError(t, err)
 		if entry, ok := tracker.Apply(event); ok {
 			ended = append(ended, entry)
@@ -48,6 +48,6 @@ func TestTracker(t *testing.T) {
 func TestReadRefusesAMalformedMarker(t *testing.T) {
 	b := logtest.Commit(1, 0)
 	b.Records[0].Value = nil
-	_, err := read(t, b)
+	_, err := eventOf(t, b)
 	assert.ErrorIs(t, err, record.ErrRecord)
 }
