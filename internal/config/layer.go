@@ -17,6 +17,8 @@ const formMetadata facts.ConfigForm = "metadata-log"
 type section struct {
 	*facts.ConfigSection
 	path string
+	// doubted is set for ZooKeeper's data if that may be out of date, so that even its values stay assumed.
+	doubted bool
 }
 
 func metadataSection(m *facts.Metadata, settings map[string]string) section {
@@ -26,7 +28,7 @@ func metadataSection(m *facts.Metadata, settings map[string]string) section {
 			s.Entries = append(s.Entries, facts.ConfigEntry{Key: key, Value: settings[key]})
 		}
 	}
-	return section{s, m.Path}
+	return section{s, m.Path, m.Incomplete && m.Chroot != nil}
 }
 
 // described reports whether the section is a running cluster's own answer.
@@ -89,7 +91,7 @@ func merge(sections []section) layer {
 				l.dropAbsentFrom(s)
 			}
 			for _, e := range s.Entries {
-				l.put(entry{ConfigEntry: e, path: s.path, form: s.Form}, s.Layer != facts.LayerStatic)
+				l.put(entry{ConfigEntry: e, path: s.path, form: s.Form, assumed: s.doubted}, s.Layer != facts.LayerStatic)
 			}
 		}
 		l.complete, l.named, l.path = l.complete || s.Complete, l.named || s.Broker != nil, s.path

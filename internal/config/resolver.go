@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -27,6 +28,9 @@ type Resolver struct {
 	allTopicSections []section
 	// leftOver says why a broker does not run on the metadata log that its disks hold.
 	leftOver map[*facts.Broker]string
+	// trees are the clusters in ZooKeeper's data, and chosen says which is each broker's.
+	trees  []*facts.Metadata
+	chosen map[*facts.Broker]choice
 	// named are the node ids that the files name.
 	named []int32
 
@@ -57,11 +61,11 @@ func (c *cache[K, V]) get(key K, compute func() V) V {
 func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
 	r := &Resolver{
 		snap: snap, set: set, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{},
-		leftOver: map[*facts.Broker]string{},
+		leftOver: map[*facts.Broker]string{}, trees: newestTrees(snap), chosen: map[*facts.Broker]choice{},
 	}
 	for _, c := range snap.Configs {
 		for i := range c.Sections {
-			s := section{&c.Sections[i], c.Path}
+			s := section{ConfigSection: &c.Sections[i], path: c.Path}
 			if s.Topic != "" {
 				r.topicSections[s.Topic] = append(r.topicSections[s.Topic], s)
 				r.allTopicSections = append(r.allTopicSections, s)
@@ -82,6 +86,9 @@ func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
 		if m := r.ownMetadata(b); b.ClusterID != "" && newer(m, r.newest[b.ClusterID]) {
 			r.newest[b.ClusterID] = m
 		}
+	}
+	for i := range snap.Brokers {
+		r.chosen[&snap.Brokers[i]] = r.chooseTree(&snap.Brokers[i])
 	}
 	return r
 }
@@ -117,8 +124,13 @@ func newer(m, than *facts.Metadata) bool {
 	return m.EndOffset > than.EndOffset || m.EndOffset == than.EndOffset && than.Incomplete && !m.Incomplete
 }
 
-// Metadata returns the newest metadata log of any node of b's cluster, or nil.
+// Metadata returns the newest metadata log of any node of b's cluster, or else its part of
+// ZooKeeper's tree, or nil.
 func (r *Resolver) Metadata(b *facts.Broker) *facts.Metadata {
+	return cmp.Or(r.kraftMetadata(b), r.chosen[b].tree)
+}
+
+func (r *Resolver) kraftMetadata(b *facts.Broker) *facts.Metadata {
 	if m := r.newest[b.ClusterID]; m != nil {
 		return m
 	}
@@ -133,7 +145,7 @@ func (r *Resolver) Topic(b *facts.Broker, topic string, v retention.Version) *Se
 	return r.settings.get(question{b, topic, v}, func() *Settings {
 		s := &Settings{topic: topic, version: v, broker: r.brokerLayers(b)}
 		if topic != "" {
-			s.set, s.own = r.set, r.topicLayers(b, topic)
+			s.set, s.own = r.set, r.topicLayers(b, topic, v)
 		}
 		s.decide()
 		return s
@@ -230,7 +242,7 @@ type topicLayers struct {
 	revived map[string]string
 }
 
-func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
+func (r *Resolver) topicLayers(b *facts.Broker, topic string, v retention.Version) topicLayers {
 	sections := map[facts.ConfigLayer][]section{}
 	t := topicLayers{unheardOf: true, revived: r.revived(b, topic)}
 	if m := r.Metadata(b); m != nil {
@@ -238,9 +250,13 @@ func (r *Resolver) topicLayers(b *facts.Broker, topic string) topicLayers {
 		recorded, known := r.recordedTopic(b, topic)
 		if recorded != nil && known {
 			settings, t.unheardOf = recorded.Settings, false
+		} else if recorded == nil && !known {
+			settings, known = orphanSettings(m, topic, v)
+			t.unheardOf = !known
 		}
 		fromLog := metadataSection(m, settings)
-		fromLog.Complete = fromLog.Complete && known
+		fromLog.doubted = fromLog.doubted || readsDifferently(m, topic)
+		fromLog.Complete = fromLog.Complete && known && !fromLog.doubted
 		sections[facts.LayerTopic] = []section{fromLog}
 	}
 	for _, s := range r.topicSections[topic] {

@@ -56,6 +56,7 @@ type Model struct {
 	Overrides config.Overrides
 
 	resolver   *config.Resolver
+	standIns   []*facts.Broker
 	uploaded   map[string]int64 // by partition name
 	versions   map[*facts.Broker]versionRange
 	reset      map[*facts.Dir]bool
@@ -82,7 +83,7 @@ func New(snap *facts.Snapshot, options Options) (*Model, error) {
 	}
 	m := &Model{
 		Snapshot: snap, Options: options, Now: snap.TakenAt, uploaded: map[string]int64{},
-		versions: map[*facts.Broker]versionRange{}, reset: map[*facts.Dir]bool{},
+		versions: map[*facts.Broker]versionRange{}, reset: map[*facts.Dir]bool{}, standIns: config.StandIns(snap),
 	}
 	if !options.Now.IsZero() {
 		m.Now = options.Now.UnixMilli()
@@ -101,8 +102,7 @@ func New(snap *facts.Snapshot, options Options) (*Model, error) {
 	if m = asRead; !overrides.Empty() {
 		m = m.With(overrides)
 	}
-	for b := range snap.Brokers {
-		broker := &snap.Brokers[b]
+	for _, broker := range m.Brokers() {
 		m.versions[broker] = m.inferVersion(broker)
 		for d := range broker.Dirs {
 			m.reset[&broker.Dirs[d]] = modTimesLookReset(broker, &broker.Dirs[d])

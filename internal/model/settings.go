@@ -17,8 +17,8 @@ func (m *Model) TopicSettings(b *facts.Broker, topic string) *config.Settings {
 // SettingsFindings returns the mistakes in the settings files, their conflicts, and what the disk says against them.
 func (m *Model) SettingsFindings() []facts.Finding {
 	found := append(m.resolver.Findings(), m.overdueFindings()...)
-	for b := range m.Snapshot.Brokers {
-		found = append(found, m.droppedTimes()[&m.Snapshot.Brokers[b]]...)
+	for _, b := range m.Brokers() {
+		found = append(append(found, m.droppedTimes()[b]...), m.resolver.TreeFindings(b)...)
 	}
 	return finding.Distinct(found, finding.Identical)
 }

@@ -129,6 +129,9 @@ func offsetNote(o inspect.GroupOffset, withCluster bool) string {
 	if o.OutOfRange != "" {
 		notes = append(notes, strings.Replace(o.OutOfRange, "-", " the ", 1))
 	}
+	if o.Store == "zookeeper" {
+		notes = append(notes, "in ZooKeeper")
+	}
 	if o.RewindCount > 0 {
 		notes = append(notes, "went back")
 	}
@@ -187,6 +190,9 @@ func groupExpiry(g inspect.Group) string {
 }
 
 func groupHome(g inspect.Group) string {
+	if g.Kind == facts.ZooKeeperGroup {
+		return "ZooKeeper"
+	}
 	if g.OffsetsPartition == nil {
 		return "-"
 	}

@@ -11,16 +11,18 @@ import (
 )
 
 var reasonPhrases = map[retention.Reason]string{
-	retention.EmptyActive:   "the active segment is empty",
-	retention.CompactOnly:   "compact only: see kseg compaction",
-	retention.CleanerOff:    "the cleaner, which runs this topic's retention, is off",
-	retention.NoLimit:       "no time or size limit",
-	retention.HighWatermark: "due, but not below the high watermark",
-	retention.NotUploaded:   "due, but not yet uploaded",
-	retention.Unreadable:    "unknown: a file that decides cannot be read",
-	retention.Unresolved:    "unknown: a setting has no usable value",
-	retention.UploadUnknown: "unknown: goes once uploaded; --uploaded tells how far that is",
-	retention.SwapPending:   "unknown: a .swap file is about to replace segments",
+	retention.EmptyActive:       "the active segment is empty",
+	retention.CompactOnly:       "compact only: see kseg compaction",
+	retention.CleanerOff:        "the cleaner, which runs this topic's retention, is off",
+	retention.NoLimit:           "no time or size limit",
+	retention.HighWatermark:     "due, but not below the high watermark",
+	retention.NotUploaded:       "due, but not yet uploaded",
+	retention.NotAssigned:       "ZooKeeper does not assign it to this broker: retention does not apply",
+	retention.MarkedForDeletion: "unknown: marked for deletion, so all of it goes unless the mark is taken back",
+	retention.Unreadable:        "unknown: a file that decides cannot be read",
+	retention.Unresolved:        "unknown: a setting has no usable value",
+	retention.UploadUnknown:     "unknown: goes once uploaded; --uploaded tells how far that is",
+	retention.SwapPending:       "unknown: a .swap file is about to replace segments",
 }
 
 // whyStays explains one share of a partition.

@@ -39,6 +39,8 @@ type Chroot struct {
 	Marks []Mark
 	// Orphans are the settings under /config/topics that have no topic, by name.
 	Orphans []Topic
+	// Announced are those of Orphans that a notice under /config/changes still names.
+	Announced []string
 	// BadNodes are the nodes whose content is not as Kafka writes it, by path.
 	BadNodes []BadNode
 	// Groups are those with offsets under /consumers, by name.
@@ -48,6 +50,9 @@ type Chroot struct {
 	// HistoryFrom is the time of the oldest transaction that was read, or 0.
 	HistoryFrom int64
 }
+
+// ZooKeeperGroup is the kind of a group that keeps its members and offsets under /consumers.
+const ZooKeeperGroup GroupKind = "zookeeper"
 
 // Mark is the request to delete a topic.
 type Mark struct {

@@ -50,6 +50,8 @@ type OffsetsCoverage struct {
 	SkippedBytes int64 `json:"skippedBytes"`
 	// Files counts the lists of offsets that were given besides.
 	Files int `json:"files"`
+	// ZooKeeper is set if the offsets under /consumers were read too.
+	ZooKeeper bool `json:"zookeeper,omitempty"`
 }
 
 // String returns a clause such as "17 of 50 offsets partitions seen".
@@ -84,6 +86,8 @@ type GroupOffset struct {
 	Doubtful bool `json:"doubtful,omitempty"`
 	// Source is the offsets partition or the file that gives the offset.
 	Source string `json:"source"`
+	// Store is "kafka" or "zookeeper". It is absent for an offset from a file.
+	Store string `json:"store,omitempty"`
 	// RewindCount is how often the offset went backwards. Rewinds are the longest few, by time.
 	RewindCount int64          `json:"rewindCount,omitempty"`
 	Rewinds     []facts.Rewind `json:"rewinds,omitempty"`
@@ -185,7 +189,7 @@ func groupOffsetOf(o groups.Offset) GroupOffset {
 		ClusterID: o.ClusterID, Group: o.Group, Topic: o.Topic, Partition: o.Partition, Offset: o.Offset,
 		LogStartOffset: o.LogStartOffset, LogEndOffset: o.LogEndOffset, Lag: o.Lag, LagBytes: o.LagBytes, LagMs: o.LagMs,
 		CommittedAt: o.CommittedAt, ExpiresAt: o.ExpiresAt, OutOfRange: string(o.OutOfRange), Resets: (*Resets)(o.Resets),
-		Doubtful: o.Doubtful, Source: o.Source, RewindCount: o.RewindCount, Rewinds: o.Rewinds,
+		Doubtful: o.Doubtful, Source: o.Source, Store: o.Store, RewindCount: o.RewindCount, Rewinds: o.Rewinds,
 	}
 }
 

@@ -62,6 +62,10 @@ func sameForAll(p *facts.Partition, policy Policy) (Decision, bool) {
 	switch {
 	case p.IsMetadataLog(), p.State == facts.Stray, p.State == facts.Delete:
 		return Decision{Verdict: Keep, Reason: NotManaged}, true
+	case policy.Abandoned():
+		return Decision{Verdict: Keep, Reason: NotAssigned}, true
+	case policy.MarkedForDeletion:
+		return Decision{Reason: MarkedForDeletion}, true
 	case policy.Unresolved:
 		return Decision{Reason: Unresolved}, true
 	case p.State == facts.Future && policy.Compact:

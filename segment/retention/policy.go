@@ -36,6 +36,22 @@ type Policy struct {
 	Version Version
 	// AtLogEnd takes the log end as the high watermark, whatever the checkpoint says.
 	AtLogEnd bool
+	// NegativeMs is set if the topic's own retention.ms is negative. Ms is then no limit, but before
+	// Kafka 0.9 every segment has passed it.
+	NegativeMs bool
+	// NotAssigned is set if ZooKeeper does not assign the partition to the broker that holds it.
+	NotAssigned bool
+	// MarkedForDeletion is set if ZooKeeper has a request to delete the topic, and the cluster obeys those.
+	MarkedForDeletion bool
+}
+
+// Abandoned reports whether the broker leaves the partition alone because it is not assigned. From
+// Kafka 0.11.0.1 only what lies below the high watermark goes, and such a log is never given one.
+func (p Policy) Abandoned() bool { return p.NotAssigned && p.Version.AtLeast(0, 11, 0, 1) }
+
+// ExpiresAll reports whether the release takes the topic's negative retention.ms for a limit.
+func (p Policy) ExpiresAll() bool {
+	return p.NegativeMs && p.Delete && !p.Compact && !p.Version.AtLeast(0, 9)
 }
 
 // Tiering is the part of a Policy that applies to a topic with remote storage.
@@ -53,8 +69,10 @@ type Tiering struct {
 func (p Policy) Limits() (ms, bytes Limit) {
 	tieredWithoutPolicy := p.uploads() && !p.Compact && p.Version.AtLeast(4, 2)
 	switch {
-	case !p.Delete && !tieredWithoutPolicy:
+	case !p.Delete && !tieredWithoutPolicy, p.Compact && !p.Version.AtLeast(0, 10, 1):
 		return Limit{}, Limit{}
+	case p.ExpiresAll() && !p.Ms.set:
+		return At(0), p.Bytes
 	case p.uploads():
 		return p.Tiering.LocalMs, p.Tiering.LocalBytes
 	}

@@ -54,6 +54,7 @@ const (
 // The reasons to keep. A segment gets the first that applies.
 const (
 	NotManaged      Reason = "not-managed"      // the broker runs no retention on this directory
+	NotAssigned     Reason = "not-assigned"     // ZooKeeper does not assign the partition to this broker
 	EmptyActive     Reason = "empty-active"     // a log always has one segment
 	CompactOnly     Reason = "compact-only"     // the policy has compact and no delete
 	CleanerOff      Reason = "cleaner-off"      // the cleaner runs this topic's retention, and is off
@@ -71,6 +72,9 @@ const (
 	Unresolved    Reason = "unresolved"     // a setting that decides has no usable value
 	UploadUnknown Reason = "upload-unknown" // it goes once uploaded, which the disk does not show
 	SwapPending   Reason = "swap-pending"   // a .log.swap file is about to replace segments
+	// MarkedForDeletion means that the whole topic goes once the cluster can delete it, unless the
+	// mark is taken back first.
+	MarkedForDeletion Reason = "marked-for-deletion"
 )
 
 // Decision is the verdict on one segment.

@@ -23,6 +23,8 @@ type Coverage struct {
 	SkippedBytes int64 `json:"skippedBytes"`
 	// Files counts the lists of offsets that were given besides.
 	Files int `json:"files"`
+	// ZooKeeper is set if the offsets under /consumers were read too.
+	ZooKeeper bool `json:"zookeeper,omitempty"`
 }
 
 // Complete reports whether every group that keeps its offsets in Kafka was seen.
@@ -33,10 +35,10 @@ func (c Coverage) Complete() bool {
 // String returns a clause such as "17 of 50 offsets partitions seen".
 func (c Coverage) String() string {
 	if c.Partitions == 0 {
-		return "the cluster has no offsets topic" + c.files()
+		return "the cluster has no offsets topic" + c.others()
 	}
 	if c.Seen == 0 {
-		return "no offsets partitions seen" + c.files()
+		return "no offsets partitions seen" + c.others()
 	}
 	clauses := []string{fmt.Sprintf("%d of %s seen", c.Seen, text.Count(c.Partitions, "offsets partition"))}
 	if c.Partial > 0 {
@@ -49,14 +51,18 @@ func (c Coverage) String() string {
 	if c.Lagging > 0 {
 		clauses = append(clauses, fmt.Sprintf("%d out of sync", c.Lagging))
 	}
-	return strings.Join(clauses, ", ") + c.files()
+	return strings.Join(clauses, ", ") + c.others()
 }
 
-func (c Coverage) files() string {
-	if c.Files == 0 {
-		return ""
+// others names the sources beside the offsets topic.
+func (c Coverage) others() (clause string) {
+	if c.ZooKeeper {
+		clause = "; the offsets in ZooKeeper were read"
 	}
-	return ", plus " + text.Count(c.Files, "--groups file")
+	if c.Files > 0 {
+		clause = ", plus " + text.Count(c.Files, "--groups file") + clause
+	}
+	return clause
 }
 
 // Coverage returns how much was seen of the offsets of b's cluster or, if b is nil, of all clusters.
@@ -67,7 +73,7 @@ func (v *View) Coverage(b *facts.Broker) Coverage {
 			continue
 		}
 		count, assumed := v.partitionCount(c)
-		total.Partitions += count
+		total.Partitions, total.ZooKeeper = total.Partitions+count, total.ZooKeeper || c.zooKeeper != nil
 		total.PartitionsAssumed = total.PartitionsAssumed || assumed
 		for _, l := range c.logs {
 			total.add(l)

@@ -30,6 +30,9 @@ func (v *View) RetentionAssumed() bool {
 // disk, and false if it will not while the group stays as it is.
 func expiry(p *position, retentionMs int64) (int64, bool) {
 	g, from := p.group, p.Time
+	if p.store() == InZooKeeper {
+		return 0, false
+	}
 	switch stateOf(g, p.log) {
 	case Unknown, Absent:
 		return 0, false

@@ -52,7 +52,7 @@ func (v *View) Losses(moves []Move) []Loss {
 		}
 		for _, reader := range c.readers[topicPartition{p.Topic, p.Number}] {
 			from := max(reader.Offset, move.From)
-			if more := move.To - from - counted[reader]; from < move.To && more > 0 && reader.isFor(p) {
+			if more := move.To - from - counted[reader]; from < move.To && more > 0 && reader.isFor(p) && !reader.superseded {
 				key := reading{c, reader.name, p.Topic}
 				sums[key] = Loss{reader.name, p.Topic, sums[key].Records + more, sums[key].Doubtful || reader.doubtful()}
 				counted[reader] += more

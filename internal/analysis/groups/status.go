@@ -61,6 +61,8 @@ type Offset struct {
 	Doubtful bool
 	// Source is the offsets partition or the file that gives the offset.
 	Source string
+	// Store is InKafka or InZooKeeper. It is empty for an offset from a file.
+	Store string
 
 	RewindCount int64
 	Rewinds     []facts.Rewind
@@ -88,7 +90,8 @@ func (v *View) Offsets(q Query) []Offset {
 			}
 		}
 		slices.SortFunc(rows[first:], func(a, b Offset) int {
-			return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+			return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition),
+				cmp.Compare(a.Store, b.Store))
 		})
 	}
 	return rows
@@ -97,7 +100,7 @@ func (v *View) Offsets(q Query) []Offset {
 func (v *View) offset(c *cluster, p *position) Offset {
 	o := Offset{
 		ClusterID: c.id, Group: p.name, Topic: p.Topic, Partition: p.Partition, Offset: p.Offset,
-		Doubtful: p.doubtful(), Source: p.file, RewindCount: p.RewindCount, Rewinds: p.Rewinds,
+		Doubtful: p.doubtful(), Source: p.file, Store: p.store(), RewindCount: p.RewindCount, Rewinds: p.Rewinds,
 		position: p, replica: c.longest(p),
 	}
 	if p.log != nil {

@@ -55,7 +55,7 @@ func (c *cluster) summaries(rows []Offset, q Query) map[string]*Summary {
 			s = &Summary{ClusterID: c.id, Group: name, State: Unknown}
 			byName[name] = s
 		}
-		if g != nil && s.State == Unknown {
+		if g != nil && (s.State == Unknown || s.Kind != g.Kind && s.LastActive != nil && g.LastCommit > *s.LastActive) {
 			s.describe(g, l, q.Now)
 		}
 		return s
@@ -65,7 +65,11 @@ func (c *cluster) summaries(rows []Offset, q Query) map[string]*Summary {
 			add(row.Group, row.position.group, row.position.log).include(row, q.Now)
 		}
 	}
-	for _, l := range c.logs {
+	logs := c.logs
+	if c.zooKeeper != nil {
+		logs = append(slices.Clip(logs), c.zooKeeper)
+	}
+	for _, l := range logs {
 		for i := range l.Groups {
 			g := &l.Groups[i]
 			if exists := g.Kind != "" || len(g.Offsets) > 0; exists && q.wantsGroup(g.Name) && (q.Partition == nil || len(q.Groups) > 0) {
@@ -89,7 +93,7 @@ func (s *Summary) include(row *Offset, now int64) {
 
 // locate says where the group's records belong. It is absent only if all of that log was read.
 func (v *View) locate(c *cluster, s *Summary, partitions int32) {
-	if partitions == 0 {
+	if partitions == 0 || s.Kind == facts.ZooKeeperGroup {
 		return
 	}
 	number := PartitionFor(s.Group, partitions)

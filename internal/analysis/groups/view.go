@@ -23,6 +23,8 @@ type cluster struct {
 	brokers []*facts.Broker
 	// logs has the most advanced replica of each offsets partition, by number.
 	logs []*offsetsLog
+	// zooKeeper has the groups under /consumers. It is nil if ZooKeeper was not read.
+	zooKeeper *offsetsLog
 	// replicas are the live copies of each partition, and readers the groups with an offset in it.
 	replicas map[topicPartition][]replica
 	readers  map[topicPartition]map[string]*position
@@ -51,16 +53,19 @@ type position struct {
 	file  string
 	// listedEnd is the log end that the file gives, or nil.
 	listedEnd *int64
+	// superseded is set if the group has committed later in the other store.
+	superseded bool
 }
 
 // doubtful reports whether the group may have committed again since.
-func (p *position) doubtful() bool { return p.BeforeDamage || p.log != nil && p.log.lagging }
+func (p *position) doubtful() bool {
+	return p.BeforeDamage || p.superseded || p.log != nil && p.log.lagging
+}
 
 // NewView indexes the groups of a model's snapshot.
 func NewView(m *model.Model) *View {
 	v, snap := &View{model: m}, m.Snapshot
-	for i := range snap.Brokers {
-		b := &snap.Brokers[i]
+	for _, b := range m.Brokers() {
 		c := v.clusterOf(b)
 		if c == nil {
 			c = &cluster{id: b.ClusterID, replicas: map[topicPartition][]replica{}, readers: map[topicPartition]map[string]*position{}}
@@ -70,9 +75,10 @@ func NewView(m *model.Model) *View {
 	}
 	for _, c := range v.clusters {
 		v.chooseLogs(c)
-		if len(c.logs)+len(snap.GroupsFiles) > 0 {
+		if c.zooKeeper = v.zooKeeperLog(c); len(c.logs)+len(snap.GroupsFiles) > 0 || c.zooKeeper != nil {
 			v.findReplicas(c)
 			c.addLogs()
+			c.addZooKeeper()
 			c.addFiles(snap.GroupsFiles)
 		}
 	}

@@ -27,7 +27,7 @@ func Merge(parts []Part) *facts.Snapshot {
 		if ambiguous && part.Name != "" {
 			prefixPaths(part.Snapshot, part.Name+":")
 		}
-		current := false
+		current := len(part.Brokers) == 0
 		for b := range part.Brokers {
 			current = addBroker(all, &part.Brokers[b]) || current
 		}
@@ -36,6 +36,7 @@ func Merge(parts []Part) *facts.Snapshot {
 		}
 		all.Saved, all.Detail = all.Saved || part.Saved, min(all.Detail, part.Detail)
 		all.Outside = all.Outside.Add(part.Outside)
+		all.ZooKeepers = append(all.ZooKeepers, part.ZooKeepers...)
 		all.Configs = append(all.Configs, ownConfigs(part.Snapshot)...)
 		all.GroupsFiles = append(all.GroupsFiles, part.GroupsFiles...)
 		all.Findings = append(all.Findings, part.Findings...)

@@ -3,7 +3,8 @@
 // Format 1 is the line "kseg-scan 1", then one gzip stream of JSON values: the snapshot without its
 // segments, under the field names of package facts, and then the segments of each partition in
 // turn, as columns of differences. A reader ignores fields that it does not know, so the version
-// rises only if an older reader would be misled.
+// rises only if an older reader would be misled. Format 2 is the same with ZooKeeper's data, without
+// which a reader would give other verdicts. A scan that has none is still written as format 1.
 package scanfile
 
 import (
@@ -29,7 +30,7 @@ import (
 
 const (
 	magic   = "kseg-scan "
-	version = 1
+	version = 2
 	// HeadBytes is how much of a file [Is] needs.
 	HeadBytes = len(magic)
 )
@@ -47,7 +48,11 @@ func Is(head []byte) bool {
 
 // Write saves snap, which it leaves unchanged.
 func Write(w io.Writer, snap *facts.Snapshot) error {
-	if _, err := fmt.Fprintf(w, "%s%d\n", magic, version); err != nil {
+	format := 1
+	if len(snap.ZooKeepers) > 0 {
+		format = 2
+	}
+	if _, err := fmt.Fprintf(w, "%s%d\n", magic, format); err != nil {
 		return err
 	}
 	packed := gzip.NewWriter(w)
@@ -88,11 +93,21 @@ func Read(r io.Reader) (*facts.Snapshot, error) {
 			return nil, fmt.Errorf("%w: %s: %w", errDamaged, p.Path, err)
 		}
 	}
-	if len(snap.Brokers) == 0 || slices.ContainsFunc(snap.Brokers, func(b facts.Broker) bool { return len(b.Dirs) == 0 || b.Earlier != nil }) {
+	if !wellFormed(snap) {
 		return nil, fmt.Errorf("%w: it describes no directory", errDamaged)
 	}
 	snap.Saved = true
 	return snap, nil
+}
+
+// wellFormed reports whether a snapshot has what all that use one take for granted.
+func wellFormed(snap *facts.Snapshot) bool {
+	badBroker := func(b facts.Broker) bool { return len(b.Dirs) == 0 || b.Earlier != nil }
+	badZooKeeper := func(z facts.ZooKeeper) bool {
+		return len(z.Dirs) == 0 || slices.ContainsFunc(z.Clusters, func(m facts.Metadata) bool { return m.Chroot == nil })
+	}
+	return len(snap.Brokers)+len(snap.ZooKeepers) > 0 &&
+		!slices.ContainsFunc(snap.Brokers, badBroker) && !slices.ContainsFunc(snap.ZooKeepers, badZooKeeper)
 }
 
 func readVersion(input *bufio.Reader) error {

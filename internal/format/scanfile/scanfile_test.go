@@ -76,7 +76,7 @@ func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
 	flipped := bytes.Clone(file)
 	flipped[len(file)-6] ^= 1
 	for cause, input := range map[string]io.Reader{
-		"format 2, and this kseg reads up to format 1": strings.NewReader("kseg-scan 2\nanything"),
+		"format 3, and this kseg reads up to format 2": strings.NewReader("kseg-scan 3\nanything"),
 		"text-mode transfer":                           bytes.NewReader(bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n"))),
 		"checksum":                                     bytes.NewReader(flipped),
 		"not a scan file":                              strings.NewReader("log.dirs=/data\n"),

@@ -52,6 +52,8 @@ type cluster struct {
 	topics  map[string]*facts.Topic
 	brokers map[int32]facts.Registration
 	groups  map[string]*facts.Group
+	// announced has the words of the notices under /config/changes.
+	announced map[string]bool
 	// requested is the content of /admin/reassign_partitions.
 	requested string
 }
@@ -63,6 +65,7 @@ func (t *Tree) newCluster(chroot string) *cluster {
 			Chroot: &facts.Chroot{Path: strings.Clone(chroot), HistoryFrom: t.history.from},
 		},
 		topics: map[string]*facts.Topic{}, brokers: map[int32]facts.Registration{}, groups: map[string]*facts.Group{},
+		announced: map[string]bool{},
 	}
 }
 
@@ -96,6 +99,10 @@ func (c *cluster) add(path string, n node, earlier *past) {
 		c.addState(path, n.data)
 	case topicSettings, brokerSettings:
 		c.addSettings(path, n, earlier)
+	case settingsNotice: // a topic's name in quotes, alone or within an object
+		for word := range strings.SplitSeq(n.data, `"`) {
+			c.announced[word] = true
+		}
 	case registration:
 		c.addRegistration(path, n.data, false)
 	case committedOffset:
@@ -161,7 +168,7 @@ func (c *cluster) addRegistration(path, data string, gone bool) {
 
 func (c *cluster) group(name string) *facts.Group {
 	if c.groups[name] == nil {
-		c.groups[name] = &facts.Group{Name: name, StateTime: facts.NoTimestamp}
+		c.groups[name] = &facts.Group{Name: name, Kind: facts.ZooKeeperGroup, StateTime: facts.NoTimestamp}
 	}
 	return c.groups[name]
 }
@@ -199,6 +206,11 @@ func (c *cluster) finish() facts.Metadata {
 	slices.Sort(root.Landmarks)
 	slices.SortFunc(root.Marks, func(a, b facts.Mark) int { return cmp.Compare(a.Topic, b.Topic) })
 	slices.SortFunc(root.Orphans, func(a, b facts.Topic) int { return cmp.Compare(a.Name, b.Name) })
+	for _, orphan := range root.Orphans {
+		if c.announced[orphan.Name] {
+			root.Announced = append(root.Announced, orphan.Name)
+		}
+	}
 	slices.SortFunc(root.BadNodes, func(a, b facts.BadNode) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(root.Changes, func(a, b facts.SettingChange) int {
 		noBroker := new(int32(-1))

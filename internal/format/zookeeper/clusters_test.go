@@ -54,7 +54,7 @@ func TestClustersHoldWhatKafkaKeepsAndNoCredentials(t *testing.T) {
 		Chroot: &facts.Chroot{
 			Path: "/k", ClusterID: "abc", Created: start, HistoryFrom: start, Landmarks: []string{"/brokers/seqid"},
 			Marks: []facts.Mark{{Topic: "migration", Time: at(16)}}, Orphans: []facts.Topic{{Name: "gone"}},
-			Groups: []facts.Group{{Name: "etl", StateTime: -1, Members: 1, LastCommit: at(14), Offsets: []facts.Commit{{
+			Groups: []facts.Group{{Name: "etl", Kind: facts.ZooKeeperGroup, StateTime: -1, Members: 1, LastCommit: at(14), Offsets: []facts.Commit{{
 				Topic: "migration", Offset: 4, Time: at(14), Expires: -1,
 				RewindCount: 1, Rewinds: []facts.Rewind{{From: 20, To: 4, Time: at(14)}},
 			}}}},

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// Folder is the name of the folder, under dataDir and under dataLogDir, that holds the files.
+const Folder = "version-2"
+
 // Name is what the name of one of ZooKeeper's files says.
 type Name struct {
 	// Snapshot is false for a transaction log.
@@ -30,6 +33,14 @@ func ParseName(name string) (Name, bool) {
 	zxid, err := strconv.ParseUint(number, 16, 63)
 	known := !hasCodec || kind == "snapshot" && (codec == "gz" || codec == "snappy")
 	return Name{Snapshot: kind == "snapshot", Zxid: int64(zxid), Codec: codec}, err == nil && known //nolint:gosec // 63 bits
+}
+
+// Magic returns the first bytes of such a file, after decompression.
+func (n Name) Magic() string {
+	if n.Snapshot {
+		return "ZKSN"
+	}
+	return "ZKLG"
 }
 
 // File is a snapshot or a transaction log.

@@ -58,7 +58,7 @@ func readLog(ctx context.Context, f File, newest bool, visit func(*transaction) 
 	}
 	defer opened.Close()
 	s := stream{ctx: ctx, source: opened}
-	s.header("ZKLG")
+	s.header(f.Magic())
 	var txn transaction
 	var start int64
 	for s.err == nil {

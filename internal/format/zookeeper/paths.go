@@ -16,6 +16,7 @@ const (
 	topicAssignment
 	topicSettings
 	brokerSettings
+	settingsNotice
 	registration
 	deletionMark
 	reassignment
@@ -33,6 +34,7 @@ var shapes = []shape{
 	shapeOf(groupMember, "/consumers/*/ids/*"),
 	shapeOf(topicAssignment, "/brokers/topics/*"),
 	shapeOf(topicSettings, "/config/topics/*"),
+	shapeOf(settingsNotice, "/config/changes/*"),
 	shapeOf(deletionMark, "/admin/delete_topics/*"),
 	shapeOf(brokerSettings, "/config/brokers/#"),
 	shapeOf(brokerSettings, "/config/brokers/<default>"),

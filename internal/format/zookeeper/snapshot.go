@@ -38,7 +38,7 @@ func readSnapshot(ctx context.Context, f File, visit func(path, data []byte, at 
 		return &Fault{Path: f.Path, Err: err}
 	}
 	s := stream{ctx: ctx, source: io.LimitReader(source, limits.ZooKeeperSnapshotBytes), sum: adler32.New()}
-	s.header("ZKSN")
+	s.header(f.Magic())
 	s.skipSessionsAndACLs()
 	s.readNodes(visit)
 	s.checkSeal()

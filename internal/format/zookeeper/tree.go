@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 
@@ -29,6 +30,11 @@ type Fault struct {
 	Path     string
 	Position *int64
 	Err      error
+}
+
+// MayBeWriting reports whether a ZooKeeper that was appending to its log would explain the fault.
+func (f *Fault) MayBeWriting() bool {
+	return errors.Is(f.Err, errEntry) || errors.Is(f.Err, errChecksum)
 }
 
 type node struct {
