@@ -160,7 +160,7 @@ func (r *Resolver) Unsettled(b *facts.Broker) (found []facts.Finding) {
 				fmt.Sprintf("the broker's settings stay assumed, since this may not be all of them: %s", why)))
 		}
 	}
-	return finding.Distinct(found, finding.Identical)
+	return slices.CompactFunc(found, func(a, b facts.Finding) bool { return a.Path == b.Path })
 }
 
 // partialTopics returns a finding for each file whose topics may have further overrides.

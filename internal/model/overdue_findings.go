@@ -18,9 +18,16 @@ func (m *Model) overdueFindings() (findings []facts.Finding) {
 		if o.Key == keys.RetentionBytes {
 			kept = "this topic has kept " + text.Bytes(o.Bytes) + " more than its size limit allows"
 		}
-		f.Message = fmt.Sprintf("%s, although the broker went on working. With %s at %s (%s) it would have deleted that, "+
-			"so either it runs on other settings or its retention task fails", kept, o.Key, text.Setting(o.Key, limit.Value), limit.Origin)
-		if limit.Assumed || m.TopicSettings(o.Broker, o.Topic).Stated() {
+		value := fmt.Sprintf("%s (%s)", text.Setting(o.Key, limit.Value), limit.Origin)
+		if limit.Assumed {
+			f.Severity, f.Message = facts.Info, fmt.Sprintf("%s, so its %s is probably not the assumed %s", kept, o.Key, value)
+			f.Remedy = "Give the broker's own settings with --config."
+			findings = append(findings, f)
+			continue
+		}
+		f.Message = fmt.Sprintf("%s, although the broker went on working. With %s at %s it would have deleted that, "+
+			"so either it runs on other settings or its retention task fails", kept, o.Key, value)
+		if m.TopicSettings(o.Broker, o.Topic).Stated() {
 			f.Severity = facts.Info
 		}
 		findings = append(findings, finding.Advise(f, "Ask the broker what is in force, and look for kafka-log-retention errors in its log. "+

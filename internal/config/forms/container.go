@@ -124,7 +124,7 @@ func (b *brokerFile) addVariables(variables []variable, image *image) {
 			b.setClusterID(v.value)
 		case v.name == "KAFKA_CREATE_TOPICS" && image == unknownImage:
 			b.doubt("KAFKA_CREATE_TOPICS, which can give topics a cleanup.policy, was not read")
-		case slices.Contains(redirectingVariables, v.name), strings.ContainsAny(v.name, "${"), v.name == "":
+		case redirects(v.name):
 			b.doubt(fmt.Sprintf("the variable on line %d can bring in others", v.line))
 		case key == "":
 		case rank == 0 && keys.Broker(key) != nil:
@@ -138,11 +138,18 @@ func (b *brokerFile) addVariables(variables []variable, image *image) {
 
 var (
 	clusterIDVariables = []string{"CLUSTER_ID", "KAFKA_CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}
-	// redirectingVariables make a start script read a file of someone's choice.
-	redirectingVariables = []string{"KAFKA_MOUNTED_CONF_DIR", "BASH_ENV", "COMPONENT"}
+	// redirectingVariables make a start script read a file of someone's choice, or pass on arguments.
+	redirectingVariables = []string{"KAFKA_MOUNTED_CONF_DIR", "KAFKA_CONF_DIR", "KAFKA_CONF_FILE", "KAFKA_EXTRA_FLAGS", "BASH_ENV", "COMPONENT"}
 	// defaultID matches an id that a variable gives unless it is set elsewhere.
 	defaultID = regexp.MustCompile(`^\$\{\w+:?-(\d+)\}$`)
 )
+
+// redirects reports whether a variable may stand for settings that are not in the definition.
+func redirects(name string) bool {
+	setting, inFile := strings.CutSuffix(name, "_FILE")
+	return name == "" || strings.ContainsAny(name, "${") || slices.Contains(redirectingVariables, name) ||
+		inFile && keys.Broker(variableKey(setting)) != nil
+}
 
 func (b *brokerFile) addVariable(v variable, key string) {
 	value := unexpanded(v.value)

@@ -17,7 +17,9 @@ func (y *yamlReader) readCompose(n *yaml.Node) bool {
 	}
 	var group []*container
 	for name, service := range y.fields(services) {
-		group = append(group, y.composeService(name.Value, service))
+		c := y.composeService(name.Value, service)
+		y.noteUnread(c, "include", y.get(n, "include"))
+		group = append(group, c)
 	}
 	y.addBrokers(group, likelyBroker)
 	return true
@@ -37,7 +39,7 @@ func (y *yamlReader) composeService(name string, service *yaml.Node) *container 
 			for _, item := range y.items(value) {
 				c.mounts = append(c.mounts, y.composeMount(key.Value, item))
 			}
-		case "env_file", "extends", "volumes_from", "post_start", "provider":
+		case "env_file", "extends", "volumes_from", "pre_start", "post_start", "provider":
 			y.noteUnread(c, key.Value, value)
 		}
 	}
@@ -87,7 +89,10 @@ func (y *yamlReader) readWorkload(n *yaml.Node) bool {
 		return false
 	}
 	spec := cmp.Or(y.get(n, "spec", "template", "spec"), y.get(n, "spec"))
-	prepared := len(y.items(y.get(spec, "initContainers"))) > 0
+	prepared, filled := len(y.items(y.get(spec, "initContainers"))) > 0, map[string]bool{}
+	for _, volume := range y.items(y.get(spec, "volumes")) {
+		filled[y.text(volume, "name")] = y.get(volume, "persistentVolumeClaim") == nil && y.get(volume, "emptyDir") == nil
+	}
 	var group []*container
 	for _, item := range y.items(y.get(spec, "containers")) {
 		c := &container{name: y.text(item, "name"), image: y.text(item, "image")}
@@ -96,7 +101,7 @@ func (y *yamlReader) readWorkload(n *yaml.Node) bool {
 		y.noteUnread(c, "envFrom", y.get(item, "envFrom"))
 		y.noteUnread(c, "postStart hook", y.get(item, "lifecycle", "postStart"))
 		for _, m := range y.items(y.get(item, "volumeMounts")) {
-			c.mounts = append(c.mounts, mount{target: y.text(m, "mountPath"), storage: !prepared})
+			c.mounts = append(c.mounts, mount{target: y.text(m, "mountPath"), storage: !prepared && !filled[y.text(m, "name")]})
 		}
 		group = append(group, c)
 	}

@@ -49,7 +49,12 @@ func (y *yamlReader) readCluster(n *yaml.Node) {
 	b := y.newBrokerFile(facts.FormStrimzi)
 	b.setClusterID(y.text(n, "status", "clusterId"))
 	for key, value := range y.fields(y.get(n, "spec", "kafka", "config")) {
-		b.add(key.Line, key.Value, y.text(value))
+		if b.add(key.Line, key.Value, y.text(value)); value.Kind == yaml.MappingNode {
+			b.doubt(fmt.Sprintf("line %d has further keys in the place of a value", key.Line))
+		}
+	}
+	if y.get(n, "spec", "kafka", "configs") != nil {
+		b.doubt("Strimzi has no spec.kafka.configs")
 	}
 	b.doubt(y.whyNotApplied(n))
 	if y.get(n, "spec", "kafka", "listeners") == nil && !b.setsRetentionTime() {
