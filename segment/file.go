@@ -16,7 +16,7 @@ type Access uint8
 // The ways to read. They give the same results.
 const (
 	Auto  Access = iota // a mapping, but pread for small files and where mapping fails
-	Mmap                // a mapping, or an error
+	Mmap                // a mapping or an error, for a file on the disk
 	Pread               // pread into a reused buffer
 )
 
@@ -42,6 +42,9 @@ type Options struct {
 	// OnRead, if set, is called before n bytes of the log or an index are read or, in a mapping,
 	// reached. It may block, to limit the rate; its error ends the read. Calls may be concurrent.
 	OnRead func(ctx context.Context, n int) error
+	// OnBatch, if set, is lent the cursor at each batch that [File.Summarize] counts, and must not
+	// move it. With one job, the calls are in order and each batch has one.
+	OnBatch func(*Cursor)
 }
 
 // File is an open segment. It is safe for concurrent use.
@@ -51,6 +54,8 @@ type File struct {
 	size    int64
 	options Options
 	file    *vfs.File
+	// remote is set if reads are dear, and unindexed if no index is to be looked for.
+	remote, unindexed bool
 	// uncached is nil unless the page cache is spared.
 	uncached  *vfs.Uncached
 	readAhead sync.Once
@@ -69,12 +74,19 @@ func Open(path string, options Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, _ := ParseName(path)
-	f := &File{path: path, base: base, size: file.Size(), options: options, file: file}
+	return newFile(file, options), nil
+}
+
+func newFile(file *vfs.File, options Options) *File {
+	base, _ := ParseName(file.Path())
+	f := &File{path: file.Path(), base: base, size: file.Size(), options: options, file: file, remote: file.Remote()}
+	if file.Sequential() {
+		f.options.Jobs = 1
+	}
 	if options.SparePageCache {
 		f.uncached = file.Uncached()
 	}
-	return f, nil
+	return f
 }
 
 // Path returns the path given to [Open].
@@ -142,7 +154,7 @@ func (f *File) acquire(access Access) (vfs.Mapping, error) {
 	if f.closed {
 		return nil, f.pathError(fs.ErrClosed)
 	}
-	if access == Pread || f.size == 0 || access == Auto && f.size < mapFrom {
+	if access == Pread || f.size == 0 || access == Auto && f.size < mapFrom || !f.file.OnDisk() {
 		f.views.Add(1)
 		return nil, nil
 	}

@@ -46,9 +46,11 @@ func (h *hints) open(s *slots, extension string, size int) {
 	if s.opened {
 		return
 	}
-	s.opened, s.size = true, size
+	if s.opened, s.size = true, size; h.log.unindexed {
+		return
+	}
 	if file, err := vfs.Open(h.log.options.FS, h.log.Companion(extension)); err == nil {
-		s.file, s.n = file, int(min(file.Size()/int64(size), h.log.size/minBatch+1))
+		s.file, s.n = file.Paged(), int(min(file.Size()/int64(size), h.log.size/minBatch+1))
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 // means that the log could not be read. The result has the depth that was asked for, even if a
 // small log or a doubtful index made Summarize read more.
 func (f *File) Summarize(ctx context.Context, depth facts.Depth) (facts.Scan, error) {
+	if noted := f.file.Digest(); noted != nil && noted.Scan.Depth >= depth && f.options.OnBatch == nil {
+		return f.summarizeNoted(ctx, noted.Scan, depth)
+	}
 	if depth == facts.DepthEnds {
 		return f.summarizeEnds(ctx)
 	}
@@ -57,7 +60,7 @@ func (c *Cursor) scan(depth facts.Depth) (facts.Scan, error) {
 	if h, ok := c.peek(); ok {
 		s.First, s.MinTimestamp = headerFacts(h), max(h.MaxTimestamp(), facts.NoTimestamp)
 	}
-	if depth == facts.DepthFull {
+	if depth == facts.DepthFull || depth == facts.DepthHeaders && c.file.options.OnBatch != nil {
 		if err := c.scanBatches(&s); err != nil {
 			return s, err
 		}
@@ -75,14 +78,18 @@ func (c *Cursor) scan(depth facts.Depth) (facts.Scan, error) {
 }
 
 func (c *Cursor) scanBatches(s *facts.Scan) error {
+	checks, onBatch := s.Depth == facts.DepthFull, c.file.options.OnBatch
 	for c.Next() {
+		if onBatch != nil {
+			onBatch(c)
+		}
 		b := c.batch
-		records, sound := int64(b.Count()), b.ValidCRC()
+		records, sound := int64(b.Count()), !checks || b.ValidCRC()
 		if !sound {
 			if s.BadCRCs++; s.BadCRCs == 1 {
 				s.FirstBadCRC = c.pos
 			}
-		} else if b.Wrapper() {
+		} else if checks && b.Wrapper() {
 			r := c.Records()
 			for records = 0; r.Next(); {
 				records++

@@ -130,7 +130,7 @@ func (w *walker[T]) run(ch *chunk[T]) {
 	w.turns <- struct{}{}
 	defer func() { <-w.turns }()
 	ch.err = w.file.View(w.ctx, func(c *Cursor) (err error) {
-		c.end, c.stop = ch.end, ch.end
+		c.end, c.stop, c.inChunk = ch.end, ch.end, true
 		if ch.entry != nil {
 			if _, ok := c.confirmOffset(*ch.entry); !ok && c.err == nil {
 				ch.refuted = true

@@ -31,6 +31,7 @@ type window struct {
 	pos     int64 // of data in the file
 	ahead   int
 	stop    int64 // where reading ahead stops
+	inChunk bool  // all up to stop will be read
 	held    int64 // the mapping has been touched from here on
 }
 
@@ -46,11 +47,7 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 	if len(kept) >= need {
 		return kept, nil
 	}
-	if w.pos <= pos && pos <= end+shortSkip {
-		w.ahead = min(max(2*w.ahead, minAhead), maxAhead)
-	} else {
-		w.ahead = minAhead
-	}
+	w.readAheadAt(pos, end)
 	n := need + int(max(0, min(int64(w.ahead), w.stop-pos-int64(need))))
 	if w.data == nil || pos < w.held || pos > w.held+heldBytes {
 		w.release()

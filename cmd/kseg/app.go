@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/timestamp"
 	"github.com/kseg/kseg/segment/facts"
@@ -40,6 +42,8 @@ type app struct {
 	options         inspect.Options
 	// args repeats the paths and the flags that settle verdicts, for hints.
 	args string
+	// sources are the archives that were loaded.
+	sources []fs.FS
 }
 
 func newApp(stdout, stderr *os.File) *app {
@@ -83,7 +87,7 @@ func tuneForListing() (restore func()) {
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
 	if len(paths) > fleetSize {
 		debug.SetGCPercent(fleetGCPercent)
-	} else if !a.deep {
+	} else if !a.deep && !slices.ContainsFunc(paths, source.MayBePacked) {
 		defer tuneForListing()()
 	}
 	load := a.load
@@ -94,6 +98,7 @@ func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail)
 	if err != nil {
 		return nil, a.options, err
 	}
+	a.sources = source.OfSnapshot(snap)
 	options, err := a.optionsFor(snap)
 	return snap, options, err
 }

@@ -12,7 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // The exit codes.
@@ -54,6 +56,9 @@ func run(ctx context.Context, args []string, a *app) int {
 	status, silent := errors.AsType[exitStatus](err)
 	if flushErr := a.stdout.Flush(); flushErr != nil && (err == nil || silent) {
 		err, silent = fmt.Errorf("the output is incomplete: %w", flushErr), false
+	}
+	if source.Missed(a.sources...) {
+		fmt.Fprintln(a.stderr, "kseg: a part of this answer is missing, because it needs a second pass over the stream.", vfs.SaveTheStream)
 	}
 	_, misused := errors.AsType[usageError](err)
 	switch {

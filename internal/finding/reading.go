@@ -1,6 +1,8 @@
 package finding
 
-import "github.com/kseg/kseg/segment/facts"
+import (
+	"github.com/kseg/kseg/segment/facts"
+)
 
 var reading = Area{100, "What was not read"}
 
@@ -21,8 +23,14 @@ var (
 	_ = reading.declare(NotDecoded, facts.Warning,
 		"A batch decompresses to more than kseg's limit, so its records were not read.",
 		"kseg verify lists every such batch.")
+	ArchiveDamaged = reading.declare("archive-damaged", facts.Error,
+		"An archive is cut off or damaged. Any of its partitions may lack files, so none gets a verdict.",
+		"Copy it again, and check that tar ends without an error.")
+	ArchiveLink = reading.declare("archive-link", facts.Warning,
+		"An archive holds a symbolic or hard link, which kseg does not follow.",
+		"Make the archive with tar --dereference --hard-dereference.")
 	NeedsData = reading.declare("needs-data", facts.Warning,
-		"A scan file does not hold what this command needs.",
+		"A scan file, or one pass over a tar stream, does not hold what this command needs.",
 		"Run kseg scan --deep, or this command, where the data is.")
 	MetadataIncomplete = reading.declare("metadata-incomplete", facts.Warning,
 		"Part of the KRaft metadata log is missing, so a topic may have settings that kseg does not see.",

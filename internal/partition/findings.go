@@ -193,8 +193,13 @@ func Unreadable(path string, err error) facts.Finding {
 		Message: "cannot be read: " + vfs.Cause(err).Error(),
 		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
 	}
-	if errors.Is(err, fs.ErrPermission) {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
 		f.Remedy = "Run kseg as the broker's user, or as root."
+	case errors.Is(err, vfs.ErrNotReached):
+		f.Remedy = "Copy the archive again."
+	case errors.Is(err, vfs.ErrOnePass):
+		f.Remedy = vfs.SaveTheStream
 	}
 	return f
 }

@@ -221,37 +221,51 @@ func (g *GapFinder) showsCompaction(ctx context.Context, i int) bool {
 
 // beforeLastBatch checks the batch that gives the log's end, when nothing else confirms that end.
 // It notes a CRC that fails, and returns the offsets that the batch skips: no CRC covers its own.
-func (g *GapFinder) beforeLastBatch(ctx context.Context, s *facts.Segment, recorded []int64) (gap *facts.Gap) {
-	options := g.Options
-	options.Access = segment.Pread
-	_ = ViewSegment(ctx, g.Partition, s.BaseOffset, options, func(c *segment.Cursor) error { // the scan has met any failure
-		if !c.SeekOffset(s.Scan.NextOffset-1) || !c.Next() {
-			return nil
-		}
-		b, position := c.Batch(), c.Position()
-		first := b.BaseOffset()
-		if !b.ValidCRC() && s.Scan.Tail != facts.TailZeros { // in preallocated space it is being written
-			s.Scan.BadCRCs, s.Scan.FirstBadCRC = 1, position
-			return nil
-		}
-		if b.Wrapper() || first == s.BaseOffset || c.SeekOffset(first-1) && c.Position() < position {
-			return nil
-		}
-		due := s.BaseOffset
-		for c.SeekPosition(0); c.Next() && c.Position() < position; {
-			due = c.Batch().LastOffset() + 1
-			g.thinned = g.thinned || c.Position() == 0 && c.Batch().BaseOffset() > s.BaseOffset && !c.Batch().Wrapper()
-		}
-		if missing := Span(due, first); missing != nil {
-			gap = &facts.Gap{Kind: facts.GapBeforeLastBatch, Offsets: *missing, Segment: s.BaseOffset, Position: position}
-			if slices.Contains(recorded, s.Scan.NextOffset-(first-due)) && !slices.Contains(recorded, s.Scan.NextOffset) {
-				gap.Trace = facts.TraceLogEnd
-			}
-		}
+func (g *GapFinder) beforeLastBatch(ctx context.Context, s *facts.Segment, recorded []int64) *facts.Gap {
+	last := g.lastBatch(ctx, s)
+	if last.BadCRC && s.Scan.Tail != facts.TailZeros { // in preallocated space it is being written
+		s.Scan.BadCRCs, s.Scan.FirstBadCRC = 1, last.Position
 		return nil
-	})
-	if gap != nil && gap.Trace == "" && (g.thinned || len(g.Partition.Segments) > 1 && g.showsCompaction(ctx, 0)) {
+	}
+	missing := Span(last.Expected, last.BaseOffset)
+	if last.Wrapper || missing == nil {
+		return nil
+	}
+	if first := s.Scan.First; last.Position > 0 && first.BaseOffset > s.BaseOffset && first.Magic == 2 {
+		g.thinned = true
+	}
+	gap := &facts.Gap{Kind: facts.GapBeforeLastBatch, Offsets: *missing, Segment: s.BaseOffset, Position: last.Position}
+	end := s.Scan.NextOffset
+	if slices.Contains(recorded, end-(last.BaseOffset-last.Expected)) && !slices.Contains(recorded, end) {
+		gap.Trace = facts.TraceLogEnd
+	} else if g.thinned || len(g.Partition.Segments) > 1 && g.showsCompaction(ctx, 0) {
 		return nil
 	}
 	return gap
+}
+
+// lastBatch returns the zero value if the batch cannot be read: the scan has met that failure.
+func (g *GapFinder) lastBatch(ctx context.Context, s *facts.Segment) (last vfs.LastBatch) {
+	p, options := g.Partition, g.Options
+	if noted := vfs.DigestOf(p.FS, p.File(s.BaseOffset, ".log")); noted != nil && noted.Scan.ValidBytes == s.Scan.ValidBytes {
+		return noted.Last
+	}
+	options.Access = segment.Pread
+	_ = ViewSegment(ctx, p, s.BaseOffset, options, func(c *segment.Cursor) error {
+		if !c.SeekOffset(s.Scan.NextOffset-1) || !c.Next() {
+			return nil
+		}
+		b := c.Batch()
+		first := b.BaseOffset()
+		last = vfs.LastBatch{Position: c.Position(), BaseOffset: first, Expected: first, BadCRC: !b.ValidCRC(), Wrapper: b.Wrapper()}
+		if last.BadCRC || last.Wrapper || first == s.BaseOffset || c.SeekOffset(first-1) && c.Position() < last.Position {
+			return nil
+		}
+		last.Expected = s.BaseOffset
+		for c.SeekPosition(0); c.Next() && c.Position() < last.Position; {
+			last.Expected = c.Batch().LastOffset() + 1
+		}
+		return nil
+	})
+	return last
 }

@@ -2,6 +2,7 @@ package partition
 
 import (
 	"cmp"
+	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,9 @@ func (f File) Current() bool { return f.Canonical && f.Suffix == statefile.NoSuf
 // List lists p's directory as it is now.
 func List(p *facts.Partition) (*Listing, error) {
 	entries, err := vfs.ReadDir(p.FS, p.Path)
+	if err == nil && vfs.CutShort(p.FS, p.Path) {
+		err = &fs.PathError{Op: "list", Path: p.Path, Err: vfs.ErrNotReached}
+	}
 	return NewListing(entries), err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -52,6 +53,11 @@ func Open(ctx context.Context, paths []string, load inspect.LoadOptions, apply b
 }
 
 func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOptions) error {
+	for _, path := range paths {
+		if source.IsArchive(load.FS, path) {
+			return notOnDisk(path)
+		}
+	}
 	if !s.apply {
 		return s.load(ctx, paths, load)
 	}

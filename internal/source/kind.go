@@ -13,6 +13,7 @@ import (
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/internal/vfs/archive"
 	"github.com/kseg/kseg/record"
 )
 
@@ -109,6 +110,9 @@ func OfName(name string) Kind {
 // Of tells what a path that the user gave is. Any directory is a Folder here. A file that is not
 // named like one of Kafka's is told by how it starts.
 func Of(fsys fs.FS, path string) (Kind, error) {
+	if m, ok := fsys.(*vfs.Mounts); ok && m.Streams[path] != nil {
+		return Scan, nil
+	}
 	if isStream(path) && vfs.Tree(fsys, path) == nil {
 		return Stream, nil
 	}
@@ -134,6 +138,8 @@ func Of(fsys fs.FS, path string) (Kind, error) {
 	switch {
 	case scanfile.Is(head[:n]):
 		return Scan, nil
+	case archive.Is(file):
+		return Archive, nil
 	case startsWithBatch(file, head[:n]):
 		return Batches, nil
 	}

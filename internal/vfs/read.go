@@ -39,6 +39,9 @@ func ReadGiven(fsys fs.FS, path string, limit int64) ([]byte, error) {
 // OpenGiven opens a file that the user named, to be read once from its start. On the disk it may
 // also be a pipe, or "-" for standard input.
 func OpenGiven(fsys fs.FS, path string) (io.ReadCloser, error) {
+	if m, ok := fsys.(*Mounts); ok && m.Streams[path] != nil {
+		return io.NopCloser(m.Streams[path]), nil
+	}
 	switch {
 	case Tree(fsys, path) != nil:
 		return Open(fsys, path)

@@ -7,6 +7,7 @@ package vfs
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,6 +42,8 @@ type Mounts struct {
 	Base fs.FS
 	// Trees are keyed by clean paths.
 	Trees map[string]fs.FS
+	// Streams have been opened to see how they start, and [OpenGiven] takes them from here.
+	Streams map[string]io.Reader
 }
 
 // Open implements [fs.FS].

@@ -8,6 +8,7 @@ import (
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/compaction"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -117,6 +118,9 @@ type OpenTransaction struct {
 // a snapshot of [facts.DetailSurvey]. Unless that is a saved one, it reads the batch headers after
 // each partition's newest producer snapshot, to find the open transactions.
 func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOptions) (*CompactionReport, error) {
+	if err := source.NeedRecords(source.OfSnapshot(snap)...); err != nil && options.Simulate {
+		return nil, err
+	}
 	if options.Simulate && snap.Saved {
 		return nil, errors.New("a simulation reads the records, which a scan file does not hold")
 	}

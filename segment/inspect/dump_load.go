@@ -34,6 +34,12 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	if err != nil {
 		return nil, err
 	}
+	if options.FS, err = options.open(ctx, paths, selects); err != nil {
+		return nil, err
+	}
+	if err := source.NeedRecords(options.FS); err != nil {
+		return nil, err
+	}
 	s := &Sources{Snapshot: &facts.Snapshot{Paths: paths, TakenAt: time.Now().UnixMilli(), Detail: options.Detail}, read: options.Read}
 	var logs []string
 	seen := map[string]bool{}
@@ -104,7 +110,8 @@ func (s *Sources) gaps(needsOffsets bool) []facts.Finding {
 		name := filepath.Base(f.Path)
 		offsets := name == statefile.HighWatermarkFile || name == statefile.LogStartFile
 		unreadable := f.Code == "unreadable" && (f.Topic == "" && !offsets || incomplete[f.Path] || incomplete[filepath.Dir(f.Path)])
-		if f.Code == finding.NotRead || unreadable || offsets && needsOffsets {
+		if f.Code == finding.NotRead || f.Code == finding.ArchiveDamaged || f.Code == finding.ArchiveLink ||
+			unreadable || offsets && needsOffsets {
 			gaps = append(gaps, f)
 		}
 	}

@@ -47,11 +47,15 @@ type LoadOptions struct {
 }
 
 // Load reads the facts below paths. A path is a folder with log directories at any depth, a log
-// directory, a partition, one of its files, or a scan file; "-" is a scan on standard input.
+// directory, a partition, one of its files, a scan file, or a .tar, .tar.gz, .tar.zst or .zip
+// archive, within which it may go on as in a folder. "-" is a tar or a scan on standard input.
 // Damage is no error: it is among the findings.
 func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snapshot, error) {
 	selects, err := options.selection()
 	if err != nil {
+		return nil, err
+	}
+	if options.FS, err = options.open(ctx, paths, selects); err != nil {
 		return nil, err
 	}
 	configs, err := options.readConfigs()
@@ -64,7 +68,7 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	}
 	var scans, disks []string
 	for _, given := range paths {
-		if kind, _ := source.Of(options.FS, given); kind == source.Scan || kind == source.Stream {
+		if kind, _ := source.Of(options.FS, given); kind == source.Scan {
 			scans = append(scans, given)
 		} else {
 			disks = append(disks, given)
@@ -88,6 +92,14 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
 	}
 	return snap, nil
+}
+
+// open returns the source in which the archives among the paths are folders.
+func (o LoadOptions) open(ctx context.Context, paths []string, selects func(string, int32) bool) (fs.FS, error) {
+	return source.Open(ctx, o.FS, paths, source.Options{
+		Files: slices.Concat(o.ConfigFiles, o.GroupsFiles), Select: selects,
+		Deep: o.Detail >= facts.DetailDeep, AllOffsets: o.AllOffsets, Segment: o.Read.SegmentOptions(),
+	})
 }
 
 func readDisks(ctx context.Context, paths []string, options LoadOptions, selects func(string, int32) bool) (*facts.Snapshot, error) {

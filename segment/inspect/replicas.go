@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/kseg/kseg/internal/analysis/replica"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -124,6 +125,9 @@ type Durability struct {
 // leader epochs and, unless the facts come from scan files, by their records. Segment boundaries,
 // the progress of retention and compaction are no differences.
 func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions) (*ReplicasReport, error) {
+	if err := source.NeedRecords(source.OfSnapshot(snap)...); err != nil && len(snap.Brokers) > 1 {
+		return nil, err
+	}
 	m, err := options.model(snap, facts.DetailSurvey)
 	if err != nil {
 		return nil, err

@@ -76,6 +76,10 @@ func (j *partitionJob) readOldest(ctx context.Context) {
 		j.p.Oldest = s.Scan.First
 		return
 	}
+	if noted := vfs.DigestOf(j.fsys, j.p.File(s.BaseOffset, ".log")); noted != nil && noted.Scan.First != nil {
+		j.p.Oldest = noted.Scan.First
+		return
+	}
 	err := j.view(ctx, s, func(c *segment.Cursor) error {
 		if c.Next() {
 			batch := c.Batch()

@@ -73,7 +73,8 @@ func (f *finder) targetsOf(paths []string) ([]*target, error) {
 	}
 	return slices.DeleteFunc(targets, func(t *target) bool {
 		for below, above := t.resolved, filepath.Dir(t.resolved); above != below; below, above = above, filepath.Dir(above) {
-			if known[above] != nil && known[above].only == nil {
+			outer := known[above] // a search does not enter the archives that it meets
+			if outer != nil && outer.only == nil && source.IsArchive(f.FS, outer.path) == source.IsArchive(f.FS, t.path) {
 				return true
 			}
 		}
@@ -114,7 +115,7 @@ func openError(path string, err error) error {
 
 // noData explains a search that found nothing by its most telling sign.
 func (f *finder) noData(paths []string) error {
-	signs := slices.Concat(f.hints, f.findings, f.skipped)
+	signs := slices.Concat(source.Findings(f.FS), f.hints, f.findings, f.skipped)
 	if len(signs) == 0 {
 		return fmt.Errorf("%w: no path was given", ErrNoData)
 	}

@@ -15,13 +15,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 // Options say what [Load] reads, and how. The zero value reads what a verdict needs, on all cores.
 type Options struct {
-	// FS, if set, has the paths in searchDir of the disk. It is also used as Segment.FS.
+	// FS, if set, has the paths in place of the disk. It is also used as Segment.FS.
 	FS     fs.FS
 	Detail facts.Detail
 	// Select, if set, chooses the partitions.
@@ -40,8 +41,8 @@ type Options struct {
 const maxDefaultJobs = 32
 
 // Load reads the facts below paths. A path may be a folder with log directories at any depth, a
-// log directory, a partition or one of its files. Load fails if a path cannot be opened, or with
-// [ErrNoData] if none of them holds Kafka's files.
+// log directory, a partition or one of its files, or a tar or zip archive of such. Load fails if a
+// path cannot be opened, or with [ErrNoData] if none of them holds Kafka's files.
 func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot, error) {
 	listers := options.Segment.Jobs
 	if listers <= 0 {
@@ -50,15 +51,23 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 	if options.FS == nil {
 		options.FS = options.Segment.FS
 	}
-	options.Segment.FS = options.FS
-	l := &loader{Options: options, reporter: reporter{fsys: options.FS}, takenAt: time.Now().UnixMilli()}
+	fsys, err := source.Open(ctx, options.FS, paths, source.Options{
+		Select: options.Select, Deep: options.Detail >= facts.DetailDeep, Segment: options.Segment,
+	})
+	if err != nil {
+		return nil, err
+	}
+	options.FS, options.Segment.FS = fsys, fsys
+	l := &loader{Options: options, reporter: reporter{fsys: fsys, findings: source.Findings(fsys)}, takenAt: time.Now().UnixMilli()}
 	found := newFinder(l)
 	if err := found.searchAll(ctx, paths); err != nil {
 		return nil, err
 	}
 	var jobs []*partitionJob
 	for _, s := range found.logDirs {
-		jobs = append(jobs, l.readLogDir(s)...)
+		own := l.readLogDir(s)
+		l.allowForLoss(s, own)
+		jobs = append(jobs, own...)
 	}
 	for _, s := range found.logDirs {
 		l.Segment.SparePageCache = l.Segment.SparePageCache || s.dir.Locked && l.Detail >= facts.DetailDeep

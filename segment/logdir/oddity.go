@@ -3,7 +3,9 @@ package logdir
 import (
 	"context"
 
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/timestamp"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -51,28 +53,24 @@ func extremesOf(s *facts.Segment) (highest, lowest int64, known bool) {
 
 // locate notes the first record of a segment that has a timestamp of the given kind.
 func (j *partitionJob) locate(ctx context.Context, s *facts.Segment, kind timestamp.Kind, after, before int64) {
+	if noted := vfs.DigestOf(j.fsys, j.p.File(s.BaseOffset, ".log")); noted != nil {
+		for _, batch := range noted.Odd {
+			if timestamp.Of(batch.MaxTimestamp, after, before) == kind {
+				j.p.Oddities = append(j.p.Oddities, batch.Record)
+				return
+			}
+		}
+	}
 	// A failure only leaves the record unnamed: the summary has reported any damage.
 	_ = j.view(ctx, s, func(c *segment.Cursor) error {
 		if kind.Ahead() && !c.SeekTime(before+timestamp.Skew+1) {
 			return nil
 		}
 		for c.Next() {
-			batch := c.Batch()
-			if timestamp.Of(batch.MaxTimestamp(), after, before) != kind {
-				continue
+			if timestamp.Of(c.Batch().MaxTimestamp(), after, before) == kind {
+				j.p.Oddities = append(j.p.Oddities, source.FirstOdd(c, s.BaseOffset, after, before))
+				break
 			}
-			odd := facts.Oddity{
-				Segment: s.BaseOffset, Position: c.Position(), ProducerID: batch.ProducerID(),
-				Offset: batch.BaseOffset(), Timestamp: batch.MaxTimestamp(),
-			}
-			for records := c.Records(); records.Next(); {
-				if r := records.Record(); timestamp.Of(r.Timestamp, after, before) == kind {
-					odd.Offset, odd.Timestamp = r.Offset, r.Timestamp
-					break
-				}
-			}
-			j.p.Oddities = append(j.p.Oddities, odd)
-			break
 		}
 		return nil
 	})

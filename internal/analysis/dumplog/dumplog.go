@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment"
 )
@@ -63,6 +64,11 @@ func Defaults() Options { return Options{MaxBytes: unlimited, MaxMessageSize: 5 
 
 // Dump prints each of the files. The first that cannot be dumped ends the call.
 func Dump(ctx context.Context, options Options, stdout, stderr io.Writer) error {
+	fsys, err := source.Open(ctx, options.Segment.FS, nil, source.Options{Files: splitFiles(options.Files)})
+	if err != nil {
+		return err
+	}
+	options.Segment.FS = fsys
 	d := dumper{Options: options, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr}
 	for _, path := range splitFiles(options.Files) {
 		if err := cmp.Or(ctx.Err(), d.dumpFile(ctx, path), d.out.Flush()); err != nil {

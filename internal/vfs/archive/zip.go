@@ -1,0 +1,93 @@
+package archive
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zstd"
+)
+
+// checkedBytes is the size up to which a file that is stored as it is has its checksum checked.
+// The larger ones are mostly logs, which have their own.
+const checkedBytes = 1 << 20
+
+// readZip goes on behind a damaged file, and returns the first such damage.
+func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (damage error) {
+	z, err := zip.NewReader(t.file, t.file.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return fmt.Errorf("the table at the end of the zip is cut off or damaged (%w)", err)
+	}
+	z.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, 32<<10)) })
+	z.RegisterDecompressor(zstd.ZipMethodWinZip, func(r io.Reader) io.ReadCloser { return newZstd(r, 1).IOReadCloser() })
+	var packed uint64
+	for _, f := range z.File {
+		const encrypted = 1
+		if packed += f.CompressedSize64; max(packed, f.CompressedSize64) > uint64(t.file.Size()) {
+			return refusal("its files overlap, or claim more bytes than it has")
+		} else if f.Flags&encrypted != 0 {
+			return refusal("%q is encrypted", f.Name)
+		}
+		e := zipEntry(f)
+		path, err := t.add(strings.ReplaceAll(f.Name, `\`, "/"), e)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if e.mode != 0 {
+			continue
+		}
+		if err := t.readZipped(f, path, e, scratch, visitor); err != nil {
+			e.lost, e.kept, e.Digest = e.stored, nil, nil
+			damage = cmp.Or(damage, fmt.Errorf("it is damaged in %q (%w)", f.Name, err))
+		}
+	}
+	return damage
+}
+
+func zipEntry(f *zip.File) *Entry {
+	at := f.Modified
+	if at.Location() == time.UTC { // the zip has no zone, and unzip takes this machine's
+		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local) //nolint:gosmopolitan // as said
+	}
+	e := &Entry{modTime: at.UnixMilli(), mode: f.Mode().Type()}
+	switch {
+	case strings.HasSuffix(f.Name, `\`):
+		e.mode = fs.ModeDir
+	case e.mode == 0:
+		e.size, e.stored = int64(f.UncompressedSize64), int64(f.UncompressedSize64)
+	case e.mode != fs.ModeDir && e.mode != fs.ModeSymlink:
+		e.mode = fs.ModeIrregular
+	}
+	return e
+}
+
+func (t *Tree) readZipped(f *zip.File, path string, e *Entry, scratch []byte, visitor Visitor) error {
+	r, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if f.Method == zip.Store {
+		if e.start, err = f.DataOffset(); err != nil || f.CompressedSize64 != f.UncompressedSize64 || e.start+e.size > t.file.Size() {
+			return cmp.Or(err, zip.ErrFormat)
+		}
+		if e.size > checkedBytes {
+			return nil
+		}
+	} else {
+		e.stream = &stream{entries: []*Entry{e}, open: func(int64) (io.Reader, error) { return f.Open() }}
+		if err := t.pass(path, e, r, scratch, visitor); err != nil {
+			return err
+		}
+	}
+	_, err = io.Copy(io.Discard, r) // the checksum is compared at the end
+	return err
+}
