@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/record"
 )
 
@@ -75,7 +76,7 @@ func drawBatch(t *rapid.T) (b logtest.Batch, want []plain) {
 
 func TestRecordsComeBackAsWritten(t *testing.T) {
 	var r record.Reader
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		b, want := drawBatch(t)
 		var got []plain
 		for data := b.Bytes(); len(data) > 0; {

@@ -17,6 +17,7 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
@@ -154,7 +155,7 @@ func drawSegmentOptions(t *rapid.T) segment.Options {
 
 func TestViewsOfRandomLogs(t *testing.T) {
 	partition.ShrinkSteps(t)
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, 60, func(rt *rapid.T) {
 		h := drawLog(rt)
 		p := partitionsIn(rt, writeLog(rt, t.TempDir(), h.partition))["t-0"]
 		for _, view := range []partition.View{partition.Disk, partition.Uncommitted, partition.Committed} {
@@ -168,7 +169,7 @@ func TestViewsOfRandomLogs(t *testing.T) {
 
 func TestDamageNeverDependsOnJobsNorShowsAbortedRecords(t *testing.T) {
 	partition.ShrinkSteps(t)
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, 60, func(rt *rapid.T) {
 		h := drawLog(rt)
 		path := writeLog(rt, t.TempDir(), h.partition)
 		p := partitionsIn(rt, path)["t-0"]

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"flag"
 	"math"
 	"slices"
 	"strings"
@@ -11,18 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 	"github.com/kseg/kseg/segment/retention"
 )
-
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
-	rapid.Check(t, property)
-}
 
 func TestPageHoldsOddNamesOnlyAsText(t *testing.T) {
 	page := rendered(t, HTML, twinBrokers(t))
@@ -85,7 +78,7 @@ func TestMarksCoverEverySegmentWithinTheirBound(t *testing.T) {
 		{Verdict: retention.Keep, Reason: retention.FutureTimestamp}, {Verdict: retention.Keep, Reason: retention.WithinLimits},
 	})
 	dates := rapid.Ptr(rapid.OneOf(rapid.Int64(), rapid.Int64Range(pageTime-text.Year, pageTime)), true)
-	checkSeeded(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		p := inspect.PartitionRetention{Blocker: &inspect.Blocker{BaseOffset: -1}, Segments: []inspect.SegmentVerdict{}}
 		for range rapid.IntRange(0, 80).Draw(t, "runs") {
 			s := fates.Draw(t, "fate")
@@ -113,7 +106,7 @@ func TestMarksCoverEverySegmentWithinTheirBound(t *testing.T) {
 
 func TestTreemapAreasFollowTheSizes(t *testing.T) {
 	const slack = 1e-9
-	checkSeeded(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		sizes := rapid.SliceOfN(rapid.Int64Range(1, 1<<50), 1, topicTiles).Draw(t, "sizes")
 		boxes := squarify(sizes, treemapAspect)
 		require.Len(t, boxes, len(sizes))

@@ -2,23 +2,15 @@ package retention_test
 
 import (
 	"encoding/json"
-	"flag"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
-
-func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "1000") != nil {
-		os.Exit(2)
-	}
-	os.Exit(m.Run())
-}
 
 func drawScene(t *rapid.T) *scene {
 	n := func(name string, low, high int64) int64 { return rapid.Int64Range(low, high).Draw(t, name) }
@@ -32,7 +24,7 @@ func drawScene(t *rapid.T) *scene {
 }
 
 func TestOnlyAPrefixGoesAndTimeNeverBringsItBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		s := drawScene(t)
 		result := s.plan()
 		for i, d := range result.Segments {
@@ -45,7 +37,7 @@ func TestOnlyAPrefixGoesAndTimeNeverBringsItBack(t *testing.T) {
 }
 
 func TestDeletableAtIsTheFirstInstant(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		s := drawScene(t)
 		watermark(400)(s)
 		for i, d := range s.plan().Segments {
@@ -58,7 +50,7 @@ func TestDeletableAtIsTheFirstInstant(t *testing.T) {
 }
 
 func TestLostEvidenceNeverChangesAVerdictThatIsGiven(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		s := drawScene(t)
 		truth := s.plan()
 		if i := rapid.IntRange(-1, 3).Draw(t, "lost"); i < 0 {
@@ -76,7 +68,7 @@ func TestLostEvidenceNeverChangesAVerdictThatIsGiven(t *testing.T) {
 }
 
 func TestZeroPolicyDeletesNothingAboveTheStart(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		s := drawScene(t)
 		start(0)(s)
 		require.Zero(t, retention.Plan(&s.p, retention.Policy{}, s.now).Deleted)
@@ -84,7 +76,7 @@ func TestZeroPolicyDeletesNothingAboveTheStart(t *testing.T) {
 }
 
 func TestSerialisedFactsGiveTheSameVerdicts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		s := drawScene(t)
 		saved, err := json.Marshal(s.p)
 		require.NoError(t, err)

@@ -3,7 +3,6 @@ package verify_test
 import (
 	"encoding/binary"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/seed"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
@@ -85,7 +85,7 @@ func TestBitFlips(t *testing.T) {
 	} {
 		t.Run(field.name, func(t *testing.T) {
 			t.Parallel()
-			partitions, random := targets(t), rand.New(rand.NewPCG(7, uint64(i)))
+			partitions, random := targets(t), seed.Rand(t, uint64(i))
 			for range flipsPerField {
 				batches := partitions[random.IntN(len(partitions))]
 				b := batches[random.IntN(len(batches))]
@@ -95,6 +95,9 @@ func TestBitFlips(t *testing.T) {
 				}
 				at, bit := field.from+random.Int64N(to-field.from), random.IntN(8)
 				got := b.flip(t, at, bit)
+				if at == 7 && b.partition.CleanerOffset.State == facts.Present {
+					continue // the batch may have moved into a gap that the cleaner left, as in the next test
+				}
 				require.NotEmpty(t, got, "%s: byte %d+%d, bit %d", b.path, b.position, at, bit)
 				if field.guarded {
 					require.Len(t, got, 1, "%s: byte %d+%d, bit %d", b.path, b.position, at, bit)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -157,7 +158,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestSharesCoverEveryKeyOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		keys := rapid.SliceOfN(rapid.Uint16Max(500), 0, 400).Draw(t, "keys")
 		table, want, got := newTable(rapid.Int64Range(1, 4000).Draw(t, "bytes")), map[digest]int64{}, map[digest]int64{}
 		found := 0

@@ -1,22 +1,14 @@
 package replica
 
 import (
-	"flag"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
+	"github.com/kseg/kseg/internal/testutil/property"
 	"github.com/kseg/kseg/segment/facts"
 )
-
-func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "500") != nil {
-		os.Exit(2)
-	}
-	os.Exit(m.Run())
-}
 
 // historyOf takes epochs and their first offsets by turns.
 func historyOf(end int64, entries ...int64) epochCache {
@@ -73,7 +65,7 @@ func TestFollowerKeepsTheCommonPrefix(t *testing.T) {
 		}
 		return loaded(epochs, int64(len(log)))
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 500, func(t *rapid.T) {
 		logs := [][]int32{{0}, {0}, {0}}
 		for epoch := range int32(rapid.IntRange(1, 12).Draw(t, "elections")) {
 			leader := rapid.IntRange(0, 2).Draw(t, "leader")
