@@ -22,7 +22,7 @@ const layers = `
 	format/zookeeper
 
 	segment/retention segment
-	partition txn
+	partition
 	source
 	segment/logdir
 

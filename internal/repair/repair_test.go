@@ -19,7 +19,7 @@ import (
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
-	"github.com/kseg/kseg/internal/testutil/logtest/mishap"
+	"github.com/kseg/kseg/internal/testutil/logtest/damagecase"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -33,7 +33,7 @@ var damaged = map[string][2]int64{
 }
 
 func TestRepairOfEveryMishap(t *testing.T) {
-	for _, row := range mishap.Rows() {
+	for _, row := range damagecase.Rows() {
 		t.Run(row.Name, func(t *testing.T) {
 			t.Parallel()
 			dir, out := write(t, row.Partition(time.Now().UnixMilli())), filepath.Join(t.TempDir(), "it's out")
@@ -89,7 +89,7 @@ func checkSalvage(t *testing.T, r *repair.Report, partition string, lost [2]int6
 	require.NoError(t, err)
 	assert.Equal(t, original, kept)
 
-	assert.Equal(t, slices.Concat(span(0, lost[0]), span(lost[1], mishap.End)), readable(t, partition))
+	assert.Equal(t, slices.Concat(span(0, lost[0]), span(lost[1], damagecase.End)), readable(t, partition))
 	result := predicted(t, filepath.Dir(partition))
 	assert.Equal(t, new(true), result.SecondStart.Starts)
 	assert.Empty(t, result.Partitions[0].Segments, "no damage and no wrong index is left")

@@ -6,8 +6,8 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// log is a partition as a broker holds it in memory while retention runs.
-type log struct {
+// localLog is a partition as a broker holds it in memory while retention runs.
+type localLog struct {
 	p      *facts.Partition
 	policy Policy
 	now    int64
@@ -28,11 +28,11 @@ type deletion struct {
 	reason Reason
 }
 
-func newLog(p *facts.Partition, policy Policy, now int64, hopeful bool) *log {
+func newLocalLog(p *facts.Partition, policy Policy, now int64, hopeful bool) *localLog {
 	if hopeful && p.HighWatermark.State == facts.Unreadable {
 		policy.AtLogEnd = true
 	}
-	l := &log{p: p, policy: policy, now: now, hopeful: hopeful, offsets: OffsetsOf(p, policy)}
+	l := &localLog{p: p, policy: policy, now: now, hopeful: hopeful, offsets: OffsetsOf(p, policy)}
 	l.ms, l.bytes = policy.Limits()
 	for i := range p.Segments {
 		l.total += l.size(i)
@@ -41,7 +41,7 @@ func newLog(p *facts.Partition, policy Policy, now int64, hopeful bool) *log {
 }
 
 // settle repeats the broker's pass until it changes nothing.
-func (l *log) settle() {
+func (l *localLog) settle() {
 	if l.wipedAtStart() {
 		l.deleted, l.rolled = len(l.p.Segments), true
 		l.deletions = []deletion{{l.deleted, ByStartOffset}}
@@ -61,12 +61,12 @@ func (l *log) settle() {
 
 // wipedAtStart reports whether the checkpointed start lies past the log's end, on which a
 // starting broker drops every segment, whatever the policy.
-func (l *log) wipedAtStart() bool {
+func (l *localLog) wipedAtStart() bool {
 	return checkpointed(l.p.LogStart) > l.offsets.LogEnd && (l.offsets.EndKnown || l.hopeful)
 }
 
 // pass is one call of UnifiedLog.deleteOldSegments.
-func (l *log) pass() {
+func (l *localLog) pass() {
 	v := l.policy.Version
 	order := [...]Reason{ByStartOffset, BySize, ByTime}
 	if !v.AtLeast(3, 0) {
@@ -83,7 +83,7 @@ func (l *log) pass() {
 }
 
 // walk deletes from the oldest segment on, and stops at the first that must stay.
-func (l *log) walk(rule Reason) {
+func (l *localLog) walk(rule Reason) {
 	for i := l.deleted; i < len(l.p.Segments); i++ {
 		if !l.replicated(i) || !l.breaches(rule, i, l.total) || l.emptyActive(i) {
 			return
@@ -101,7 +101,7 @@ func (l *log) walk(rule Reason) {
 }
 
 // breaches applies one rule's own test to the i-th segment, as the oldest of total bytes.
-func (l *log) breaches(rule Reason, i int, total int64) bool {
+func (l *localLog) breaches(rule Reason, i int, total int64) bool {
 	switch rule {
 	case BySize:
 		return l.bytes.set && total-l.size(i) >= l.bytes.value
@@ -113,13 +113,13 @@ func (l *log) breaches(rule Reason, i int, total int64) bool {
 	}
 }
 
-func (l *log) belowStart(i int) bool { return !l.active(i) && l.end(i) <= l.offsets.LogStart }
+func (l *localLog) belowStart(i int) bool { return !l.active(i) && l.end(i) <= l.offsets.LogStart }
 
-func (l *log) replicated(i int) bool {
+func (l *localLog) replicated(i int) bool {
 	return l.offsets.HighWatermark >= l.end(i) || !l.policy.Version.AtLeast(0, 11, 0, 1)
 }
 
-func (l *log) uploaded(i int) bool {
+func (l *localLog) uploaded(i int) bool {
 	tiering := l.policy.Tiering
 	switch {
 	case !l.policy.uploads(), l.belowStart(i) && l.policy.Version.AtLeast(3, 7):
@@ -130,14 +130,14 @@ func (l *log) uploaded(i int) bool {
 	return l.end(i) > 0 && l.end(i)-1 <= *tiering.Uploaded
 }
 
-func (l *log) active(i int) bool { return i == len(l.p.Segments)-1 && !l.rolled }
+func (l *localLog) active(i int) bool { return i == len(l.p.Segments)-1 && !l.rolled }
 
-func (l *log) emptyActive(i int) bool { return l.active(i) && l.size(i) == 0 }
+func (l *localLog) emptyActive(i int) bool { return l.active(i) && l.size(i) == 0 }
 
-func (l *log) size(i int) int64 { return countedBytes(l.p, i, l.policy.Version) }
+func (l *localLog) size(i int) int64 { return countedBytes(l.p, i, l.policy.Version) }
 
 // end returns the offset after the i-th segment.
-func (l *log) end(i int) int64 {
+func (l *localLog) end(i int) int64 {
 	switch {
 	case i+1 < len(l.p.Segments):
 		return l.p.Segments[i+1].BaseOffset
@@ -147,7 +147,7 @@ func (l *log) end(i int) int64 {
 	return math.MaxInt64
 }
 
-func (l *log) timestamp(i int) (ms int64, known bool) {
+func (l *localLog) timestamp(i int) (ms int64, known bool) {
 	ms, source := Timestamp(l.p, i, l.policy.Version)
 	if scan := l.p.Segments[i].Scan; source == FromModTime && scan != nil && scan.Tail != facts.TailNone && Rescans(l.p, i, l.policy.Version) {
 		ms = max(ms, l.now) // cutting the tail off gives the file a new mtime

@@ -30,13 +30,13 @@ func (r *Result) Replan(p *facts.Partition, policy Policy, now int64) {
 		return
 	}
 	doubt := doubtOf(p, policy)
-	sure := newLog(p, policy, now, false)
+	sure := newLocalLog(p, policy, now, false)
 	if doubt != SwapPending {
 		sure.settle()
 	}
 	possible := sure
 	if doubt != "" {
-		possible = newLog(p, policy, now, true)
+		possible = newLocalLog(p, policy, now, true)
 		possible.settle()
 	}
 
@@ -111,7 +111,7 @@ func hasFinishedSwap(p *facts.Partition) bool {
 }
 
 // explainKept fills in the decisions for the segments that remain in a settled log.
-func (l *log) explainKept(result *Result) {
+func (l *localLog) explainKept(result *Result) {
 	first, total := l.deleted, l.total
 	expiry := int64(0) // when every segment so far has expired
 	for i := first; i < len(l.p.Segments); i++ {
@@ -135,7 +135,7 @@ func (l *log) explainKept(result *Result) {
 
 // whyKept returns the first reason that applies to the i-th segment, which with the newer ones
 // has total bytes.
-func (l *log) whyKept(i int, timestamp, total int64) Reason {
+func (l *localLog) whyKept(i int, timestamp, total int64) Reason {
 	switch {
 	case l.emptyActive(i):
 		return EmptyActive

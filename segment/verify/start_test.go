@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/testutil/logtest"
-	"github.com/kseg/kseg/internal/testutil/logtest/mishap"
+	"github.com/kseg/kseg/internal/testutil/logtest/damagecase"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
 )
 
-func damaged(t *testing.T, row mishap.Row, column mishap.Column) (logDir string) {
+func damaged(t *testing.T, row damagecase.Row, column damagecase.Column) (logDir string) {
 	t.Helper()
 	dir := write(t, row.Partition(now))
 	require.NoError(t, row.Damage(dir))
@@ -24,20 +24,20 @@ func damaged(t *testing.T, row mishap.Row, column mishap.Column) (logDir string)
 	return filepath.Dir(dir)
 }
 
-func outcome(t *testing.T, start verify.Start) mishap.Outcome {
+func outcome(t *testing.T, start verify.Start) damagecase.Outcome {
 	t.Helper()
 	require.NotNil(t, start.Starts)
 	if !*start.Starts {
-		return mishap.Outcome{Refuses: true}
+		return damagecase.Outcome{Refuses: true}
 	}
 	if len(start.Partitions) == 0 {
-		return mishap.Outcome{End: mishap.End}
+		return damagecase.Outcome{End: damagecase.End}
 	}
 	p := start.Partitions[0]
-	o := mishap.Outcome{End: p.LogEndOffset, Stuck: p.AppendsUnreadable, Cut: len(p.Cut) > 0}
+	o := damagecase.Outcome{End: p.LogEndOffset, Stuck: p.AppendsUnreadable, Cut: len(p.Cut) > 0}
 	if len(p.Lost) > 0 {
 		require.Len(t, p.Lost, 1)
-		o.Lost = mishap.Range(p.Lost[0])
+		o.Lost = damagecase.Range(p.Lost[0])
 	}
 	if o.Cut {
 		assert.Equal(t, p.Lost[0].First, p.Cut[0].First)
@@ -46,8 +46,8 @@ func outcome(t *testing.T, start verify.Start) mishap.Outcome {
 }
 
 func TestStartAgreesWithKafka(t *testing.T) {
-	for _, row := range mishap.Rows() {
-		for _, column := range mishap.Columns() {
+	for _, row := range damagecase.Rows() {
+		for _, column := range damagecase.Columns() {
 			t.Run(row.Name+"/"+column.String(), func(t *testing.T) {
 				dir, want := damaged(t, row, column), row.Want[column]
 				result := check(t, dir, verify.Options{Read: segment.Options{Access: segment.Mmap}})
@@ -58,10 +58,10 @@ func TestStartAgreesWithKafka(t *testing.T) {
 				switch {
 				case row.Code == "":
 					assert.Empty(t, serious)
-				case column != mishap.Rescan:
+				case column != damagecase.Rescan:
 					assert.Contains(t, codes(findings(result, facts.Info)), facts.Code(row.Code))
 				}
-				if want.Refuses || want.Lost != (mishap.Range{}) {
+				if want.Refuses || want.Lost != (damagecase.Range{}) {
 					ofTheDirectory := row.Name == "lost-found" || row.Name == "checkpoint-malformed"
 					assert.True(t, slices.ContainsFunc(serious, func(f facts.Finding) bool { return ofTheDirectory || f.Topic == row.Name }))
 				}
@@ -71,17 +71,17 @@ func TestStartAgreesWithKafka(t *testing.T) {
 }
 
 func TestIndexesMustFitTheirSetting(t *testing.T) {
-	for _, room := range mishap.Rooms() {
+	for _, room := range damagecase.Rooms() {
 		log := logtest.Segment{IndexInterval: 1}
-		for i := range int64(mishap.RoomBatches) {
+		for i := range int64(damagecase.RoomBatches) {
 			log.Batches = append(log.Batches, logtest.Batch{Timestamp: now + i*room.Step, Records: logtest.Records(1, 10)})
 		}
 		dir := filepath.Dir(write(t, logtest.Partition{Segments: []logtest.Segment{log}}))
 		for size := int64(12); size <= 300; size++ {
 			settings := verify.Settings{IndexBytes: size, IndexInterval: new(0)}
 			result := check(t, dir, verify.Options{Settings: func(*facts.Partition) verify.Settings { return settings }})
-			for column, start := range []*verify.Start{mishap.Clean: &result.Start, mishap.NoMarker: result.SecondStart} {
-				require.Equal(t, new(size >= room.Least[column]), start.Starts, "%s, %s, %d bytes", room.Name, mishap.Column(column), size)
+			for column, start := range []*verify.Start{damagecase.Clean: &result.Start, damagecase.NoMarker: result.SecondStart} {
+				require.Equal(t, new(size >= room.Least[column]), start.Starts, "%s, %s, %d bytes", room.Name, damagecase.Column(column), size)
 				for _, obstacle := range start.Obstacles {
 					assert.Contains(t, obstacle.Remedy, "Raise segment.index.bytes")
 				}
@@ -109,10 +109,10 @@ func TestAHoleInTheActiveSegmentMayBeTheCopys(t *testing.T) {
 }
 
 func TestSecondStartHasNoMarker(t *testing.T) {
-	for _, row := range mishap.Rows() {
-		if row.Want[mishap.Clean] != row.Want[mishap.NoMarker] {
-			result := check(t, damaged(t, row, mishap.Clean), verify.Options{})
-			assert.Equal(t, row.Want[mishap.NoMarker], outcome(t, *result.SecondStart), row.Name)
+	for _, row := range damagecase.Rows() {
+		if row.Want[damagecase.Clean] != row.Want[damagecase.NoMarker] {
+			result := check(t, damaged(t, row, damagecase.Clean), verify.Options{})
+			assert.Equal(t, row.Want[damagecase.NoMarker], outcome(t, *result.SecondStart), row.Name)
 		}
 	}
 }
@@ -122,8 +122,8 @@ func TestPredictFromFacts(t *testing.T) {
 		"undamaged", "zero-tail", "index-missing", "txnindex-zeroed", "timeindex-padded-oldest", "start-beyond-end", "topic-id-missing",
 		"topic-id-malformed", "epochs-malformed", "checkpoint-malformed", "lost-found", "notes-log",
 	}
-	for _, row := range slices.DeleteFunc(mishap.Rows(), func(r mishap.Row) bool { return !slices.Contains(visible, r.Name) }) {
-		for _, column := range mishap.Columns() {
+	for _, row := range slices.DeleteFunc(damagecase.Rows(), func(r damagecase.Row) bool { return !slices.Contains(visible, r.Name) }) {
+		for _, column := range damagecase.Columns() {
 			dir := damaged(t, row, column)
 			start := verify.Predict(&load(t, dir, facts.DetailSurvey).Brokers[0], verify.Options{}).Start
 			assert.Equal(t, row.Want[column], outcome(t, start), "%s, %s", row.Name, column)

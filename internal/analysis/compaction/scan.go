@@ -31,11 +31,15 @@ type scan struct {
 	only *share
 	// visit may end the scan with errStop.
 	visit func(segment int, b *batch, records []entry) error
+
+	// next is the offset behind the last batch that was visited in this segment.
+	next int64
 }
 
 var (
 	errStop    = errors.New("the scan has what it needs")
 	errSwap    = errors.New("a .log.swap file, or an index of one, is about to be put in place")
+	errOrder   = errors.New("the offsets are out of order; see kseg verify")
 	errChanged = errors.New("the segment was replaced while it was being read; a broker is cleaning it")
 )
 
@@ -62,6 +66,7 @@ func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) e
 	if i < r.active() && file.Size() != r.Segments[i].Bytes {
 		return fmt.Errorf("%s: %w", file.Path(), errChanged)
 	}
+	s.next = r.Segments[i].BaseOffset
 	work := func(c *segment.Cursor) (*piece, error) {
 		p := r.takePiece()
 		err := r.decode(c, s, p, math.MaxInt64)
@@ -130,6 +135,10 @@ func (r *run) deliver(s *scan, i int, p *piece) error {
 	at, fetched := 0, 0
 	for j := range p.batches {
 		b := &p.batches[j]
+		if b.baseOffset < s.next || i < r.active() && b.lastOffset >= r.Segments[i+1].BaseOffset {
+			return fmt.Errorf("%s: byte %d: %w", r.File(r.Segments[i].BaseOffset, ".log"), b.position, errOrder)
+		}
+		s.next = b.lastOffset + 1
 		end := at + int(b.records)
 		if s.fills && end > fetched {
 			next := min(max(end, fetched+prefetchRecords), len(p.records))

@@ -14,7 +14,7 @@ func classify(ctx context.Context, s *session, copies []Copy, compacted bool) er
 	whole, options, lostMarker := *s.Partition, s.query.Read, false
 	whole.Only = nil
 	options.OnFinding = func(f facts.Finding) { lostMarker = lostMarker || f.Severity == facts.Error }
-	h := newHistory(copies, compacted)
+	h := newKeyHistory(copies, compacted)
 	options.View = logdir.Uncommitted
 	if h.needed() {
 		options.View = logdir.Committed
@@ -58,8 +58,8 @@ func stateOf(c *Copy, bounds logdir.Bounds, committed, lostMarker bool) State {
 	return Current
 }
 
-// history finds out what became of some copies, from the records at and behind them.
-type history struct {
+// keyHistory finds out what became of some copies, from the records at and behind them.
+type keyHistory struct {
 	from, to int64
 	// asked has the offsets of the transactional copies, and committed those that a consumer gets.
 	asked, committed map[int64]bool
@@ -67,8 +67,8 @@ type history struct {
 	byKey map[string]*[]*Copy
 }
 
-func newHistory(copies []Copy, compacted bool) *history {
-	h := &history{from: logdir.End, asked: map[int64]bool{}, committed: map[int64]bool{}, byKey: map[string]*[]*Copy{}}
+func newKeyHistory(copies []Copy, compacted bool) *keyHistory {
+	h := &keyHistory{from: logdir.End, asked: map[int64]bool{}, committed: map[int64]bool{}, byKey: map[string]*[]*Copy{}}
 	for i := range copies {
 		c := &copies[i]
 		if c.transactional {
@@ -86,7 +86,7 @@ func newHistory(copies []Copy, compacted bool) *history {
 	return h
 }
 
-func (h *history) needed() bool { return h.from < h.to }
+func (h *keyHistory) needed() bool { return h.from < h.to }
 
 // sighting is a record that bears on a copy.
 type sighting struct {
@@ -96,7 +96,7 @@ type sighting struct {
 
 // replay reads a log from an offset on. Transactional records count only if they are known to be
 // committed.
-func (h *history) replay(ctx context.Context, log *logdir.Log, from int64, committed bool) error {
+func (h *keyHistory) replay(ctx context.Context, log *logdir.Log, from int64, committed bool) error {
 	return logdir.Walk(ctx, log, max(from, h.from), h.to, func(c *logdir.Cursor) (seen []sighting) {
 		for len(seen) < matchesPerResult && c.Next() {
 			r := c.Record()
@@ -117,7 +117,7 @@ func (h *history) replay(ctx context.Context, log *logdir.Log, from int64, commi
 	})
 }
 
-func (h *history) note(s sighting) {
+func (h *keyHistory) note(s sighting) {
 	if h.asked[s.offset] {
 		h.committed[s.offset] = true
 	}

@@ -1,4 +1,4 @@
-package mishap
+package damagecase
 
 import (
 	"os"

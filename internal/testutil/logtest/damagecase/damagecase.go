@@ -1,9 +1,9 @@
-// Package mishap is a table of damage to one partition, with what Kafka 4.4.0 did when it was
+// Package damagecase is a table of damage to one partition, with what Kafka 4.4.0 did when it was
 // started on it. Tests hold both kseg's prediction and a real broker to the table.
 //
 // The partition has the segments 0, 100, 200, 300 and 400, each of ten batches of ten records.
 // Every second batch has an index entry.
-package mishap
+package damagecase
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package mishap
+package damagecase
 
 // RoomBatches is the length of a [Room]'s log, in batches of one record. Its index.interval.bytes
 // is 0, so that every batch but the first has an index entry.
