@@ -24,7 +24,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/*.md
+      - docs/*
       - {src: .cache/share/man/*, dst: man, strip_parent: true}
       - {src: .cache/share/completions/*, dst: completions, strip_parent: true}
 
@@ -43,6 +43,10 @@ nfpms:
       - {src: .cache/share/completions/kseg.fish, dst: /usr/share/fish/vendor_completions.d/kseg.fish}
       - {src: .cache/share/completions/kseg.zsh, dst: /usr/share/zsh/vendor-completions/_kseg, packager: deb}
       - {src: .cache/share/completions/kseg.zsh, dst: /usr/share/zsh/site-functions/_kseg, packager: rpm}
+      # Not under /usr/share/doc, which minimal systems leave out.
+      - {src: docs/alerts.yml, dst: /usr/share/kseg/alerts.yml}
+      - {src: docs/kseg.cron, dst: /usr/share/kseg/kseg.cron}
+      - {src: docs/*-job.yaml, dst: /usr/share/kseg/}
       - {src: LICENSE, dst: /usr/share/doc/kseg/copyright, packager: deb}
       - {src: LICENSE, dst: /usr/share/licenses/kseg/LICENSE, packager: rpm, type: license}
 

@@ -45,6 +45,10 @@ func TestDocsExamplesRun(t *testing.T) {
 			}
 		}
 	}
+	for _, name := range []string{"docs/scan-job.yaml", "docs/doctor-job.yaml"} {
+		examples[name] = ksegCalls(t, yamlCalls(t, strings.Join(readPage(t, name).lines, "\n")))
+		assert.Len(t, examples[name], 1, name)
+	}
 	shared := demoStage(t)
 	for where, calls := range examples {
 		for _, args := range calls {
@@ -190,7 +194,7 @@ func ksegCalls(t *testing.T, calls [][]string) (found [][]string) {
 		for i, word := range words {
 			if strings.Contains(word, "kseg ") && words[0] != "echo" {
 				found = append(found, ksegCalls(t, shellCalls(t, word))...)
-			} else if path.Base(word) == "kseg" && i+1 < len(words) && (i == 0 || commandWord.MatchString(words[i+1])) && words[i+1] != "kseg" {
+			} else if name, _, _ := strings.Cut(path.Base(word), ":"); name == "kseg" && i+1 < len(words) && (i == 0 || commandWord.MatchString(words[i+1])) && words[i+1] != "kseg" {
 				found = append(found, words[i+1:])
 				break
 			}
