@@ -12,15 +12,15 @@ import (
 
 type repairCmd struct {
 	*app
-	output         string
-	apply, install bool
+	output                   string
+	apply, install, metadata bool
 }
 
 func newRepairCmd(a *app) *cobra.Command {
 	c := &repairCmd{app: a}
 	cmd := withFlags(&cobra.Command{
 		Use:   "repair PATH...",
-		Short: "Rebuild indexes, and salvage damaged segments",
+		Short: "Rebuild indexes, salvage damaged segments, restore a controller",
 		Long: `Rebuild missing and wrong indexes, byte for byte as a broker's recovery would, and a damaged leader
 epoch checkpoint. For the other checkpoints, say what removing them would do.
 
@@ -28,21 +28,32 @@ A .log is never changed in place. A damaged one is salvaged into --output, with 
 and a list of the offsets lost; a broker's own recovery would cut all that follows the damage.
 --install then renames that copy into place, over the very file that was salvaged and no other.
 
+--metadata gives a controller that was formatted again its metadata log back, from the longest
+unbroken copy on its brokers. Give the directories of all nodes; the brokers may be running.
+
 Without --apply nothing is changed. With it, the broker must be stopped.`,
 		Example: `  kseg repair /var/lib/kafka/data --config server.properties
   kseg repair /var/lib/kafka/data/orders-0 --apply
   kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --apply
-  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --install --apply`,
+  kseg repair /var/lib/kafka/data/orders-0 --output /mnt/spare/salvage --install --apply
+  kseg repair --metadata /mnt/controller /mnt/broker-1 /mnt/broker-2 /mnt/broker-3`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
 	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the repair out")
 	parsedFlag(cmd, &c.output, "output", "write the salvaged segments to `DIR`, outside any log directory", parseDirectory)
 	cmd.Flags().BoolVar(&c.install, "install", false, "put the segments that were salvaged into --output in the place of the damaged ones")
+	cmd.Flags().BoolVar(&c.metadata, "metadata", false, "restore the only controller's metadata log from the longest copy on its brokers")
+	for _, other := range []string{"output", "install", "topic", "partition"} {
+		cmd.MarkFlagsMutuallyExclusive("metadata", other)
+	}
 	return cmd
 }
 
 func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	if c.metadata {
+		return c.restore(cmd, paths)
+	}
 	if c.install && c.output == "" {
 		return usageError{errors.New("--install needs --output, the directory into which the segments were salvaged")}
 	}
@@ -68,10 +79,24 @@ func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
 	return render(c.app, r, r.Findings, (*report.Printer).Repair)
 }
 
+func (c *repairCmd) restore(cmd *cobra.Command, paths []string) (err error) {
+	session, err := repair.OpenForRestore(cmd.Context(), paths, c.load, c.apply)
+	if err != nil {
+		return err
+	}
+	defer closeSession(session, &err)
+	r, err := session.Restore(cmd.Context(), c.options)
+	if err != nil {
+		return err
+	}
+	r.Command = c.applyLine(cmd, paths, r.Obstacle == "" && r.Changes())
+	return render(c.app, r, r.Findings, (*report.Printer).Restore)
+}
+
 // applyLine returns the command that applies a dry run, if it has something to apply.
 func (c *repairCmd) applyLine(cmd *cobra.Command, paths []string, possible bool) string {
 	if c.apply || !possible {
 		return ""
 	}
-	return strings.Join(append(commandWords(cmd, paths, "config", "set", "kafka-version", "output", "install"), "--apply"), " ")
+	return strings.Join(append(commandWords(cmd, paths, "config", "set", "kafka-version", "output", "install", "metadata"), "--apply"), " ")
 }

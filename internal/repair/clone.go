@@ -82,7 +82,7 @@ func (s *Session) cloneTree(ctx context.Context, from, to *os.Root, name string)
 		if e.mode.IsDir() {
 			err = s.makeDir(ctx, to, filepath.Join(name, e.name))
 		} else {
-			err = s.cloneFile(ctx, from, e.name, to, filepath.Join(name, e.name), -1)
+			err = s.cloneFile(ctx, from, e.name, to, filepath.Join(name, e.name))
 		}
 		if err != nil {
 			return err
@@ -121,8 +121,14 @@ func (s *Session) makeDir(ctx context.Context, root *os.Root, name string) error
 	return nil
 }
 
-// cloneFile copies the first bytes of a file, or all of it if that number is negative.
-func (s *Session) cloneFile(ctx context.Context, from *os.Root, name string, to *os.Root, newName string, bytes int64) error {
+// cloneFile copies a file with its owner, mode, mtime and holes.
+func (s *Session) cloneFile(ctx context.Context, from *os.Root, name string, to *os.Root, newName string) error {
+	return s.copyFile(ctx, from, name, to, newName, -1, nil)
+}
+
+// copyFile copies the first bytes of a file, or all of it if that number is negative. The copy
+// resembles the file like, or the original if that is nil.
+func (s *Session) copyFile(ctx context.Context, from *os.Root, name string, to *os.Root, newName string, bytes int64, like fs.FileInfo) error {
 	if err := s.step(ctx, "copy", to, newName); err != nil {
 		return err
 	}
@@ -135,6 +141,9 @@ func (s *Session) cloneFile(ctx context.Context, from *os.Root, name string, to 
 	if bytes < 0 {
 		bytes = info.Size()
 	}
+	if like == nil {
+		like = info
+	}
 	in, err := from.Open(name)
 	if err != nil {
 		return err
@@ -145,7 +154,7 @@ func (s *Session) cloneFile(ctx context.Context, from *os.Root, name string, to 
 		return err
 	}
 	if err = copyAroundHoles(ctx, out, in, bytes); err == nil {
-		err = cmp.Or(resemble(to, newName, info), out.Sync())
+		err = cmp.Or(resemble(to, newName, like), out.Sync())
 	}
 	return errors.Join(err, out.Close())
 }

@@ -48,13 +48,18 @@ func (s *Session) guardLinkTargets(m *model.Model) error {
 
 // guardOpenLog refuses a log that a broker has open, where no lock shows it.
 func (s *Session) guardOpenLog(p *facts.Partition) error {
-	if n := len(p.Segments); n == 0 || !openForWriting(p.File(p.Segments[n-1].BaseOffset, ".log")) {
+	if !isOpen(p) {
 		return nil
 	}
 	if s.inUse = append(s.inUse, p.Path); !s.apply {
 		return nil
 	}
 	return refusal("%w", inUseError(p.Path))
+}
+
+func isOpen(p *facts.Partition) bool {
+	n := len(p.Segments)
+	return n > 0 && openForWriting(p.File(p.Segments[n-1].BaseOffset, ".log"))
 }
 
 // inUseError is [ErrRunning] for a partition whose log directory's lock does not show the broker.

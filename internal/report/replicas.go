@@ -25,7 +25,11 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 	for _, partition := range r.Partitions {
 		by[replica.Verdict(partition.Verdict)] = append(by[replica.Verdict(partition.Verdict)], partition)
 	}
-	p.Labelled("", replicasAnswer(by))
+	answer := replicasAnswer(by)
+	if slices.ContainsFunc(r.MetadataLogs, func(l inspect.MetadataReplicas) bool { return l.Verdict == string(replica.Diverged) }) {
+		answer = "The copies of the metadata log differ. " + strings.TrimPrefix(answer, "No divergence. ")
+	}
+	p.Labelled("", answer)
 	listed := slices.Concat(by[replica.Diverged], by[replica.Unknown], by[replica.StartsLate], by[replica.Behind])
 	if p.All || len(listed)+len(by[replica.InStep]) <= agreeingShown {
 		listed = append(listed, by[replica.InStep]...)
@@ -41,6 +45,7 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 		p.Blank()
 		p.Line("%s; --all lists them.", text.Count(rest, "more partition"))
 	}
+	p.metadataLogs(r.MetadataLogs)
 	p.replicasUnchecked(r, len(r.Partitions) > len(by[replica.Single]))
 	p.durability(r.Topics)
 	p.Findings(r.Findings)

@@ -25,6 +25,8 @@ type ReplicasReport struct {
 	Saved bool `json:"saved"`
 	// Partitions are ordered by topic and number, and include those with one copy.
 	Partitions []PartitionReplicas `json:"partitions"`
+	// MetadataLogs has the copies of each KRaft cluster's metadata log.
+	MetadataLogs []MetadataReplicas `json:"metadataLogs"`
 	// Topics has the topics that the metadata log or the output of kafka-topics lists.
 	Topics []Durability `json:"topics"`
 }
@@ -143,12 +145,16 @@ func Replicas(ctx context.Context, snap *facts.Snapshot, options ReplicasOptions
 	if err != nil {
 		return nil, fmt.Errorf("comparing replicas: %w", err)
 	}
-	return &ReplicasReport{
+	report := &ReplicasReport{
 		Basis:      basisOf(m, nil, append(findingsBesideVerdicts(m), compared.Findings...)),
 		Saved:      snap.Saved,
 		Partitions: convertAll(compared.Partitions, partitionReplicasOf),
 		Topics:     convertAll(compared.Topics, durabilityOf),
-	}, nil
+	}
+	if err := report.addMetadata(ctx, m, options.Read); err != nil {
+		return nil, err
+	}
+	return report, nil
 }
 
 func partitionReplicasOf(p replica.Partition) PartitionReplicas {
