@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/analysis/replica"
+	"github.com/kseg/kseg/internal/analysis/start"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -61,20 +62,21 @@ func (e *diagnosis) damage(ctx context.Context, deep bool) ([]facts.Finding, err
 		return slices.DeleteFunc(verified.Findings, e.mootInStray), nil
 	}
 	var findings []facts.Finding
-	for b := range snap.Brokers {
-		broker := &snap.Brokers[b]
-		cleanerOff := !e.model.Settings(broker).Bool("log.cleaner.enable")
-		prediction := verify.Predict(broker, verify.Options{CleanerOff: cleanerOff})
-		findings = slices.Concat(findings, prediction.Findings, rescanning(broker, prediction.Start.RescanBytes))
+	for _, node := range start.Nodes(e.model) {
+		prediction := node.Predict()
+		findings = slices.Concat(findings, prediction.Findings, rescanning(node.Broker, prediction.Start.RescanBytes))
 	}
-	return findings, nil
+	return slices.DeleteFunc(findings, e.mootInStray), nil
 }
 
 // mootInStray reports whether a finding only says that a directory is a stray, which is a cause of
 // its own, or is about an index that no broker will use.
 func (e *diagnosis) mootInStray(f facts.Finding) bool {
+	if i, found := e.byPath[f.Path]; found && f.Code == verify.CodeSetAside {
+		return e.model.Replicas()[i].State == facts.Stray
+	}
 	i, found := e.byPath[filepath.Dir(f.Path)]
-	return f.Code == verify.CodeSetAside || found && e.model.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
+	return found && e.model.Replicas()[i].State == facts.Stray && strings.HasSuffix(f.Path, "index")
 }
 
 // rescanning notes the recovery that lies ahead of a broker which is not known to run.

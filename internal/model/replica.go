@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -19,6 +20,9 @@ type Replica struct {
 	// Disowned says why a broker would set this directory aside as a stray, if its name does not
 	// show that yet.
 	Disowned string
+	// Unwanted is the evidence that the cluster has given up a stray's records. Without any, the
+	// stray may be their only copy.
+	Unwanted string
 	// Assignment is where the cluster has the partition, or nil, and Role this replica's part in it.
 	Assignment *facts.Assignment
 	Role       Role
@@ -73,6 +77,7 @@ func (m *Model) resolve(r *Replica) {
 	r.Settings, r.Tools = m.TopicSettings(r.Broker, r.Topic), m.Tools(r.Broker)
 	r.Assignment = m.Assignment(r.Broker, r.Topic, r.TopicID, r.Number)
 	r.Role = RoleOf(r.Assignment, r.Broker)
+	r.Unwanted = m.whyUnwanted(r)
 	r.Policy = r.Settings.Policy()
 	hw := m.Options.HighWatermark
 	r.Policy.AtLogEnd = hw == AtLogEnd || hw == "" && r.HighWatermark.State == facts.Missing
@@ -86,13 +91,18 @@ func (m *Model) resolve(r *Replica) {
 // whyDisowned compares a directory with the metadata log, as a starting KRaft broker does.
 func (m *Model) whyDisowned(r *Replica) string {
 	metadata := m.Metadata(r.Broker)
-	kraft := r.Dir.Meta != nil && r.Dir.Meta.Version == 1 && r.Broker.ID != nil
+	kraft := r.Dir.Meta != nil && r.Broker.ID != nil && (r.Dir.Meta.Version == 1 || m.Settings(r.Broker).Get(keys.ProcessRoles).Value != "")
 	if !kraft || metadata == nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
 		return ""
 	}
 	if len(r.Segments) > 0 && r.Segments[0].ModTime > metadata.LastWrite && !m.reset[r.Dir] && !r.Marker.Clean() {
 		return "" // it may be younger than what was read of the metadata log
 	}
+	return WhyNotPlaced(metadata, r)
+}
+
+// WhyNotPlaced says why the metadata does not place a replica on its broker, or returns "".
+func WhyNotPlaced(metadata *facts.Metadata, r *Replica) string {
 	i, found := slices.BinarySearchFunc(metadata.Topics, r.Topic, compareName)
 	switch {
 	case !found:
@@ -102,6 +112,9 @@ func (m *Model) whyDisowned(r *Replica) string {
 	case r.TopicIDFile == facts.Missing:
 		return "it has no partition.metadata to show which topic it belongs to"
 	case metadata.Topics[i].ID != r.TopicID:
+		if _, deleted := slices.BinarySearch(metadata.Deleted, r.TopicID); !deleted {
+			return "its partition.metadata has another id than the topic of that name"
+		}
 		return "it belongs to a deleted topic of the same name"
 	}
 	if !RoleOf(findPartition(metadata.Topics[i].Partitions, r.Number), r.Broker).Assigned() {

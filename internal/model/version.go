@@ -101,6 +101,17 @@ func (r *versionRange) seePartition(p *facts.Partition) {
 	}
 }
 
+// NeedsRelease returns the first release that can read the metadata of b's cluster, and whether the
+// release that was given is older.
+func (m *Model) NeedsRelease(b *facts.Broker) (first retention.Version, tooNew bool) {
+	metadata := m.Metadata(b)
+	if metadata == nil || metadata.Level == 0 {
+		return first, false
+	}
+	first = releaseOf(metadata.Level)
+	return first, !m.Options.KafkaVersion.AtLeast(first[:]...)
+}
+
 // releaseOf returns the first release that knows a level of metadata.version.
 func releaseOf(level int16) retention.Version {
 	release := retention.Version{3, 0}

@@ -138,8 +138,18 @@ type Dir struct {
 	// CleanerOrphans are the entries of cleaner-offset-checkpoint whose partitions have no live or
 	// future directory here, by topic and number.
 	CleanerOrphans []CheckpointEntry
+	// Gone are the same for replication-offset-checkpoint, where the high watermark is above 0.
+	Gone []CheckpointEntry `json:",omitempty"`
+	// BadBootstrap is set if bootstrap.checkpoint does not begin with a sound batch.
+	BadBootstrap bool `json:",omitempty"`
 	// Usage counts what is in the directory but in none of its partitions, from DetailSurvey on.
 	Usage Usage
+}
+
+// OnlyMetadata reports whether the directory holds the metadata log and has never been loaded as a
+// log directory, which leaves checkpoints: it is a metadata.log.dir, or a controller's.
+func (d *Dir) OnlyMetadata() bool {
+	return d.LastWrite == 0 && len(d.Partitions) == 1 && d.Partitions[0].IsMetadataLog()
 }
 
 // CheckpointEntry is one line of an offset checkpoint file.

@@ -18,6 +18,8 @@ type Metadata struct {
 	Skipped int
 	// Topics are ordered by name.
 	Topics []Topic
+	// Deleted are the ids, in order, of the topics whose deletion was read. A snapshot has none.
+	Deleted []string `json:",omitempty"`
 	// ClusterDefaults are the dynamic settings of all brokers.
 	ClusterDefaults map[string]string
 	// BrokerSettings are the dynamic settings of single brokers, by node id.

@@ -68,6 +68,8 @@ type Partition struct {
 	Oddities []Oddity
 	// Snapshots are the KRaft snapshots of a metadata log, oldest first.
 	Snapshots []RaftSnapshot
+	// Quorum is a metadata log's quorum-state, or nil.
+	Quorum *Quorum `json:",omitempty"`
 
 	// The rest is filled from DetailSurvey on.
 
@@ -147,6 +149,14 @@ type RaftSnapshot struct {
 	EndOffset      int64
 	Epoch          int32
 	Bytes, ModTime int64
+}
+
+// Quorum is what a node last knew of the controllers.
+type Quorum struct {
+	// Leader is -1 if it knew none.
+	Leader int32
+	// Voters is empty in a dynamic quorum.
+	Voters []int32
 }
 
 // Epoch is an entry of leader-epoch-checkpoint.

@@ -3,14 +3,12 @@ package inspect
 import (
 	"context"
 	"errors"
-	"slices"
+	"io"
 	"strconv"
 	"strings"
 
-	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/analysis/start"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/limits"
-	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
@@ -63,58 +61,41 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 		return nil, err
 	}
 	report := &VerifyReport{BrokerStarts: new(true), Deep: options.Deep, Brokers: []BrokerStart{}}
-	checks := verify.Options{Deep: options.Deep, Read: options.Read.SegmentOptions(), Settings: verifySettings(m)}
-	disks := m.Disks()
-	for i := range snap.Brokers {
-		b := &snap.Brokers[i]
-		checks.OwnDisks = !slices.ContainsFunc(disks, func(d model.Disk) bool { return d.Broker == b && d.Copy })
-		checks.CleanerOff = !m.Settings(b).Bool("log.cleaner.enable")
-		if checks.MaxMapCount = options.MaxMapCount; checks.MaxMapCount == 0 && checks.OwnDisks {
+	for _, node := range start.Nodes(m) {
+		checks := verify.Options{Deep: options.Deep, Read: options.Read.SegmentOptions(), MaxMapCount: options.MaxMapCount}
+		if checks.MaxMapCount == 0 && node.OwnDisks {
 			checks.MaxMapCount = localMaxMapCount()
 		}
-		result, err := verify.Broker(ctx, b, checks)
+		result, err := node.Verify(ctx, checks)
 		if err != nil {
 			return nil, err
 		}
-		report.add(b, result)
+		report.add(node.Broker, result)
 	}
 	report.Findings = facts.SortFindings(withoutRepeats(report.Findings, snap.Findings))
 	return report, nil
 }
 
-func verifySettings(m *model.Model) func(*facts.Partition) verify.Settings {
-	byPath := map[string]verify.Settings{}
-	for _, r := range m.Replicas() {
-		ms, _ := r.Policy.Limits()
-		_, limited := ms.Value()
-		settings := verify.Settings{
-			Compacted: r.Policy.Compact, NeverExpires: !r.Policy.Delete || !limited,
-			IndexInterval: new(int(r.Settings.Int("index.interval.bytes"))), Disowned: r.Disowned,
-		}
-		// A default that only stands in for the broker's value would raise false alarms.
-		if room := r.Settings.Get("segment.index.bytes"); r.Managed() && (room.Source != config.SourceDefault || !room.Assumed) {
-			settings.IndexBytes = r.Settings.Int("segment.index.bytes")
-		}
-		byPath[r.Path] = settings
-	}
-	return func(p *facts.Partition) verify.Settings { return byPath[p.Path] }
-}
-
 // localMaxMapCount returns 0 where the system has no such limit to read.
 func localMaxMapCount() int64 {
-	data, _ := vfs.ReadFile(nil, "/proc/sys/vm/max_map_count", limits.CheckpointBytes)
+	file, err := vfs.OpenGiven(nil, "/proc/sys/vm/max_map_count")
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(file) // its size is 0, and only the first read gives anything
 	n, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
 	return n
 }
 
 func (r *VerifyReport) add(b *facts.Broker, result *verify.BrokerResult) {
-	start := BrokerStart{BrokerID: b.ID, Loose: true, Prediction: result.Prediction}
+	next := BrokerStart{BrokerID: b.ID, Loose: true, Prediction: result.Prediction}
 	for i := range b.Dirs {
 		dir := &b.Dirs[i]
-		start.Paths = append(start.Paths, dir.Path)
-		start.Running, start.Loose = start.Running || dir.Locked, start.Loose && dir.Marker == facts.MarkerUnknown
+		next.Paths = append(next.Paths, dir.Path)
+		next.Running, next.Loose = next.Running || dir.Locked, next.Loose && dir.Marker == facts.MarkerUnknown
 	}
-	r.Brokers = append(r.Brokers, start)
+	r.Brokers = append(r.Brokers, next)
 	if starts := result.Start.Starts; starts != nil && !*starts || starts == nil && r.BrokerStarts != nil && *r.BrokerStarts {
 		r.BrokerStarts = starts
 	}

@@ -35,6 +35,7 @@ func (l *loader) brokersOf(ctx context.Context, logDirs []*logDir) []facts.Broke
 	for i := range brokers {
 		l.readInternalTopics(ctx, &brokers[i])
 	}
+	l.readDeletions(ctx, brokers)
 	return brokers
 }
 

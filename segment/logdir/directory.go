@@ -10,6 +10,7 @@ import (
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/vfs"
+	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -58,8 +59,11 @@ func (l *loader) readLogDir(s *logDir) []*partitionJob {
 			job.p.Marker = s.dir.Marker
 			*field(job.p) = entryOf(job.p, offsets, state)
 		}
-		if name == statefile.CleanerFile {
+		switch name {
+		case statefile.CleanerFile:
 			s.dir.CleanerOrphans = l.orphans(s, offsets)
+		case statefile.HighWatermarkFile:
+			s.dir.Gone = slices.DeleteFunc(l.orphans(s, offsets), func(e facts.CheckpointEntry) bool { return e.Offset == 0 })
 		}
 	}
 	s.dir.Malformed, l.malformed = slices.Sorted(slices.Values(l.malformed)), nil
@@ -154,8 +158,14 @@ func (l *loader) readState(s *logDir) {
 			dir.Meta.ModTime = stat.ModTime
 		}
 	}
+	if data, err := vfs.ReadFile(l.FS, s.file(statefile.BootstrapFile), limits.CheckpointBytes); err == nil {
+		batch, err := record.ParseBatch(data)
+		dir.BadBootstrap = err != nil || batch.CheckCRC() != nil
+	}
 	for _, name := range dir.Foreign {
-		l.report(foreignDirectory(s.file(name)))
+		if !dir.OnlyMetadata() {
+			l.report(foreignDirectory(s.file(name)))
+		}
 	}
 }
 

@@ -22,11 +22,11 @@ func (r *reporter) report(f facts.Finding) { r.findings = append(r.findings, f) 
 
 var unreadable = partition.Unreadable
 
-// malformed reports a small file that a broker does not start on.
+// malformed reports a small file that a broker cannot load.
 func malformed(code facts.Code, path string, err error) facts.Finding {
 	return facts.Finding{
 		Code: code, Severity: facts.Error, Path: path,
-		Message: err.Error() + "; a broker does not start on it",
+		Message: err.Error() + "; a broker cannot use the log directory",
 		Remedy:  "kseg repair says what can be rebuilt, and what removing the file would do.",
 	}
 }

@@ -81,6 +81,9 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 	}
 	j.accountFor(dir, files.Others)
 	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseTopicID)
+	if j.p.Topic == facts.MetadataTopic {
+		j.p.Quorum, _ = parseFile(&j.reporter, j.file(statefile.QuorumStateFile), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseQuorum)
+	}
 	j.scanSegments(ctx)
 	gaps := partition.GapFinder{Partition: j.p, Options: j.options.Segment}
 	gaps.Find(ctx, files, lastIndexed, j.closedEnds)

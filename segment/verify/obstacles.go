@@ -20,11 +20,30 @@ const (
 	// defaultMaxMapCount is Linux's own default.
 	defaultMaxMapCount = 65530
 
-	metaRemedy     = "Restore it with the cluster's id and this node's."
+	metaRemedy   = "Restore it with the cluster's id and this node's."
+	quorumRemedy = "Remove it; the node writes it again. One of several controllers forgets its last vote with it, so start " +
+		"that one only while the others have a leader."
 	metadataRemedy = "Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup."
 )
 
 func (s *starter) checkDir(dir *facts.Dir) {
+	if s.holdsData(dir) {
+		s.checkLogDir(dir)
+	}
+	if dir.Meta == nil && dir.Marker != facts.MarkerUnknown && s.options.Layout == nil && s.holdsMetadata(dir) {
+		s.unsure = true
+		s.findings = append(s.findings, facts.Finding{
+			Code: CodeNoIdentity, Severity: facts.Warning, Path: filepath.Join(dir.Path, statefile.MetaFile),
+			Message: "The file is missing or cannot be read. A KRaft broker does not start without it.", Remedy: metaRemedy,
+		})
+	}
+	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
+		message := fmt.Sprintf("the disk has %s free, and the broker must write before retention can run", text.Bytes(disk.AvailableBytes))
+		s.takeOffline(dir, finding.Advise(finding.New(CodeRefuses, dir.Path, message), "Free space:", "kseg prune "+text.Path(dir.Path)))
+	}
+}
+
+func (s *starter) checkLogDir(dir *facts.Dir) {
 	for _, name := range dir.Foreign {
 		s.refuse(facts.Finding{
 			Path: filepath.Join(dir.Path, name), Message: "this directory is not named like a partition",
@@ -33,24 +52,10 @@ func (s *starter) checkDir(dir *facts.Dir) {
 	}
 	for _, name := range dir.Malformed {
 		f := facts.Finding{Path: filepath.Join(dir.Path, name), Message: "this file is malformed"}
-		if name == statefile.MetaFile {
-			f.Remedy = metaRemedy
-			s.refuse(f)
-		} else if name != statefile.CleanerFile || !s.options.CleanerOff {
+		if name != statefile.CleanerFile || !s.options.CleanerOff {
 			f = finding.Advise(f, "Correct or remove it. This says what removing it does:", "kseg repair "+text.Path(dir.Path))
 			s.takeOffline(dir, f)
 		}
-	}
-	if dir.Meta == nil && dir.Marker != facts.MarkerUnknown && holdsMetadata(dir) && !slices.Contains(dir.Malformed, statefile.MetaFile) {
-		s.unsure = true
-		s.findings = append(s.findings, facts.Finding{
-			Code: CodeNoIdentity, Severity: facts.Warning, Path: filepath.Join(dir.Path, statefile.MetaFile),
-			Message: "The file is missing or cannot be read. A KRaft broker does not start without it.", Remedy: metaRemedy,
-		})
-	}
-	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
-		message := fmt.Sprintf("the disk has %s free, and it must write before retention can run", text.Bytes(disk.AvailableBytes))
-		s.refuse(finding.Advise(finding.New(CodeRefuses, dir.Path, message), "Free space:", "kseg prune "+text.Path(dir.Path)))
 	}
 }
 
@@ -63,7 +68,12 @@ func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *log) {
 	}
 	for _, name := range l.malformed {
 		f := adviseRebuild(facts.Finding{Path: filepath.Join(p.Path, name), Message: "this file is malformed"}, p)
-		if name == statefile.TopicIDFile {
+		switch {
+		case name == statefile.QuorumStateFile:
+			f = finding.Advise(f, quorumRemedy)
+		case name == statefile.TopicIDFile && p.IsMetadataLog():
+			f = finding.Advise(f, "Remove it. The node writes it again.")
+		case name == statefile.TopicIDFile:
 			f = finding.Advise(f, topicIDRemedy)
 		}
 		s.takeOffline(dir, f.In(p))
@@ -88,32 +98,39 @@ func (s *starter) checkDuplicates() {
 		statefile.TopicPartition
 		state facts.State
 	}
-	seen := map[replica]string{}
-	for _, p := range s.broker.Partitions() {
+	seen := map[replica]*facts.Partition{}
+	for dir, p := range s.broker.Partitions() {
 		if p.State != facts.Live && p.State != facts.Future || p.Marker == facts.MarkerUnknown || p.IsMetadataLog() {
 			continue
 		}
+		// A broker sets strays aside before it looks for duplicates.
+		if !s.holdsData(dir) || lacksIdentity(dir) || isKRaft(dir) && p.TopicIDFile == facts.Missing || s.options.settingsOf(p).Disowned != "" {
+			continue
+		}
 		key := replica{statefile.TopicPartition{Topic: p.Topic, Number: p.Number}, p.State}
-		if other, ok := seen[key]; ok {
+		if other, ok := seen[key]; ok && (!isKRaft(dir) || other.TopicID == p.TopicID) {
 			s.refuse(facts.Finding{
-				Message: "it has this partition twice, here and in " + other,
+				Message: "it has this partition twice, here and in " + other.Path,
 				Remedy:  "Compare the two with kseg replicas, and move the worse one out of its log directory.",
 			}.In(p))
 		}
-		seen[key] = p.Path
+		seen[key] = p
 	}
 }
+
+func isKRaft(dir *facts.Dir) bool { return dir.Meta != nil && dir.Meta.Version > 0 }
 
 const topicIDRemedy = "Before the next start, copy partition.metadata from another partition of the same topic."
 
 // checkIdentity finds a partition that a KRaft broker does not recognise as its own. The broker
 // writes partition.metadata only before the first append.
 func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *log, ps *PartitionStart) {
-	if dir.Meta == nil || dir.Meta.Version == 0 || p.State != facts.Live || p.IsMetadataLog() || len(l.segments) == 0 {
+	settings := s.options.settingsOf(p)
+	disowned := settings.Disowned
+	if !isKRaft(dir) && disowned == "" || p.State != facts.Live || p.IsMetadataLog() || len(l.segments) == 0 {
 		return
 	}
 	all := span(max(l.start, l.segments[0].base), l.segments[len(l.segments)-1].end)
-	disowned := s.options.settingsOf(p).Disowned
 	if all == nil || p.TopicIDFile != facts.Missing && disowned == "" {
 		return
 	}
@@ -124,7 +141,12 @@ func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *log, ps *
 		f.Remedy = topicIDRemedy
 	} else {
 		f.Severity, f.Message = facts.Warning, "The broker sets this directory aside as a stray: "+disowned+"."
-		if !p.Marker.Clean() { // a copy of a running broker may have the metadata of another moment
+		if !settings.Unwanted {
+			f.Remedy = "Nothing shows that its topic was deleted or moved. If the records are needed, restore the metadata log or " +
+				"partition.metadata, whichever is wrong, before the next start."
+		}
+		// A copy of a running broker may have the metadata of another moment.
+		if dir.Locked || settings.Unwanted && !p.Marker.Clean() {
 			f.Severity = facts.Info
 		}
 	}

@@ -2,8 +2,10 @@ package verify
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -108,7 +110,7 @@ func (s *starter) run() Start {
 				offline, down = append(offline, at), true
 			}
 		}
-		if !down && holdsData(dir) {
+		if !down && s.holdsData(dir) {
 			online++
 		}
 	}
@@ -126,13 +128,22 @@ func (s *starter) run() Start {
 }
 
 // holdsData is false for a metadata.log.dir, which cannot stand in for a log directory.
-func holdsData(dir *facts.Dir) bool {
-	return len(dir.Partitions) != 1 || !dir.Partitions[0].IsMetadataLog()
+func (s *starter) holdsData(dir *facts.Dir) bool {
+	if layout := s.options.Layout; layout != nil {
+		return slices.Contains(layout.LogDirs, dir.Path)
+	}
+	return !dir.OnlyMetadata()
 }
 
-func holdsMetadata(dir *facts.Dir) bool {
+func (s *starter) holdsMetadata(dir *facts.Dir) bool {
+	if layout := s.options.Layout; layout != nil && layout.MetadataDir != "" {
+		return dir.Path == layout.MetadataDir
+	}
 	return slices.ContainsFunc(dir.Partitions, func(p facts.Partition) bool { return p.IsMetadataLog() })
 }
+
+// lacksIdentity reports whether meta.properties is malformed, so that the broker looks no further.
+func lacksIdentity(dir *facts.Dir) bool { return slices.Contains(dir.Malformed, statefile.MetaFile) }
 
 // unseen reports whether a file on which the start depends is there, and was not read.
 func unseen(p *facts.Partition) bool {
@@ -141,9 +152,16 @@ func unseen(p *facts.Partition) bool {
 
 func (s *starter) loadDir(dir *facts.Dir) {
 	s.unsure = s.unsure || dir.Partial || dir.Marker == facts.MarkerUnknown
+	if lacksIdentity(dir) {
+		s.takeOffline(dir, facts.Finding{Path: filepath.Join(dir.Path, statefile.MetaFile), Message: "this file is malformed", Remedy: metaRemedy})
+		return
+	}
 	s.checkDir(dir)
 	for i := range dir.Partitions {
 		p := &dir.Partitions[i]
+		if !p.IsMetadataLog() && !s.holdsData(dir) {
+			continue
+		}
 		l := s.logOf(p)
 		if l == nil {
 			s.unsure = true
@@ -227,7 +245,7 @@ func (s *starter) refuse(f facts.Finding) {
 // takeOffline adds an obstacle that costs one log directory, unless that holds the metadata log.
 // Its message is a clause, which run completes.
 func (s *starter) takeOffline(dir *facts.Dir, f facts.Finding) {
-	if holdsMetadata(dir) {
+	if s.holdsMetadata(dir) {
 		f.Message += ", which takes the directory of the metadata log offline"
 		s.refuse(f)
 		return

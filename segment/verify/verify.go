@@ -39,6 +39,16 @@ type Options struct {
 	CleanerOff bool
 	// MaxMapCount is vm.max_map_count on the broker's machine. Zero means 65,530.
 	MaxMapCount int64
+	// Layout is what the broker's settings make of its directories. If it is nil, their files tell.
+	Layout *Layout
+}
+
+// Layout says what a broker's directories are for, by their [facts.Dir.Path].
+type Layout struct {
+	// LogDirs are those from which it loads partitions.
+	LogDirs []string
+	// MetadataDir is the one for the metadata log, or empty.
+	MetadataDir string
 }
 
 // Settings are those that bear on a check. The zero value is Kafka's defaults.
@@ -54,6 +64,8 @@ type Settings struct {
 	// Disowned, unless empty, is a clause that says why the cluster's metadata does not place this
 	// replica on this broker.
 	Disowned string
+	// Unwanted is set if the topic is known to be deleted, or the replica to be moved away.
+	Unwanted bool
 }
 
 func (o Options) settingsOf(p *facts.Partition) Settings {

@@ -19,9 +19,14 @@ func Waste(r *model.Replica) []facts.Finding {
 		f.Code = finding.Stray
 		f.Message = "by the metadata log, " + r.Disowned + "; a starting broker sets the directory aside as a stray (up to Kafka 3.6, deletes it)"
 		f.Remedy = "If the data is still needed, copy it out or restore partition.metadata before the broker starts."
+	case r.State == facts.Stray && r.Unwanted == "":
+		f.Code = finding.Stray
+		f.Message = "a stray: the broker neither serves nor deletes it. Nothing shows that its topic was deleted or moved, so it may be the only copy"
+		f.Remedy = "Keep it until you know why it was set aside: a lost metadata log or a changed id does that too. " +
+			"To free the space without losing it, stop the broker and give kseg prune --stray a --move-to on another disk."
 	case r.State == facts.Stray:
-		f.Code, f.Message = finding.Stray, "a stray: the broker neither serves nor deletes it"
-		f.Remedy = "Once the data is known to be unwanted or elsewhere, stop the broker and run kseg prune --stray."
+		f.Code, f.Message = finding.Stray, "a stray: "+r.Unwanted+", and the broker neither serves nor deletes it"
+		f.Remedy = "Stop the broker and run kseg prune --stray."
 	case r.State == facts.Delete:
 		f.Code, f.Severity = finding.PendingDelete, facts.Info
 		f.Message = "marked for deletion: a running broker removes it within a minute or so"

@@ -127,7 +127,7 @@ func (f *Outlook) Findings(now int64) []facts.Finding {
 			Code: finding.DiskFilling, Severity: facts.Info, Path: f.Dirs[0].Path, Message: f.describeFilling(now),
 			Remedy: "kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.",
 		}
-		if soon(full, 7*text.Day) {
+		if soon(full, 7*text.Day) || f.Full() {
 			filling.Severity = facts.Error
 		} else if soon(high, 30*text.Day) {
 			filling.Severity = facts.Warning

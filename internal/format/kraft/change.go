@@ -107,6 +107,7 @@ func (c *cluster) apply(ch *change) {
 		c.addTopic(ch.name, ch.topic)
 	case typeRemoveTopic:
 		c.removeTopic(ch.topic)
+		c.deleted = append(c.deleted, ch.topic.String())
 	case typePartition, typePartitionChange:
 		if t := c.topics[ch.topic]; t != nil {
 			t.change(ch)

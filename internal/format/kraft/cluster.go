@@ -23,6 +23,8 @@ type cluster struct {
 	// broker fails to forget of the others.
 	inSnapshot map[string]bool
 	revived    settings
+	// deleted are the ids of the topics that were removed.
+	deleted []string
 }
 
 type topic struct {

@@ -119,6 +119,7 @@ func (r *Replay) Metadata() *facts.Metadata {
 	byID := func(a, b facts.Registration) int { return cmp.Compare(a.ID, b.ID) }
 	return &facts.Metadata{
 		Brokers:         slices.SortedFunc(maps.Values(r.cluster.brokers), byID),
+		Deleted:         slices.Sorted(slices.Values(r.cluster.deleted)),
 		Incomplete:      r.incomplete,
 		Level:           r.cluster.level,
 		Skipped:         r.skipped,

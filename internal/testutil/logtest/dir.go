@@ -80,6 +80,9 @@ func (p Partition) write(parent string) (end int64, err error) {
 	}
 	h := newHistory()
 	files := map[string]string{TopicIDFile: "version: 0\ntopic_id: " + cmp.Or(p.TopicID, ID(p.Topic))}
+	if p.Topic == "__cluster_metadata" {
+		files[TopicIDFile] = "version: 0\ntopic_id: " + cmp.Or(p.TopicID, "AAAAAAAAAAAAAAAAAAAAAQ")
+	}
 	snapshots := !slices.Contains(p.Omit, SnapshotFiles)
 	for i, s := range p.Segments {
 		if s.Base == 0 && len(s.Batches) > 0 {
