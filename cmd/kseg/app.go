@@ -17,10 +17,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/report"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/timestamp"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -58,8 +60,13 @@ func newApp(stdout, stderr *os.File) *app {
 // markingStart makes errors before cmd runs count as mistakes in its use.
 func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 	runCommand := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		a.started = true
+		if len(args) == 0 && strings.HasSuffix(cmd.Use, " PATH...") {
+			if args, err = a.configuredDirs(); err != nil {
+				return err
+			}
+		}
 		a.args = repeatArguments(cmd, args)
 		if a.progress.out != nil && !a.progress.quiet {
 			a.load.Read.OnProgress = a.progress.show
@@ -67,6 +74,27 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 		return runCommand(cmd, args)
 	}
 	return cmd
+}
+
+// configuredDirs returns the directories that the settings files name.
+func (a *app) configuredDirs() ([]string, error) {
+	snap, err := inspect.LoadConfig(a.load)
+	if err != nil {
+		return nil, err
+	}
+	m, err := model.New(snap, model.Options(a.options))
+	if err != nil {
+		return nil, err
+	}
+	paths, err := m.ConfiguredDirs()
+	isPipe := func(file string) bool { return !vfs.IsRegular(nil, file) }
+	if err == nil && slices.ContainsFunc(a.load.ConfigFiles, isPipe) {
+		err = fmt.Errorf("give a PATH, since settings from a pipe can be read only once. They name %s", strings.Join(paths, " "))
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return paths, nil
 }
 
 // The facts of a fleet stay in memory to the end, so the heap must not double before it is collected.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -16,11 +18,13 @@ import (
 // changeFlags are the ways to free more than retention would.
 type changeFlags struct {
 	change inspect.Change
+	free   whatif.Goal
 	before string
 }
 
 func (c *changeFlags) add(cmd *cobra.Command) {
-	parsedFlag(cmd, &c.change.Free, "free", "find the gentlest change that frees `SIZE`: the oldest data goes first", parsePositiveSize)
+	parsedFlag(cmd, &c.free, "free", "find the gentlest change that frees `SIZE`, or 20% of the disk: the oldest data goes first",
+		whatif.ParseGoal)
 	parsedFlag(cmd, &c.before, "before", "delete the records before `OFFSET|TIME`; -1 is the high watermark", func(given string) (string, error) {
 		_, err := withBefore(inspect.Change{}, given, text.Clock{LastWrite: 1})
 		return given, err
@@ -30,10 +34,11 @@ func (c *changeFlags) add(cmd *cobra.Command) {
 
 // resolve returns the change, with a time taken relative to the snapshot.
 func (c *changeFlags) resolve(a *app, snap *facts.Snapshot, options inspect.Options) (inspect.Change, error) {
-	change := c.change
+	change, err := c.change, error(nil)
 	change.Read = a.load.Read
 	if c.before == "" {
-		return change, nil
+		change.Free, err = c.free.Bytes(snap, model.Options(options), "")
+		return change, err
 	}
 	return withBefore(change, c.before, clockOf(snap, options))
 }

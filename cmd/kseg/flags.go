@@ -19,9 +19,9 @@ import (
 // failNever is the --fail-on under which no finding changes the exit code.
 const failNever facts.Severity = "never"
 
-// needsPaths is the Args of a command that takes PATH...
-func needsPaths(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
+// needsPaths is the Args of a command that takes PATH... One that only reads may take them from its settings.
+func needsPaths(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 && (cmd.GroupID == changingGroup || !cmd.Flags().Changed("config")) {
 		return errors.New("give a PATH: a log directory, a folder above it, a partition or one file")
 	}
 	return nil

@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/report"
 )
@@ -12,6 +14,7 @@ import (
 type moveCmd struct {
 	*app
 	move  repair.MoveOptions
+	free  whatif.Goal
 	apply bool
 }
 
@@ -33,7 +36,7 @@ run the same command again.`,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
 	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the move out")
 	parsedFlag(cmd, &c.move.To, "to", "the log directory `DIR` that takes the partitions", parseDirectory)
-	parsedFlag(cmd, &c.move.Free, "free", "choose partitions that come to at least `SIZE`", parsePositiveSize)
+	parsedFlag(cmd, &c.free, "free", "choose partitions that come to at least `SIZE`, or to 20% of their disk", whatif.ParseGoal)
 	_ = cmd.MarkFlagRequired("to") // the flag exists
 	return cmd
 }
@@ -45,6 +48,9 @@ func (c *moveCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	defer closeSession(session, &err)
+	if c.move.Free, err = c.free.Bytes(session.Snapshot, model.Options(c.options), c.move.To); err != nil {
+		return err
+	}
 	r, err := session.Move(cmd.Context(), c.move)
 	if err != nil {
 		return err

@@ -49,8 +49,7 @@ A partition is skipped if it is compacted, internal or damaged, or if anything h
 	parsedFlag(cmd, &c.prune.MoveTo, "move-to", "copy the files to `DIR`, on another disk, before they are removed", parseDirectory)
 	parsedFlag(cmd, &c.prune.Pin, "plan", "remove no more than the dry run that printed this `ID` showed", repair.ParsePin)
 	flags.Lookup("before").Usage = "remove the segments wholly before `OFFSET|TIME`, and no others; -1 is the high watermark"
-	flags.Lookup("free").Usage = "add the oldest segments until `SIZE` goes in all"
-	flags.Lookup("capacity").Hidden = true // accepted, so that the flags of another command can be repeated
+	flags.Lookup("free").Usage = "add the oldest segments until `SIZE`, or 20% of the disk, goes in all"
 	return cmd
 }
 
@@ -84,7 +83,7 @@ func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
 	}
 	if !r.Applied && r.Obstacle == "" && len(r.Partitions) > 0 {
 		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "deep", "free", "before", "stray",
-			"reassigned", "move-to")
+			"reassigned", "move-to", "capacity")
 		words = append(append(words, "--now", strconv.FormatInt(r.Now, 10), "--plan", r.PlanID), r.Flags()...)
 		r.Command = strings.Join(append(words, "--apply"), " ")
 	}

@@ -44,7 +44,7 @@ prints the commands that make the change. It never changes anything itself.`,
 }
 
 func (c *retentionCmd) run(cmd *cobra.Command, paths []string) error {
-	cuts := c.change.Free > 0 || c.before != "" || c.change.DeleteRecordsFile != ""
+	cuts := cmd.Flags().Changed("free") || c.before != "" || c.change.DeleteRecordsFile != ""
 	if c.emit != "" && !cuts {
 		return usageError{errors.New("--emit needs cuts to print: add --before, --free or --delete-records")}
 	} else if c.emit == "" && c.batchSize > 0 {

@@ -11,6 +11,9 @@ import (
 // version is set when a release is built.
 var version string
 
+// changingGroup has the commands that change a disk.
+const changingGroup = "change"
+
 func newRootCmd(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kseg",
@@ -19,7 +22,9 @@ func newRootCmd(a *app) *cobra.Command {
 broker would delete, why the others stay, and what is safe to do. Only prune, move and repair
 change anything, and only with --apply.
 
-PATH is a folder with log directories at any depth, a log directory, a partition or one file.
+PATH is a folder with log directories at any depth, a log directory, a partition, one file, a scan
+file, an archive (.tar, .tar.gz, .tar.zst, .zip), - for a tar stream, or ZooKeeper's data directory.
+A command that only reads needs no PATH if --config gives the broker's log.dirs.
 
 Exit codes: 0 answered; 1 no answer, or --apply refused; 2 usage; 3 answered, with a finding at or
 above --fail-on; 130 interrupted.`,
@@ -43,7 +48,7 @@ above --fail-on; 130 interrupted.`,
 		{"data", "Look at the data:", []*cobra.Command{
 			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),
 		}},
-		{"change", "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newMoveCmd(a), newRepairCmd(a)}},
+		{changingGroup, "Change a stopped broker's directory:", []*cobra.Command{newPruneCmd(a), newMoveCmd(a), newRepairCmd(a)}},
 		{"about", "About kseg:", []*cobra.Command{newExplainCmd(a), newVersionCmd(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

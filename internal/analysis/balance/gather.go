@@ -108,10 +108,7 @@ func takesPartitions(dir *facts.Dir, r *facts.Registration) bool {
 // nameOf returns what the broker calls a directory that may have been copied or mounted elsewhere:
 // the member of log.dirs that ends most like its path. It is empty if that is not certain.
 func nameOf(m *model.Model, read model.Disk, dir *facts.Dir, listed []LogDirs) string {
-	var names []string
-	if setting := m.Settings(read.Broker).Get("log.dirs"); setting.Source != config.SourceDefault {
-		names = strings.Split(setting.Value, ",")
-	}
+	names := m.Settings(read.Broker).LogDirs()
 	for _, b := range listed {
 		if *b.Broker == *read.Broker.ID {
 			names = nil
@@ -125,7 +122,7 @@ func nameOf(m *model.Model, read model.Disk, dir *facts.Dir, listed []LogDirs) s
 	}
 	best, longest := "", 0
 	for _, name := range names {
-		name = filepath.ToSlash(filepath.Clean(strings.TrimSpace(name)))
+		name = filepath.ToSlash(name)
 		switch n := sharedEnding(name, filepath.ToSlash(dir.Path)); {
 		case n > longest && strings.HasPrefix(name, "/"):
 			best, longest = name, n
