@@ -23,13 +23,18 @@ func (e *diagnosis) movePlan(s shortage) (Plan, bool) {
 		grown.Partition = &partition
 		request.From = append(request.From, &grown)
 	}
-	generous := request
-	request.Free, generous.Free, generous.Room = s.MissingBytes, s.MissingBytes+spareOn(s.Disk), request.Room-spare
-	moves := repair.PlanMove(generous)
-	if !moves.Goal.Reached {
-		if moves = repair.PlanMove(request); !moves.Goal.Reached {
-			return Plan{}, false
+	var moves *repair.MovePlan
+	room := request.Room
+	for _, goal := range s.goals() {
+		if request.Free, request.Room = goal, room; goal > s.MissingBytes {
+			request.Room -= spare
 		}
+		if moves = repair.PlanMove(request); moves.Goal.Reached {
+			break
+		}
+	}
+	if !moves.Goal.Reached {
+		return Plan{}, false
 	}
 	plan := Plan{Offline: true, Loses: "Nothing.", Check: s.inSyncAgain(), Takes: "It takes as long as copying that much to the other disk."}
 	words := []string{"kseg", "move"}

@@ -40,9 +40,9 @@ func (e *diagnosis) reassignPlan(s shortage) (Plan, bool) {
 	if s.Broker.ID == nil || !tools.HasReassign() {
 		return Plan{}, false
 	}
-	x := e.reassign(s, true)
+	x := e.reassign(s, s.goals()[0])
 	if x.relieves < s.MissingBytes {
-		if x = e.reassign(s, false); x.relieves < s.MissingBytes {
+		if x = e.reassign(s, s.MissingBytes); x.relieves < s.MissingBytes {
 			return Plan{}, false
 		}
 	}
@@ -73,11 +73,11 @@ func (e *diagnosis) reassignPlan(s shortage) (Plan, bool) {
 	return plan, true
 }
 
-// reassign chooses few replicas that relieve the disk. If generous, it leaves spare room on all disks.
-func (e *diagnosis) reassign(s shortage, generous bool) (x reassignment) {
-	goal, receivers := s.MissingBytes, e.receivers(s.Broker)
-	if generous {
-		goal += spareOn(s.Disk)
+// reassign chooses few replicas that relieve the disk. For more than the disk lacks, it fills no
+// other beyond its spare room.
+func (e *diagnosis) reassign(s shortage, goal int64) (x reassignment) {
+	receivers := e.receivers(s.Broker)
+	if goal > s.MissingBytes {
 		for _, to := range receivers {
 			to.room -= to.spare
 		}
@@ -169,7 +169,7 @@ func (e *diagnosis) balanceCommand(filling model.Disk) string {
 		return d.Broker.ClusterID == filling.Broker.ClusterID && d.Dirs[0] != filling.Dirs[0] &&
 			d.Measured() && !d.Offline && d.UsedBytes < d.Capacity-2*spareOn(d) && e.model.TakesReplicas(d.Broker, d.Dirs[0])
 	}
-	if filling.State != model.Running || filling.Partial || !slices.ContainsFunc(e.model.Disks(), roomy) {
+	if filling.State != model.Running || filling.Offline || filling.Partial || !slices.ContainsFunc(e.model.Disks(), roomy) {
 		return ""
 	}
 	words := []string{"kseg", "balance"}

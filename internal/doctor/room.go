@@ -82,6 +82,16 @@ func (s shortage) weight(r *model.Replica) int64 { return r.BytesFrom(0) + s.cat
 // just holds its replicas fails again with the next writes.
 func spareOn(disk model.Disk) int64 { return disk.Capacity / 100 * (100 - model.HighPercent) }
 
+// goals returns what a remedy that loses nothing tries to free, the most first and the least that will
+// do last. Where the catch-up is a guess, too much costs only time, so it begins with half the disk.
+func (s shortage) goals() []int64 {
+	goals := []int64{s.MissingBytes + spareOn(s.Disk), s.MissingBytes}
+	if s.catchUp.Unseen > 0 && s.Capacity/2 > goals[0] {
+		return append([]int64{s.Capacity / 2}, goals...)
+	}
+	return goals
+}
+
 // plans returns the first remedy that makes enough room, by rising loss, and the next one in case
 // that cannot be had.
 func (e *diagnosis) plans(s shortage) []Plan {
