@@ -108,7 +108,7 @@ func (r *Resolver) findOtherClusters(c *cluster, clusterID string) {
 	for _, file := range r.snap.Configs {
 		agrees, why := false, ""
 		for _, t := range file.Topics {
-			if recorded := c.inMetadata[t.Name]; len(ids[t.Name]) == 0 && recorded != nil && recorded.ID != "" {
+			if recorded := FindTopic(c.metadata, t.Name); len(ids[t.Name]) == 0 && recorded != nil && recorded.ID != "" {
 				ids[t.Name] = []string{recorded.ID}
 			}
 			if conflict, ok := ids.Against(t.Name, t.ID); ok {
@@ -130,7 +130,7 @@ func (r *Resolver) findOtherClusters(c *cluster, clusterID string) {
 // recordedTopic returns the metadata's entry for a topic. known is false if b's disks hold a topic
 // that the metadata has not heard of, as when a crash has cut its end off.
 func (r *Resolver) recordedTopic(b *facts.Broker, topic string) (recorded *facts.Topic, known bool) {
-	recorded = r.cluster(b).inMetadata[topic]
+	recorded = FindTopic(r.Metadata(b), topic)
 	if recorded == nil {
 		_, onDisk := r.topicIDs(b)[topic]
 		return nil, !onDisk

@@ -40,8 +40,8 @@ func (l *Listing) Find(topic string) *Layout {
 func (r *Resolver) Listing(b *facts.Broker) *Listing { return &r.cluster(b).listing }
 
 type cluster struct {
-	inMetadata map[string]*facts.Topic
-	listing    Listing
+	metadata *facts.Metadata
+	listing  Listing
 	// otherCluster says, by path, why a listing is not about this cluster. onlyOtherCluster names
 	// one of them if no listing is.
 	otherCluster     map[string]string
@@ -56,14 +56,8 @@ type clusterKey struct {
 func (r *Resolver) cluster(b *facts.Broker) *cluster {
 	m := r.Metadata(b)
 	return r.clusters.get(clusterKey{m, b.ClusterID}, func() *cluster {
-		c, layouts := &cluster{inMetadata: map[string]*facts.Topic{}, otherCluster: map[string]string{}}, map[string]Layout{}
-		if m != nil {
-			c.listing.Full = !m.Incomplete
-			for i := range m.Topics {
-				t := &m.Topics[i]
-				c.inMetadata[t.Name], layouts[t.Name] = t, layoutOf(m, t)
-			}
-		}
+		c, layouts := &cluster{metadata: m, otherCluster: map[string]string{}}, map[string]Layout{}
+		c.listing.Full = m != nil && !m.Incomplete
 		r.findOtherClusters(c, b.ClusterID)
 		for _, file := range r.snap.Configs {
 			if c.otherCluster[file.Path] != "" {
@@ -74,9 +68,36 @@ func (r *Resolver) cluster(b *facts.Broker) *cluster {
 				layouts[t.Name] = Layout{ListedTopic: t, Path: file.Path, Described: true}
 			}
 		}
-		c.listing.Topics = slices.SortedFunc(maps.Values(layouts), func(a, b Layout) int { return cmp.Compare(a.Name, b.Name) })
+		c.listing.Topics = layoutsOf(m, layouts)
 		return c
 	})
+}
+
+// layoutsOf returns the described topics and the others of the metadata, which may be nil, by name.
+func layoutsOf(m *facts.Metadata, described map[string]Layout) []Layout {
+	all := slices.Collect(maps.Values(described))
+	if m != nil {
+		all = slices.Grow(all, len(m.Topics))
+		for i := range m.Topics {
+			if _, outranked := described[m.Topics[i].Name]; !outranked {
+				all = append(all, layoutOf(m, &m.Topics[i]))
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Layout) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+// FindTopic returns a topic of the metadata, or nil. The metadata may be nil.
+func FindTopic(m *facts.Metadata, name string) *facts.Topic {
+	if m == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(m.Topics, name, func(t facts.Topic, name string) int { return cmp.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return &m.Topics[i]
 }
 
 func layoutOf(m *facts.Metadata, t *facts.Topic) Layout {

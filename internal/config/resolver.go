@@ -18,8 +18,14 @@ import (
 // only broker of a snapshot borrows another's static settings if it has none of its own; they then
 // count as assumed.
 type Resolver struct {
+	*sources
+	set      Overrides
+	settings cache[question, *Settings]
+}
+
+// sources is all that does not depend on the overrides.
+type sources struct {
 	snap *facts.Snapshot
-	set  Overrides
 
 	newest         map[string]*facts.Metadata // by cluster id
 	brokerSections []section
@@ -37,7 +43,7 @@ type Resolver struct {
 	brokers  cache[*facts.Broker, *brokerLayers]
 	onDisk   cache[*facts.Broker, identity.TopicIDs]
 	clusters cache[clusterKey, *cluster]
-	settings cache[question, *Settings]
+	topics   cache[question, *topicLayers]
 }
 
 type question struct {
@@ -59,8 +65,9 @@ func (c *cache[K, V]) get(key K, compute func() V) V {
 
 // NewResolver returns a Resolver for the settings files and metadata logs of snap, outranked by set.
 func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
-	r := &Resolver{
-		snap: snap, set: set, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{},
+	r := &Resolver{set: set}
+	r.sources = &sources{
+		snap: snap, newest: map[string]*facts.Metadata{}, topicSections: map[string][]section{},
 		leftOver: map[*facts.Broker]string{}, trees: newestTrees(snap), chosen: map[*facts.Broker]choice{},
 	}
 	for _, c := range snap.Configs {
@@ -92,6 +99,9 @@ func NewResolver(snap *facts.Snapshot, set Overrides) *Resolver {
 	}
 	return r
 }
+
+// With returns a Resolver with other overrides. It shares what r has read.
+func (r *Resolver) With(set Overrides) *Resolver { return &Resolver{sources: r.sources, set: set} }
 
 // bindContainers gives an addition to a container, such as a compose override, that container's node id.
 func bindContainers(sections []section) {
@@ -143,9 +153,10 @@ func (r *Resolver) Broker(b *facts.Broker, v retention.Version) *Settings { retu
 // Topic returns the settings of a topic's replicas on b under release v. A broker key gives b's value.
 func (r *Resolver) Topic(b *facts.Broker, topic string, v retention.Version) *Settings {
 	return r.settings.get(question{b, topic, v}, func() *Settings {
-		s := &Settings{topic: topic, version: v, broker: r.brokerLayers(b)}
+		s := &Settings{topic: topic, version: v, broker: r.brokerLayers(b), own: &topicLayers{}}
 		if topic != "" {
-			s.set, s.own = r.set, r.topicLayers(b, topic, v)
+			s.set = r.set
+			s.own = r.topics.get(question{b, topic, v}, func() *topicLayers { return new(r.topicLayers(b, topic, v)) })
 		}
 		s.decide()
 		return s

@@ -18,15 +18,10 @@ func (r *Resolver) replayed(b *facts.Broker) *facts.Metadata {
 }
 
 func (r *Resolver) revived(b *facts.Broker, topic string) map[string]string {
-	m := r.replayed(b)
-	if m == nil {
-		return nil
+	if recorded := FindTopic(r.replayed(b), topic); recorded != nil {
+		return recorded.Revived
 	}
-	i, found := slices.BinarySearchFunc(m.Topics, topic, func(t facts.Topic, name string) int { return cmp.Compare(t.Name, name) })
-	if !found {
-		return nil
-	}
-	return m.Topics[i].Revived
+	return nil
 }
 
 // revivedKeys returns, in order, the keys whose values a restart changes.

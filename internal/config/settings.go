@@ -15,7 +15,7 @@ type Settings struct {
 	version retention.Version
 	set     Overrides
 	broker  *brokerLayers
-	own     topicLayers
+	own     *topicLayers
 
 	policy                          retention.Policy
 	deciding                        []string

@@ -98,7 +98,8 @@ func New(snap *facts.Snapshot, options Options) (*Model, error) {
 	var asRead *Model
 	m.testimony = sync.OnceValue(func() testimony { return asRead.hearDisks() })
 	m.droppedTimes = sync.OnceValue(func() map[*facts.Broker][]facts.Finding { return asRead.findDroppedTimes() })
-	asRead = m.With(config.Overrides{})
+	m.resolver = config.NewResolver(snap, config.Overrides{})
+	asRead = m.At(m.Now)
 	if m = asRead; !overrides.Empty() {
 		m = m.With(overrides)
 	}
@@ -124,7 +125,7 @@ func ParseUploaded(given string) (name string, offset int64, err error) {
 // With returns a Model with other overrides in the place of m's.
 func (m *Model) With(overrides config.Overrides) *Model {
 	other := m.At(m.Now)
-	other.Overrides, other.resolver = overrides, config.NewResolver(m.Snapshot, overrides)
+	other.Overrides, other.resolver = overrides, m.resolver.With(overrides)
 	return other
 }
 
