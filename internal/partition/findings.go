@@ -49,7 +49,7 @@ func GapFinding(p *facts.Partition, gap facts.Gap, c Compaction) (f facts.Findin
 	switch gap.Kind {
 	case facts.GapAtStart:
 		f.Code, f.Severity, matters = finding.MissingOffsets, facts.Warning, p.Marker.Clean() && !p.IsMetadataLog()
-		f.Message = fmt.Sprintf("The log with %s is gone, though its index is still there. No broker deletes a segment so.", Describe(gap.Offsets))
+		f.Message = fmt.Sprintf("The log with %s is gone, though its index is still there. No broker deletes a segment so; an interrupted kseg prune can.", Describe(gap.Offsets))
 		f.Remedy = "If it was not removed on purpose, restore the partition from another replica or a backup."
 	case facts.GapBetween:
 		matters = judgeBetween(&f, p, gap, c)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/compaction"
@@ -146,7 +147,7 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 		}
 		replicas[i] = e.WithCleanerAssumptions()
 		report.Partitions = append(report.Partitions, partitionCompaction(e, replicas[i], simulated, snap.Detail))
-		findings = append(append(findings, e.Findings()...), simulated.findings...)
+		findings = append(findings, slices.Concat(e.Findings(), simulated.findings, audit.Files(e.Replica, e.Replica.Plan()))...)
 	}
 	report.Basis = basisOf(m, replicas, findings)
 	return report, nil
