@@ -32,7 +32,7 @@ var damaged = map[string][2]int64{
 	"offset-last": {490, 500}, "offset-huge": {450, 460}, "torn": {490, 500}, "torn-indexed": {480, 500}, "zero-tail": {},
 }
 
-func TestRepairOfEveryMishap(t *testing.T) {
+func TestRepairOfEveryDamageCase(t *testing.T) {
 	for _, row := range damagecase.Rows() {
 		t.Run(row.Name, func(t *testing.T) {
 			t.Parallel()
