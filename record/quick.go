@@ -100,6 +100,50 @@ func (r *Reader) next() bool {
 	return true
 }
 
+// SkipConsecutive moves past records that are sound and have the offsets from first on, one after the
+// other, and returns how many. It is faster than Next, and may stop at any record, which Next then
+// yields or refuses. Record is not valid afterwards.
+func (r *Reader) SkipConsecutive(first int64) int {
+	data, size, at := unchecked{unsafe.Pointer(unsafe.SliceData(r.data))}, uint(len(r.data)), uint(r.at)
+	delta := uint(first - r.baseOffset)
+	if r.legacy || first < r.baseOffset || first-r.baseOffset >= 1<<13 {
+		return 0
+	}
+	start, stop := delta, delta+uint(r.left)
+	for ; delta != stop && at+quickHead <= size; delta++ {
+		length, field := data.length(at)
+		end := field + length
+		if end > size {
+			break
+		}
+		timestamp := data.pair(field + 1) // behind the unused attributes
+		offset, field := data.length(field + 2 + timestamp>>7&1)
+		if offset != delta || timestamp&0x8080 == 0x8080 {
+			break
+		}
+		key := uint(data.byte(field))
+		if field += 1 + key>>1; key&notOneByte != 0 && key != null || field+2 > end {
+			break
+		}
+		if value, field := data.length(field); field+value+1 != end || data.byte(end-1) != 0 {
+			break
+		}
+		at = end
+	}
+	r.at, r.left = int(at), r.left-int32(delta-start)
+	return int(delta - start)
+}
+
+// length reads a varint of one or two bytes. One that is longer, or negative, is more than any length.
+func (u unchecked) length(at uint) (n, next uint) {
+	if n = u.pair(at); n&notOneByte == 0 {
+		return n & 0xff >> 1, at + 1
+	} else if n&notTwo == 0 {
+		return join(n) >> 2, at + 2
+	}
+	return 1 << 31, at
+}
+
 // join returns twice the zigzag form of a varint of two bytes: adding the first byte, as a negative
 // number, doubles it and takes its high bit away.
 func join(pair uint) uint { return uint(uint16(pair) + uint16(int8(pair))) }

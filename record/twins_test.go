@@ -26,6 +26,7 @@ func TestCRCsEqualTheLibrarys(t *testing.T) {
 }
 
 var twinSeeds = [][]byte{
+	logtest.Batch{Records: []logtest.Record{logtest.KV("k", "v"), {Value: make([]byte, 70), TimeDelta: 300}, logtest.KV("", "")}}.Bytes()[HeaderSize:],
 	logtest.Batch{Records: []logtest.Record{{Gap: 70, TimeDelta: 70, Key: make([]byte, 64), Value: make([]byte, 64)}, {}}}.Bytes()[HeaderSize:],
 	logtest.Batch{Records: []logtest.Record{
 		{TimeDelta: -100, Headers: []logtest.Header{{Key: "k"}}}, logtest.Tombstone("k"), logtest.KV("", ""), {Gap: 9000},
@@ -33,7 +34,35 @@ var twinSeeds = [][]byte{
 }
 
 // twinsAgree reports whether the quick way to read records gives what the general one gives.
-func twinsAgree(data []byte) bool {
+func twinsAgree(data []byte) bool { return nextAgrees(data) && skipAgrees(data) }
+
+func skipAgrees(data []byte) bool {
+	quick, general := Reader{data: data, left: 100}, Reader{data: data, left: 100}
+	for i := range quick.SkipConsecutive(0) {
+		if !general.nextAny() || general.Record().Offset != int64(i) {
+			return false
+		}
+	}
+	return quick.at == general.at && quick.left == general.left
+}
+
+func TestSkipConsecutiveStopsAtAGap(t *testing.T) {
+	records := logtest.Records(200, 70)
+	records[0].Key, records[150].Gap = nil, 1
+	b, err := ParseBatch(logtest.Batch{Offset: 7, Records: records}.Bytes())
+	require.NoError(t, err)
+	var r Reader
+	r.Reset(b)
+	require.Zero(t, r.SkipConsecutive(8))
+	require.Equal(t, 150, r.SkipConsecutive(7))
+	require.True(t, r.Next())
+	require.EqualValues(t, 158, r.Record().Offset)
+	require.Equal(t, 49, r.SkipConsecutive(159))
+	require.False(t, r.Next())
+	require.NoError(t, r.Err())
+}
+
+func nextAgrees(data []byte) bool {
 	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 	quick, general := Reader{data: data, left: 100, deltaMask: -1}, Reader{data: data, left: 100, deltaMask: -1}
 	for quick.left > 0 {

@@ -118,7 +118,7 @@ func (e *entry) extend(c *segment.Cursor, stops *stops) bool {
 		}
 		if stops.deep {
 			r, offset := c.Records(), e.last
-			for r.Next() {
+			for offset += int64(r.SkipConsecutive(offset + 1)); r.Next(); {
 				if offset++; r.Record().Offset != offset {
 					return true
 				}
@@ -172,8 +172,12 @@ func (ch *chunk) lookInside(c *segment.Cursor, e *entry, deep bool) (facts.Code,
 }
 
 func decode(r *record.Reader, e *entry, wrapper bool) (facts.Code, error) {
-	var count int64
-	next := e.first
+	count := int64(r.SkipConsecutive(e.first))
+	next := e.first + count
+	if count > 0 && next-1 > e.last {
+		count = max(0, e.last-e.first+1)
+		return CodeRecords, fmt.Errorf("record %d has offset %d, outside %[2]d-%d", count, e.first+count, e.last)
+	}
 	for ; r.Next(); count++ {
 		offset := r.Record().Offset
 		if wrapper && count == 0 {
