@@ -97,7 +97,8 @@ func (a *app) configuredDirs() ([]string, error) {
 	return paths, nil
 }
 
-// The facts of a fleet stay in memory to the end, so the heap must not double before it is collected.
+// The facts of a fleet, or all committed offsets, stay in memory to the end, so the heap must not
+// double before it is collected.
 const fleetSize, fleetGCPercent = 16, 20
 
 // tuneForListing suits the runtime to listing directories, until restore is called. That work leaves
@@ -113,7 +114,7 @@ func tuneForListing() (restore func()) {
 
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
-	if len(paths) > fleetSize {
+	if len(paths) > fleetSize || a.load.AllOffsets {
 		debug.SetGCPercent(fleetGCPercent)
 	} else if !a.deep && !slices.ContainsFunc(paths, source.MayBePacked) {
 		defer tuneForListing()()

@@ -28,7 +28,7 @@ A broker holds only some of its partitions: add other brokers' directories, or -
 			if err != nil {
 				return err
 			}
-			options.Options = judging
+			options.Options, options.Streamed = judging, true
 			r, err := inspect.Groups(cmd.Context(), snap, options)
 			if err != nil {
 				return err

@@ -22,37 +22,71 @@ const (
 
 // Groups writes the committed offsets, the groups, their rewinds and what fills the offsets topic.
 func (p *Printer) Groups(r *inspect.GroupsReport) {
-	p.Labelled("", groupsAnswer(r))
+	offsets := p.tallyOffsets(r)
+	p.Labelled("", offsets.answer())
 	p.Labelled("", offsetsCoverage(r.Coverage))
-	p.groupOffsets(r.Offsets)
+	p.groupOffsets(offsets)
 	p.groupStates(r)
-	p.groupRewinds(r.Offsets)
+	p.groupRewinds(offsets.rewound)
 	p.offsetsPartitions(r.OffsetsPartitions)
 	p.Findings(r.Findings)
 }
 
-func groupsAnswer(r *inspect.GroupsReport) string {
-	if len(r.Offsets) == 0 {
+// offsetsTally is what the screen needs of the committed offsets, of which there may be millions.
+type offsetsTally struct {
+	count, unknown  int
+	lags            map[string]int64 // by group
+	furthest        string
+	severalClusters bool
+	// shown are those for the table, and rewound those that have gone back.
+	shown, rewound []inspect.GroupOffset
+}
+
+func (p *Printer) tallyOffsets(r *inspect.GroupsReport) *offsetsTally {
+	const shortlist = 20 * offsetsShown
+	t := &offsetsTally{lags: map[string]int64{}}
+	for o := range r.EachOffset() {
+		if t.count++; t.count == 1 {
+			t.furthest = o.Group
+		} else if o.ClusterID != t.shown[0].ClusterID {
+			t.severalClusters = true
+		}
+		if o.Lag == nil {
+			t.unknown++
+		}
+		if t.lags[o.Group] += lagOf(o); t.lags[o.Group] > t.lags[t.furthest] {
+			t.furthest = o.Group
+		}
+		if len(o.Rewinds) > 0 {
+			t.rewound = append(t.rewound, o)
+		}
+		if t.shown = append(t.shown, o); len(t.shown) >= shortlist && !p.All {
+			t.shown = append(t.shown[:0], largest(t.shown, offsetsShown, urgencyOf)...)
+		}
+	}
+	t.shown = largest(t.shown, min(len(t.shown), p.shown(t.count, offsetsShown)), urgencyOf)
+	return t
+}
+
+func urgencyOf(o inspect.GroupOffset) int64 {
+	if o.OutOfRange != "" {
+		return 1 << 62
+	}
+	return lagOf(o)
+}
+
+func (t *offsetsTally) answer() string {
+	if t.count == 0 {
 		return "No committed offsets found."
 	}
-	lags, unknown := map[string]int64{}, 0
-	furthest := r.Offsets[0].Group
-	for _, o := range r.Offsets {
-		if o.Lag == nil {
-			unknown++
-		}
-		if lags[o.Group] += lagOf(o); lags[o.Group] > lags[furthest] {
-			furthest = o.Group
-		}
-	}
-	answer := text.Count(len(r.Offsets), "committed offset") + " of " + text.Count(len(lags), "group") + "."
-	if lags[furthest] > 0 {
-		answer += fmt.Sprintf(" The furthest behind is %q, by %s.", furthest, text.Count(lags[furthest], "record"))
-	} else if unknown == 0 {
+	answer := text.Count(t.count, "committed offset") + " of " + text.Count(len(t.lags), "group") + "."
+	if lag := t.lags[t.furthest]; lag > 0 {
+		answer += fmt.Sprintf(" The furthest behind is %q, by %s.", t.furthest, text.Count(lag, "record"))
+	} else if t.unknown == 0 {
 		answer += " None is behind."
 	}
-	if unknown > 0 {
-		answer += fmt.Sprintf(" For %d of the offsets the partition's end was not seen.", unknown)
+	if t.unknown > 0 {
+		answer += fmt.Sprintf(" For %d of the offsets the partition's end was not seen.", t.unknown)
 	}
 	return answer
 }
@@ -78,11 +112,11 @@ func offsetsCoverage(c inspect.OffsetsCoverage) string {
 
 // largest returns the n items that weigh most, in their own order.
 func largest[T any](items []T, n int, weight func(T) int64) []T {
-	order := make([]int, len(items))
+	order, weights := make([]int, len(items)), make([]int64, len(items))
 	for i := range order {
-		order[i] = i
+		order[i], weights[i] = i, weight(items[i])
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weight(items[b]), weight(items[a])) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), a-b) })
 	kept := make([]T, 0, n)
 	for _, i := range slices.Sorted(slices.Values(order[:n])) {
 		kept = append(kept, items[i])
@@ -90,21 +124,14 @@ func largest[T any](items []T, n int, weight func(T) int64) []T {
 	return kept
 }
 
-func (p *Printer) groupOffsets(offsets []inspect.GroupOffset) {
+func (p *Printer) groupOffsets(offsets *offsetsTally) {
 	table := text.NewTable("GROUP", "TOPIC", ">PARTITION", ">OFFSET", ">LOG END", ">LAG", ">IN BYTES", ">IN TIME", "NOTE")
-	severalClusters := len(offsets) > 0 && offsets[0].ClusterID != offsets[len(offsets)-1].ClusterID
-	shown := largest(offsets, p.shown(len(offsets), offsetsShown), func(o inspect.GroupOffset) int64 {
-		if o.OutOfRange != "" {
-			return 1 << 62
-		}
-		return lagOf(o)
-	})
-	for _, o := range shown {
+	for _, o := range offsets.shown {
 		table.Row(o.Group, o.Topic, strconv.Itoa(int(o.Partition)), strconv.FormatInt(o.Offset, 10), optional(o.LogEndOffset),
-			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o, severalClusters))
+			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o, offsets.severalClusters))
 	}
 	p.Table(table)
-	if rest := len(offsets) - len(shown); rest > 0 {
+	if rest := offsets.count - len(offsets.shown); rest > 0 {
 		p.Line("%s more with less lag; --all lists them.", text.Number(int64(rest)))
 	}
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
@@ -20,6 +21,9 @@ type GroupsOptions struct {
 	Topics     []string
 	Partitions []int32
 	Read       ReadOptions
+	// Streamed leaves the report's Offsets nil, for a cluster with millions of them:
+	// [GroupsReport.EachOffset] then makes one at a time.
+	Streamed bool
 }
 
 // GroupsReport says where consumer groups stand.
@@ -33,6 +37,16 @@ type GroupsReport struct {
 	Groups  []Group       `json:"groups"`
 	// OffsetsPartitions are those of __consumer_offsets that hold the groups, the largest first.
 	OffsetsPartitions []OffsetsPartition `json:"offsetsPartitions"`
+
+	streamed iter.Seq[GroupOffset]
+}
+
+// EachOffset yields the Offsets, also under [GroupsOptions.Streamed].
+func (r *GroupsReport) EachOffset() iter.Seq[GroupOffset] {
+	if r.streamed == nil {
+		return slices.Values(r.Offsets)
+	}
+	return r.streamed
 }
 
 // OffsetsCoverage says how much of the cluster's committed offsets was seen.
@@ -155,19 +169,30 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 		return nil, err
 	}
 	view, query := groups.NewView(m), groups.Query{Now: m.Now, Groups: options.Groups, Partition: selects}
-	rows := view.Offsets(query)
-	damage, err := view.MeasureLag(ctx, rows, options.Read.SegmentOptions())
+	lags, damage, err := view.MeasureLag(ctx, query, options.Read.SegmentOptions())
 	if err != nil {
 		return nil, err
 	}
-	return &GroupsReport{
+	report := &GroupsReport{
 		Basis:             basisOf(m, nil, slices.Concat(findingsBesideVerdicts(m), damage, view.Findings(query))),
 		Coverage:          OffsetsCoverage(view.Coverage(nil)),
 		ExpiryAssumed:     view.RetentionAssumed(),
-		Offsets:           convertAll(rows, groupOffsetOf),
-		Groups:            convertAll(view.Summaries(rows, query), groupOf),
+		Groups:            convertAll(view.Summaries(query), groupOf),
 		OffsetsPartitions: convertAll(view.Usages(query), offsetsPartitionOf),
-	}, nil
+	}
+	offsets := func(yield func(GroupOffset) bool) {
+		for o := range view.Offsets(query) {
+			if lags.Fill(&o); !yield(groupOffsetOf(o)) {
+				return
+			}
+		}
+	}
+	if options.Streamed {
+		report.streamed = offsets
+	} else {
+		report.Offsets = slices.AppendSeq([]GroupOffset{}, offsets)
+	}
+	return report, nil
 }
 
 // findingsBesideVerdicts returns the snapshot's findings for a report that goes by no mtime.

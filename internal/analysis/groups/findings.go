@@ -3,6 +3,7 @@ package groups
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
@@ -20,15 +21,12 @@ func (v *View) Findings(q Query) []facts.Finding {
 			found = append(found, *f)
 		}
 	}
-	rows := v.Offsets(q)
-	for rest := rows; len(rest) > 0; {
-		same := oneTopic(rest)
+	for same := range byTopic(v.Offsets(q)) {
 		add(rewound(same, q.Now))
 		add(belowStart(same, q.Now))
 		add(v.beyondEnd(same, q.Now))
-		rest = rest[len(same):]
 	}
-	add(dead(v.Summaries(rows, q)))
+	add(dead(v.Summaries(q)))
 	for _, u := range v.Usages(q) {
 		add(busy(u))
 	}
@@ -47,14 +45,23 @@ func (v *View) Damage() (found []facts.Finding) {
 	return found
 }
 
-// oneTopic returns the leading rows that share their group and topic.
-func oneTopic(rows []Offset) []Offset {
-	for i, row := range rows {
-		if row.ClusterID != rows[0].ClusterID || row.Group != rows[0].Group || row.Topic != rows[0].Topic {
-			return rows[:i]
+// byTopic yields the runs of rows that share their group and topic. Each is valid until the next.
+func byTopic(rows iter.Seq[Offset]) iter.Seq[[]Offset] {
+	return func(yield func([]Offset) bool) {
+		var run []Offset
+		for row := range rows {
+			if len(run) > 0 && (row.ClusterID != run[0].ClusterID || row.Group != run[0].Group || row.Topic != run[0].Topic) {
+				if !yield(run) {
+					return
+				}
+				run = run[:0]
+			}
+			run = append(run, row)
+		}
+		if len(run) > 0 {
+			yield(run)
 		}
 	}
-	return rows
 }
 
 // worst returns the row with the greatest positive measure, or nil, and how many have one.

@@ -97,7 +97,7 @@ func view(tb testing.TB, dirs ...logtest.Dir) *groups.View {
 
 func offsetsOf(v *groups.View) map[string]int64 {
 	offsets := map[string]int64{}
-	for _, o := range v.Offsets(groups.Query{}) {
+	for o := range v.Offsets(groups.Query{}) {
 		offsets[o.Group] = o.Offset
 	}
 	return offsets

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
@@ -14,21 +13,47 @@ import (
 	"github.com/kseg/kseg/segment/retention"
 )
 
-// MeasureLag fills LagBytes and LagMs of rows from [View.Offsets], with one seek for each row that
-// lags. They stay nil where the unread records are not all on this machine or cannot be read, so
-// the only error is that of ctx. It returns the damage that it meets.
-func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Options) (damage []facts.Finding, err error) {
-	wanted := map[*replica][]*Offset{}
-	for i := range rows {
-		switch o := &rows[i]; {
-		case o.Lag == nil:
-		case *o.Lag <= 0:
-			o.LagBytes, o.LagMs = new(int64(0)), new(int64(0))
-		case !v.model.Snapshot.Saved && o.replica != nil && o.replica.holds(o):
-			wanted[o.replica] = append(wanted[o.replica], o)
+// Lags has what lies behind each committed offset that could be measured, by falling offset.
+type Lags map[*replica][]lag
+
+// lag is what lies behind an offset. A negative number is not known.
+type lag struct{ offset, bytes, ms int64 }
+
+// Fill sets a row's LagBytes and LagMs.
+func (l Lags) Fill(o *Offset) {
+	switch {
+	case o.Lag == nil:
+	case *o.Lag <= 0:
+		o.LagBytes, o.LagMs = new(int64(0)), new(int64(0))
+	case o.measurable():
+		lags := l[o.replica]
+		i, found := slices.BinarySearchFunc(lags, lag{offset: o.firstUnread()}, newestFirst)
+		if found && lags[i].bytes >= 0 {
+			o.LagBytes = new(lags[i].bytes)
+		}
+		if found && lags[i].ms >= 0 {
+			o.LagMs = new(lags[i].ms)
 		}
 	}
-	for r, readers := range wanted {
+}
+
+func newestFirst(a, b lag) int { return cmp.Compare(b.offset, a.offset) }
+
+// MeasureLag makes one seek for each offset at which a chosen group lags. A lag stays unknown where
+// the unread records are not all on this machine or cannot be read, so the only error is that of
+// ctx. It returns the damage that it meets.
+func (v *View) MeasureLag(ctx context.Context, q Query, options segment.Options) (lags Lags, damage []facts.Finding, err error) {
+	if lags = (Lags{}); v.model.Snapshot.Saved {
+		return lags, nil, nil
+	}
+	for o := range v.Offsets(q) {
+		if o.measurable() {
+			lags[o.replica] = append(lags[o.replica], lag{o.firstUnread(), -1, -1})
+		}
+	}
+	for r, wanted := range lags {
+		slices.SortFunc(wanted, newestFirst)
+		lags[r] = slices.Clone(slices.Compact(wanted))
 		read := partition.ReadOptions{Segment: options, Compacted: r.Policy.Compact}
 		read.OnDamage = func(f facts.Finding, cause error) error {
 			if !partition.Changed(cause) {
@@ -37,43 +62,44 @@ func (v *View) MeasureLag(ctx context.Context, rows []Offset, options segment.Op
 			return cause
 		}
 		if log, err := partition.OpenLog(ctx, r.Partition, read); err == nil {
-			r.measure(ctx, log, readers)
+			r.measure(ctx, log, lags[r])
 		}
 	}
-	return damage, context.Cause(ctx)
+	return lags, damage, context.Cause(ctx)
 }
 
-// holds reports whether the replica has all that the row's group can still read.
-func (r *replica) holds(o *Offset) bool {
-	return len(r.Segments) > 0 && r.Offsets.EndKnown && r.Offsets.LogEnd == *o.LogEndOffset &&
-		r.Segments[0].BaseOffset <= o.firstUnread()
+// measurable reports whether the group lags, and a replica has all that it can still read.
+func (o *Offset) measurable() bool {
+	r := o.replica
+	return o.Lag != nil && *o.Lag > 0 && r != nil && len(r.Segments) > 0 && r.Offsets.EndKnown &&
+		r.Offsets.LogEnd == *o.LogEndOffset && r.Segments[0].BaseOffset <= o.firstUnread()
 }
 
 func (o *Offset) firstUnread() int64 { return max(o.Offset, *o.LogStartOffset) }
 
-// measure goes through the segments once, from the newest, for all readers of the partition.
-func (r *replica) measure(ctx context.Context, log *partition.Log, readers []*Offset) {
-	slices.SortFunc(readers, func(a, b *Offset) int { return cmp.Compare(b.firstUnread(), a.firstUnread()) })
+// measure goes through the segments once, from the newest, for all lags in the partition.
+func (r *replica) measure(ctx context.Context, log *partition.Log, lags []lag) {
 	newest := r.newestTimestamp()
 	var later int64 // the bytes of the segments that follow
-	for i := len(r.Segments) - 1; len(readers) > 0 && ctx.Err() == nil; i-- {
+	for i := len(r.Segments) - 1; len(lags) > 0 && ctx.Err() == nil; i-- {
 		s := &r.Segments[i]
 		size := s.Bytes
 		if s.Scan != nil {
 			size = s.Scan.ValidBytes
 		}
-		n := sort.Search(len(readers), func(j int) bool { return readers[j].firstUnread() < s.BaseOffset })
-		for _, o := range readers[:n] {
-			if position, timestamp, err := seek(ctx, log, r.File(s.BaseOffset, ".log"), o.firstUnread()); err == nil {
-				o.LagBytes = new(later + max(0, size-position))
-				if *o.LagBytes == 0 {
-					o.LagMs = new(int64(0))
-				} else if newest >= 0 && timestamp >= 0 {
-					o.LagMs = new(max(0, newest-timestamp))
-				}
+		for ; len(lags) > 0 && lags[0].offset >= s.BaseOffset; lags = lags[1:] {
+			l := &lags[0]
+			position, timestamp, err := seek(ctx, log, r.File(s.BaseOffset, ".log"), l.offset)
+			if err != nil {
+				continue
+			}
+			if l.bytes = later + max(0, size-position); l.bytes == 0 {
+				l.ms = 0
+			} else if newest >= 0 && timestamp >= 0 {
+				l.ms = max(0, newest-timestamp)
 			}
 		}
-		readers, later = readers[n:], later+size
+		later += size
 	}
 }
 

@@ -26,7 +26,7 @@ func TestFixturesGiveKafkasOffsets(t *testing.T) {
 		snap := load(t, fixture.Path(name), 0)
 		var got []fixture.Commit
 		var rows []facts.GroupRow
-		for _, o := range viewOf(snap).Offsets(groups.Query{}) {
+		for o := range viewOf(snap).Offsets(groups.Query{}) {
 			got = append(got, fixture.Commit{Group: o.Group, Topic: o.Topic, Partition: o.Partition, Offset: o.Offset})
 			rows = append(rows, facts.GroupRow{Group: o.Group, Topic: o.Topic, Partition: o.Partition, Offset: o.Offset, LogEnd: o.LogEndOffset})
 		}
@@ -112,7 +112,7 @@ func TestBoundedReadIsNeverStale(t *testing.T) {
 		} else {
 			assert.Equal(t, map[string]int64{"busy": 500}, offsetsOf(v), budget)
 			assert.Contains(t, v.Coverage(nil).String(), "1 only in part")
-			assert.Equal(t, groups.Unknown, v.Summaries(v.Offsets(groups.Query{}), groups.Query{})[0].State)
+			assert.Equal(t, groups.Unknown, v.Summaries(groups.Query{})[0].State)
 		}
 	}
 }
@@ -139,7 +139,7 @@ func TestDamageMakesEarlierCommitsDoubtful(t *testing.T) {
 	require.NoError(t, logtest.Flip(file, position+70, 1))
 
 	v := viewOf(load(t, path, 0))
-	rows := v.Offsets(groups.Query{})
+	rows := rowsOf(v)
 	require.Len(t, rows, 2)
 	assert.Equal(t, []bool{false, true}, []bool{rows[0].Doubtful, rows[1].Doubtful})
 	found := v.Findings(groups.Query{Now: t0})
@@ -213,7 +213,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, key, value []byte) {
 		v := view(t, broker(plain(commit("g", 5, t0), logtest.Record{Key: key, Value: value}, commit("last", 6, t0))))
 		v.Findings(groups.Query{Now: t0})
-		assert.True(t, slices.ContainsFunc(v.Offsets(groups.Query{}), func(o groups.Offset) bool { return o.Group == "last" && !o.Doubtful }))
+		assert.True(t, slices.ContainsFunc(rowsOf(v), func(o groups.Offset) bool { return o.Group == "last" && !o.Doubtful }))
 	})
 }
 

@@ -170,7 +170,15 @@ func (r *replay) waiting() map[*slot]bool {
 }
 
 func (r *replay) facts() []facts.Group {
-	waiting := r.waiting()
+	waiting, commits := r.waiting(), map[*group]int{}
+	for _, s := range r.slots {
+		if s.live {
+			commits[s.group]++
+		}
+	}
+	for g, n := range commits {
+		g.Offsets = make([]facts.Commit, 0, n) // a million of them leave no room for slack
+	}
 	for _, s := range r.slots {
 		if s.live {
 			c := s.facts()
@@ -178,7 +186,7 @@ func (r *replay) facts() []facts.Group {
 			s.group.Offsets = append(s.group.Offsets, c)
 		}
 	}
-	var all []facts.Group
+	all := slices.Grow([]facts.Group(nil), len(r.groups))
 	for _, name := range slices.Sorted(maps.Keys(r.groups)) {
 		all = append(all, r.groups[name].facts())
 	}

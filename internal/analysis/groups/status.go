@@ -1,7 +1,7 @@
 package groups
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/kseg/kseg/internal/model"
@@ -47,7 +47,7 @@ type Offset struct {
 	// Lag is the log end less the offset. As in Kafka's tools, it may be negative.
 	Lag *int64
 	// LagBytes is the length of the unread batches on disk, and LagMs the time from the first
-	// unread record to the newest one. [MeasureLag] fills them.
+	// unread record to the newest one. [Lags.Fill] fills them.
 	LagBytes *int64
 	LagMs    *int64
 
@@ -77,27 +77,21 @@ type Resets struct {
 	Latest   int64
 }
 
-// Offsets returns the chosen commits by cluster, group, topic and partition. It is never nil.
-func (v *View) Offsets(q Query) []Offset {
-	rows := []Offset{}
-	for _, c := range v.clusters {
-		first := len(rows)
-		for _, readers := range c.readers {
-			for _, p := range readers {
-				if q.wants(p) {
-					rows = append(rows, v.offset(c, p))
+// Offsets yields the chosen commits by cluster, group, topic and partition. The rows are made as
+// they are asked for, since there may be millions.
+func (v *View) Offsets(q Query) iter.Seq[Offset] {
+	return func(yield func(Offset) bool) {
+		for _, c := range v.clusters {
+			for i := range c.positions {
+				if p := &c.positions[i]; q.wants(p) && !yield(c.offset(p)) {
+					return
 				}
 			}
 		}
-		slices.SortFunc(rows[first:], func(a, b Offset) int {
-			return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition),
-				cmp.Compare(a.Store, b.Store))
-		})
 	}
-	return rows
 }
 
-func (v *View) offset(c *cluster, p *position) Offset {
+func (c *cluster) offset(p *position) Offset {
 	o := Offset{
 		ClusterID: c.id, Group: p.name, Topic: p.Topic, Partition: p.Partition, Offset: p.Offset,
 		Doubtful: p.doubtful(), Source: p.file, Store: p.store(), RewindCount: p.RewindCount, Rewinds: p.Rewinds,
@@ -105,7 +99,7 @@ func (v *View) offset(c *cluster, p *position) Offset {
 	}
 	if p.log != nil {
 		o.Source, o.CommittedAt = p.log.Path, new(p.Time)
-		if at, expires := expiry(p, v.retentionMs(p.log.broker)); expires {
+		if at, expires := expiry(p, p.log.retentionMs); expires {
 			o.ExpiresAt = &at
 		}
 	}

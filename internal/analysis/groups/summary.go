@@ -31,13 +31,14 @@ type Summary struct {
 	Expired   bool
 }
 
-// Summaries returns the groups of the given rows of [View.Offsets], the groups that the query names
+// Summaries returns the groups of the chosen commits, the groups that the query names
 // and, unless it chooses partitions, those that exist without any offset. It is never nil.
-func (v *View) Summaries(rows []Offset, q Query) []Summary {
+func (v *View) Summaries(q Query) []Summary {
 	all := []Summary{}
 	for _, c := range v.clusters {
-		byName := c.summaries(rows, q)
+		byName := c.summaries(q)
 		count, _ := v.partitionCount(c)
+		all = slices.Grow(all, len(byName))
 		for _, name := range slices.Sorted(maps.Keys(byName)) {
 			s := byName[name]
 			v.locate(c, s, count)
@@ -47,7 +48,7 @@ func (v *View) Summaries(rows []Offset, q Query) []Summary {
 	return all
 }
 
-func (c *cluster) summaries(rows []Offset, q Query) map[string]*Summary {
+func (c *cluster) summaries(q Query) map[string]*Summary {
 	byName := map[string]*Summary{}
 	add := func(name string, g *facts.Group, l *offsetsLog) *Summary {
 		s := byName[name]
@@ -60,16 +61,12 @@ func (c *cluster) summaries(rows []Offset, q Query) map[string]*Summary {
 		}
 		return s
 	}
-	for i := range rows {
-		if row := &rows[i]; row.ClusterID == c.id {
-			add(row.Group, row.position.group, row.position.log).include(row, q.Now)
+	for i := range c.positions {
+		if p := &c.positions[i]; q.wants(p) {
+			add(p.name, p.group, p.log).include(p, q.Now)
 		}
 	}
-	logs := c.logs
-	if c.zooKeeper != nil {
-		logs = append(slices.Clip(logs), c.zooKeeper)
-	}
-	for _, l := range logs {
+	for _, l := range c.allLogs() {
 		for i := range l.Groups {
 			g := &l.Groups[i]
 			if exists := g.Kind != "" || len(g.Offsets) > 0; exists && q.wantsGroup(g.Name) && (q.Partition == nil || len(q.Groups) > 0) {
@@ -85,9 +82,12 @@ func (c *cluster) summaries(rows []Offset, q Query) map[string]*Summary {
 	return byName
 }
 
-func (s *Summary) include(row *Offset, now int64) {
-	if row.ExpiresAt != nil && (s.ExpiresAt == nil || *row.ExpiresAt < *s.ExpiresAt) {
-		s.ExpiresAt, s.Expired = row.ExpiresAt, now >= *row.ExpiresAt
+func (s *Summary) include(p *position, now int64) {
+	if p.log == nil {
+		return
+	}
+	if at, expires := expiry(p, p.log.retentionMs); expires && (s.ExpiresAt == nil || at < *s.ExpiresAt) {
+		s.ExpiresAt, s.Expired = new(at), now >= at
 	}
 }
 

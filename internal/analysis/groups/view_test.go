@@ -1,6 +1,7 @@
 package groups_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,7 +22,7 @@ func TestC11EmptyGroupExpiresAtExactlyTheRetention(t *testing.T) {
 	v := view(t, broker(plain(commit("g", 5, t0-1000), state("consumer", t0))))
 	for now, expired := range map[int64]bool{t0 + 604_799_999: false, t0 + 604_800_000: true} {
 		q := groups.Query{Now: now}
-		assert.Equal(t, expired, v.Summaries(v.Offsets(q), q)[0].Expired)
+		assert.Equal(t, expired, v.Summaries(q)[0].Expired)
 	}
 }
 
@@ -43,7 +44,7 @@ func TestExpiry(t *testing.T) {
 		"its own time":        {plain(ownTime), new(int64(t0 + 77))},
 		"a commit is pending": {append(plain(g), logtest.Txn(7, t0, commit("g", 6, t0))), nil},
 	} {
-		assert.Equal(t, c.want, view(t, broker(c.log)).Offsets(groups.Query{})[0].ExpiresAt, name)
+		assert.Equal(t, c.want, rowsOf(view(t, broker(c.log)))[0].ExpiresAt, name)
 	}
 }
 
@@ -52,7 +53,7 @@ func TestStatesOfRealGroups(t *testing.T) {
 	q := groups.Query{Groups: []string{"classic-running", "classic-stopped", "consumer-running", "consumer-stopped", "deleted", "rewound"}}
 	var states []groups.State
 	var expires []bool
-	for _, s := range v.Summaries(v.Offsets(q), q) {
+	for _, s := range v.Summaries(q) {
 		states, expires = append(states, s.State), append(expires, s.ExpiresAt != nil)
 	}
 	assert.Equal(t, []groups.State{groups.Active, groups.Empty, groups.Active, groups.Empty, groups.Absent, groups.Standalone}, states)
@@ -95,7 +96,7 @@ func TestFileAddsGroupsAndYieldsToANewerDisk(t *testing.T) {
 	v := viewOf(snap)
 	assert.Equal(t, map[string]int64{"newer-here": 450, "older-here": 550, "elsewhere": 3}, offsetsOf(v))
 	var lags []int64
-	for _, o := range v.Offsets(groups.Query{}) {
+	for o := range v.Offsets(groups.Query{}) {
 		lags = append(lags, *o.Lag)
 	}
 	assert.Equal(t, []int64{7, 50, 50}, lags)
@@ -105,16 +106,14 @@ func TestFileAddsGroupsAndYieldsToANewerDisk(t *testing.T) {
 func TestLagInBytesAndTime(t *testing.T) {
 	snap := load(t, write(t, broker(plain(commit("a", 0, t0), commit("b", 255, t0), commit("c", 500, t0)))), 0)
 	v := viewOf(snap)
-	rows := v.Offsets(groups.Query{})
-	measureLag(t, v, rows)
+	rows := measureLag(t, v)
 	all := snap.Brokers[0].Dirs[0].Partitions[1].Bytes() // 50 equal batches, a second apart
 	for i, want := range [][2]int64{{all, 49_000}, {all / 2, 24_000}, {0, 0}} {
 		assert.Equal(t, want, [2]int64{*rows[i].LagBytes, *rows[i].LagMs})
 	}
 
-	snap.Saved, rows = true, v.Offsets(groups.Query{})
-	measureLag(t, v, rows)
-	assert.Nil(t, rows[0].LagBytes)
+	snap.Saved = true
+	assert.Nil(t, measureLag(t, v)[0].LagBytes)
 }
 
 func TestRewindsKeepTheLongest(t *testing.T) {
@@ -122,7 +121,7 @@ func TestRewindsKeepTheLongest(t *testing.T) {
 	for i := range int64(20) {
 		records = append(records, commit("g", 11+i, t0+2), commit("g", 10+i, t0+2))
 	}
-	o := view(t, broker(plain(records...))).Offsets(groups.Query{})[0]
+	o := rowsOf(view(t, broker(plain(records...))))[0]
 	assert.EqualValues(t, 21, o.RewindCount)
 	assert.Len(t, o.Rewinds, 8)
 	assert.Equal(t, facts.Rewind{From: 400, To: 0, Time: t0 + 1, AfterRemoval: true}, o.Rewinds[0])
@@ -159,7 +158,7 @@ func TestFindings(t *testing.T) {
 		snap.Brokers[0].TakenAt = t0 + 1
 		assert.Equal(t, c.want, severities(viewOf(snap).Findings(groups.Query{Now: c.now})), name)
 	}
-	assert.Equal(t, &groups.Resets{Earliest: 100, Latest: 500}, view(t, at(99)).Offsets(groups.Query{})[0].Resets)
+	assert.Equal(t, &groups.Resets{Earliest: 100, Latest: 500}, rowsOf(view(t, at(99)))[0].Resets)
 }
 
 func TestCommitRateLeavesOutWhatIsCompacted(t *testing.T) {
@@ -175,9 +174,16 @@ func TestCommitRateLeavesOutWhatIsCompacted(t *testing.T) {
 	assert.Regexp(t, `^Group "busy" wrote .* at 1,000 commits a second$`, u.String())
 }
 
-func measureLag(t *testing.T, v *groups.View, rows []groups.Offset) {
+func rowsOf(v *groups.View) []groups.Offset { return slices.Collect(v.Offsets(groups.Query{})) }
+
+func measureLag(t *testing.T, v *groups.View) []groups.Offset {
 	t.Helper()
-	damage, err := v.MeasureLag(t.Context(), rows, segment.Options{})
+	lags, damage, err := v.MeasureLag(t.Context(), groups.Query{}, segment.Options{})
 	require.NoError(t, err)
 	require.Empty(t, damage)
+	rows := rowsOf(v)
+	for i := range rows {
+		lags.Fill(&rows[i])
+	}
+	return rows
 }

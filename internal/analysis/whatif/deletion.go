@@ -57,7 +57,7 @@ func DeleteTopic(m *model.Model, topic string) (*Deletion, error) {
 		d.Command = last.Tools.DeleteTopic(topic)
 	}
 	query := groups.Query{Now: m.Now, Partition: func(name string, _ int32) bool { return name == topic }}
-	for _, offset := range groups.NewView(m).Offsets(query) {
+	for offset := range groups.NewView(m).Offsets(query) {
 		if n := len(d.Groups); n == 0 || d.Groups[n-1].Group != offset.Group {
 			d.Groups = append(d.Groups, groups.Loss{Group: offset.Group, Topic: topic})
 		}
