@@ -45,7 +45,10 @@ type metadataReader struct {
 }
 
 func (m *metadataReader) run(ctx context.Context) {
-	m.apply = func(r *record.Record) error { return m.replay.Apply(r.Value) }
+	m.apply = func(r *record.Record) error {
+		m.replay.At(r.Timestamp)
+		return m.replay.Apply(r.Value)
+	}
 	m.gap = func() { m.replay.Gap() }
 	// A roll or a stop writes a producer snapshot at the log's end, should a copy have lost that.
 	listing, _ := partition.List(m.p)

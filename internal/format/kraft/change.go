@@ -115,6 +115,7 @@ func (c *cluster) apply(ch *change) {
 	case typeClearELR:
 		c.clearELR(ch.name)
 	case typeConfig:
+		c.noteSetting(ch)
 		s := setting{ch.resourceName, ch.name, ch.value, ch.removed}
 		if ch.resource == resourceTopic && harmless[s.key] {
 			c.topicSettings.set(s)
@@ -206,4 +207,5 @@ func (c *cluster) changeBroker(ch *change) {
 		b.Fenced = ch.fencing > 0 || ch.kind == typeFenceBroker
 	}
 	c.brokers[b.ID] = b
+	c.noteStanding(b, ch.kind == typeRegisterBroker)
 }

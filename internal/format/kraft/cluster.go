@@ -23,6 +23,9 @@ type cluster struct {
 	// broker fails to forget of the others.
 	inSnapshot map[string]bool
 	revived    settings
+	// now is the timestamp of the record that is being replayed.
+	now     int64
+	history facts.History
 	// deleted are the ids of the topics that were removed.
 	deleted []string
 }
@@ -49,6 +52,7 @@ func newCluster() cluster {
 		brokerSettings: settings{},
 		inSnapshot:     map[string]bool{},
 		revived:        settings{},
+		history:        facts.History{Limits: map[string]map[string]int64{}, Brokers: map[int32][]facts.Standing{}},
 	}
 }
 

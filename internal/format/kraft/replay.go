@@ -101,6 +101,7 @@ func (r *Replay) apply(f *frame) error {
 
 // EndSnapshot says that the records so far were a snapshot's, and that the log's follow.
 func (r *Replay) EndSnapshot() {
+	r.cluster.history.Since = r.cluster.now
 	for name := range r.cluster.topicSettings {
 		r.cluster.inSnapshot[name] = true
 	}
@@ -120,6 +121,7 @@ func (r *Replay) Metadata() *facts.Metadata {
 	return &facts.Metadata{
 		Brokers:         slices.SortedFunc(maps.Values(r.cluster.brokers), byID),
 		Deleted:         slices.Sorted(slices.Values(r.cluster.deleted)),
+		History:         r.cluster.timedHistory(),
 		Incomplete:      r.incomplete,
 		Level:           r.cluster.level,
 		Skipped:         r.skipped,
