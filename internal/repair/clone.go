@@ -77,23 +77,23 @@ func (s *Session) cloneTree(ctx context.Context, from, to *os.Root, name string)
 	if err != nil {
 		return err
 	}
-	entries = slices.Insert(entries, 0, entry{".", fs.ModeDir})
+	entries = slices.Insert(entries, 0, vfs.Entry{Name: ".", Type: fs.ModeDir})
 	for _, e := range entries {
-		if e.mode.IsDir() {
-			err = s.makeDir(ctx, to, filepath.Join(name, e.name))
+		if e.Type.IsDir() {
+			err = s.makeDir(ctx, to, filepath.Join(name, e.Name))
 		} else {
-			err = s.cloneFile(ctx, from, e.name, to, filepath.Join(name, e.name))
+			err = s.cloneFile(ctx, from, e.Name, to, filepath.Join(name, e.Name))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	for _, e := range slices.Backward(entries) {
-		if !e.mode.IsDir() {
+		if !e.Type.IsDir() {
 			continue
 		}
-		info, err := from.Lstat(e.name)
-		if folder := filepath.Join(name, e.name); err == nil {
+		info, err := from.Lstat(e.Name)
+		if folder := filepath.Join(name, e.Name); err == nil {
 			err = cmp.Or(resemble(to, folder, info), outfile.SyncDir(to, folder))
 		}
 		if err != nil {

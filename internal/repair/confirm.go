@@ -3,8 +3,8 @@ package repair
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
@@ -96,39 +96,36 @@ func (by confirmer) examine(c *candidate) *Skip {
 		return skipFor(skipUnreadable, "it cannot be listed: %v", err)
 	}
 	for _, e := range entries {
-		file := statefile.ParseFileName(e.name)
+		file := statefile.ParseFileName(e.Name)
 		ofSegment := file.Canonical && file.Suffix == statefile.NoSuffix && len(c.Segments) > 0 && file.Offset < c.Segments[c.count].BaseOffset
-		if ofSegment && !c.listed && e.mode.IsRegular() && file.Kind == statefile.ProducerSnapshot && file.Offset < c.Segments[0].BaseOffset {
-			c.leftovers = append(c.leftovers, facts.Leftover{Name: e.name})
+		if ofSegment && !c.listed && e.Type.IsRegular() && file.Kind == statefile.ProducerSnapshot && file.Offset < c.Segments[0].BaseOffset {
+			c.leftovers = append(c.leftovers, facts.Leftover{Name: e.Name})
 		}
-		if e.mode.IsRegular() || c.whole && e.mode.IsDir() {
+		if e.Type.IsRegular() || c.whole && e.Type.IsDir() {
 			continue
 		}
-		if c.whole && by.moving || !c.whole && (ofSegment || by.moving && brokerRemoves(e.name) && file.Suffix == statefile.Deleted) {
-			return skipFor(skipLinked, "%s is a symbolic link, or no regular file", e.name)
+		if c.whole && by.moving || !c.whole && (ofSegment || by.moving && brokerRemoves(e.Name) && file.Suffix == statefile.Deleted) {
+			return skipFor(skipLinked, "%s is a symbolic link, or no regular file", e.Name)
 		}
 	}
 	c.listed = true
 	return nil
 }
 
-type entry struct {
-	name string
-	mode fs.FileMode
-}
-
 // entriesOf lists a directory by name, without following links. In a deep listing a folder comes
 // before its content.
-func entriesOf(root *os.Root, deep bool) (entries []entry, err error) {
-	err = fs.WalkDir(root.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
+func entriesOf(root *os.Root, deep bool) ([]vfs.Entry, error) {
+	entries, err := vfs.ReadDir(nil, root.Name())
+	for i := 0; deep && err == nil && i < len(entries); i++ {
+		if !entries[i].IsDir() {
+			continue
 		}
-		if entries = append(entries, entry{name, e.Type()}); e.IsDir() && !deep {
-			return fs.SkipDir
+		var below []vfs.Entry
+		below, err = vfs.ReadDir(nil, filepath.Join(root.Name(), entries[i].Name))
+		for _, e := range below {
+			entries = append(entries, vfs.Entry{Name: filepath.Join(entries[i].Name, e.Name), Type: e.Type})
 		}
-		return nil
-	})
+	}
 	return entries, err
 }
 

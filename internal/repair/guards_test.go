@@ -132,7 +132,7 @@ func TestPruneReassigned(t *testing.T) {
 			}
 			content := topic("orders", cmp.Or(c.id, p.TopicID), c.orders) + topic("other", logtest.ID("other"), c.other)
 			require.NoError(t, os.WriteFile(described, []byte(content), 0o644))
-			require.NoError(t, os.Chtimes(described, time.Time{}, time.Now().Add(-c.age)))
+			require.NoError(t, os.Chtimes(described, time.Time{}, time.Now().Add(time.Second-c.age)))
 
 			options := repair.PruneOptions{Reassigned: true}
 			_, err := prune(t, dir, true, options)

@@ -240,8 +240,8 @@ func (mv *mover) examine(move *Move) *Skip {
 	if err != nil {
 		return skipFor(skipUnreadable, "it cannot be listed: %v", err)
 	}
-	if i := slices.IndexFunc(entries, func(e entry) bool { return !e.mode.IsRegular() && !e.mode.IsDir() }); i >= 0 {
-		return skipFor(skipLinked, "%s is a symbolic link, or no regular file", entries[i].name)
+	if i := slices.IndexFunc(entries, func(e vfs.Entry) bool { return !e.Type.IsRegular() && !e.Type.IsDir() }); i >= 0 {
+		return skipFor(skipLinked, "%s is a symbolic link, or no regular file", entries[i].Name)
 	}
 	move.HardLinkedBytes = min(move.Bytes, hardLinkedIn(r.Path))
 	move.Bytes -= move.HardLinkedBytes

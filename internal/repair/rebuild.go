@@ -19,9 +19,9 @@ func (s *Session) rebuild(ctx context.Context, root *os.Root, p *partitionRepair
 	indexer := p.newIndexer(read)
 	var built *indexes
 	for _, r := range p.rebuilds {
-		name := filepath.Base(r.Path)
+		name := r.name()
 		content := statefile.EncodeEpochs(p.result.Epochs)
-		if name != statefile.EpochsFile {
+		if r.file != epochCheckpoint {
 			if built == nil || built.base != r.segment {
 				var err error
 				if built, err = indexer.build(ctx, r.segment); err != nil {

@@ -138,12 +138,12 @@ func (rm remover) directory(ctx context.Context, parent *os.Root, folder string)
 	var logs, others, folders []string
 	for _, e := range entries {
 		switch {
-		case e.mode.IsDir():
-			folders, err = append(folders, e.name), cmp.Or(err, rm.makeFolder(ctx, e.name))
-		case isLog(e.name):
-			logs = append(logs, e.name)
+		case e.Type.IsDir():
+			folders, err = append(folders, e.Name), cmp.Or(err, rm.makeFolder(ctx, e.Name))
+		case isLog(e.Name):
+			logs = append(logs, e.Name)
 		default:
-			others = append(others, e.name)
+			others = append(others, e.Name)
 		}
 	}
 	for _, name := range slices.Concat(logs, others) {

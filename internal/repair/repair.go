@@ -3,9 +3,9 @@ package repair
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -49,20 +49,62 @@ type Report struct {
 }
 
 // Rebuild is an index or a leader epoch checkpoint that is made anew from the batches.
+// It is kept small, since every segment may have several.
 type Rebuild struct {
+	partition *facts.Partition
+	segment   int64
+	file      rebuiltFile
+	state     verify.IndexState
+}
+
+type rebuiltFile uint8
+
+const (
+	offsetIndex rebuiltFile = iota
+	timeIndex
+	txnIndex
+	epochCheckpoint
+)
+
+func (r Rebuild) name() string {
+	if r.file == epochCheckpoint {
+		return statefile.EpochsFile
+	}
+	return fileName(r.segment, [...]string{offsetIndex: ".index", timeIndex: ".timeindex", txnIndex: ".txnindex"}[r.file])
+}
+
+// Path returns the file that is replaced.
+func (r Rebuild) Path() string { return filepath.Join(r.partition.Path, r.name()) }
+
+// Reason returns missing, wrong, unfinished, unreadable or malformed.
+func (r Rebuild) Reason() string {
+	if r.file == epochCheckpoint {
+		return "malformed"
+	}
+	return rebuildReasons[r.state]
+}
+
+// RebuildRow is a [Rebuild] as JSON has it.
+type RebuildRow struct {
 	Path      string         `json:"path"`
 	Topic     string         `json:"topic"`
 	Partition inspect.Number `json:"partition"`
-	// Reason is missing, wrong, unfinished, unreadable or malformed.
-	Reason string `json:"reason"`
-
-	segment int64
+	Reason    string         `json:"reason"`
 }
+
+// Row spells the rebuild out.
+func (r Rebuild) Row() RebuildRow {
+	return RebuildRow{r.Path(), r.partition.Topic, inspect.Number(r.partition.Number), r.Reason()}
+}
+
+// MarshalJSON writes the rebuild's row.
+func (r Rebuild) MarshalJSON() ([]byte, error) { return json.Marshal(r.Row()) }
 
 // partitionRepair is a partition with something to repair.
 type partitionRepair struct {
 	*model.Replica
 	result   *verify.Result
+	findings []facts.Finding
 	rebuilds []Rebuild
 	salvages []Salvage
 	// damage has the damaged stretches of each segment, by base offset.
@@ -112,19 +154,15 @@ func (s *Session) Repair(ctx context.Context, options Options) (*Report, error) 
 func (s *Session) planPartition(ctx context.Context, r *model.Replica, backup *Skip, report *Report) (*partitionRepair, error) {
 	read := s.read.SegmentOptions()
 	settings := verify.Settings{Compacted: r.Policy.Compact, IndexInterval: new(indexInterval(r))}
-	result, err := verify.Partition(ctx, r.Partition, verify.Options{
+	p := &partitionRepair{Replica: r, damage: map[int64][]stretch{}, overflowing: map[string]bool{}}
+	var err error
+	p.result, err = verify.VisitPartition(ctx, r.Partition, verify.Options{
 		Read: read, Running: r.Dir.Locked, Settings: func(*facts.Partition) verify.Settings { return settings },
-	})
+	}, p.note)
 	if err != nil {
 		return nil, err
 	}
-	report.Checked = report.Checked.Add(result.Totals)
-	p := &partitionRepair{Replica: r, result: result, damage: map[int64][]stretch{}, overflowing: map[string]bool{}}
-	for _, f := range result.Findings {
-		if f.Code == verify.CodeOverflow {
-			p.overflowing[f.Path] = true
-		}
-	}
+	report.Checked = report.Checked.Add(p.result.Totals)
 	p.planRebuilds()
 	if err := p.planSalvages(report.Output, s.folderOf(r.Broker, r.Partition)); err != nil {
 		return nil, err
@@ -149,6 +187,18 @@ func (s *Session) planPartition(ctx context.Context, r *model.Replica, backup *S
 	}
 	report.Rebuilt, report.Salvaged = append(report.Rebuilt, p.rebuilds...), append(report.Salvaged, p.salvages...)
 	return p, nil
+}
+
+// note keeps the warnings and errors. Of those that a rebuild answers, a few suffice for the case
+// that the partition is skipped.
+func (p *partitionRepair) note(f facts.Finding) {
+	const mostMissing = 100
+	if f.Code == verify.CodeOverflow {
+		p.overflowing[f.Path] = true
+	}
+	if f.Severity != facts.Info && (f.Code != verify.CodeTimeIndexMissing || len(p.findings) < mostMissing) {
+		p.findings = append(p.findings, f)
+	}
 }
 
 func indexInterval(r *model.Replica) int { return int(r.Settings.Int("index.interval.bytes")) }
@@ -177,29 +227,25 @@ func (p *partitionRepair) guard() *Skip {
 }
 
 func (p *partitionRepair) planRebuilds() {
-	add := func(base int64, name, reason string) {
-		p.rebuilds = append(p.rebuilds, Rebuild{filepath.Join(p.Path, name), p.Topic, inspect.Number(p.Number), reason, base})
-	}
 	for _, s := range p.result.Segments {
-		states := map[string]verify.IndexState{".index": s.Index, ".timeindex": s.TimeIndex, ".txnindex": s.TxnIndex}
-		all := slices.Collect(maps.Values(states))
-		if !slices.Contains(all, verify.IndexMissing) && !slices.Contains(all, verify.IndexWrong) || p.overflowing[s.Path] {
+		states := []verify.IndexState{offsetIndex: s.Index, timeIndex: s.TimeIndex, txnIndex: s.TxnIndex}
+		if !slices.Contains(states, verify.IndexMissing) && !slices.Contains(states, verify.IndexWrong) || p.overflowing[s.Path] {
 			continue
 		}
 		// A broker recovers a segment whose .index is missing or whose .txnindex is bad. What makes
 		// it do so is mended last, when the other files are right.
-		order := []string{".timeindex", ".index", ".txnindex"}
+		order := []rebuiltFile{timeIndex, offsetIndex, txnIndex}
 		if s.Index == verify.IndexMissing {
-			order = []string{".timeindex", ".txnindex", ".index"}
+			order = []rebuiltFile{timeIndex, txnIndex, offsetIndex}
 		}
-		for _, suffix := range order {
-			if reason := rebuildReasons[states[suffix]]; reason != "" {
-				add(s.BaseOffset, fileName(s.BaseOffset, suffix), reason)
+		for _, file := range order {
+			if states[file] != verify.IndexSound {
+				p.rebuilds = append(p.rebuilds, Rebuild{p.Partition, s.BaseOffset, file, states[file]})
 			}
 		}
 	}
 	if p.result.EpochsMalformed && p.Only == nil && len(p.Segments) > 0 {
-		add(p.Segments[0].BaseOffset, statefile.EpochsFile, "malformed")
+		p.rebuilds = append(p.rebuilds, Rebuild{partition: p.Partition, segment: p.Segments[0].BaseOffset, file: epochCheckpoint})
 	}
 }
 
@@ -210,8 +256,13 @@ var rebuildReasons = map[verify.IndexState]string{
 // remaining returns the warnings and errors that the repair does not answer.
 func (p *partitionRepair) remaining(salvaging bool) []facts.Finding {
 	rebuilt, salvaged := map[string]bool{}, map[string]bool{}
+	for _, f := range p.findings {
+		rebuilt[f.Path] = false
+	}
 	for _, r := range p.rebuilds {
-		rebuilt[r.Path] = true
+		if _, found := rebuilt[r.Path()]; found {
+			rebuilt[r.Path()] = true
+		}
 	}
 	for _, s := range p.salvages {
 		salvaged[s.Path] = salvaging
@@ -220,8 +271,8 @@ func (p *partitionRepair) remaining(salvaging bool) []facts.Finding {
 		verify.CodeChecksum, verify.CodeLength, verify.CodeMagic, verify.CodeOffset, verify.CodeOutside,
 		verify.CodeRecords, verify.CodeGarbage, verify.CodeTorn, verify.CodeZeros,
 	}
-	return slices.DeleteFunc(slices.Clone(p.result.Findings), func(f facts.Finding) bool {
-		return f.Severity == facts.Info || rebuilt[f.Path] || salvaged[f.Path] && slices.Contains(damage, f.Code)
+	return slices.DeleteFunc(p.findings, func(f facts.Finding) bool {
+		return rebuilt[f.Path] || salvaged[f.Path] && slices.Contains(damage, f.Code)
 	})
 }
 

@@ -18,7 +18,7 @@ func (p *Printer) Repair(r *repair.Report) {
 	}
 	shown := p.shown(len(r.Rebuilt), removalsShown)
 	for _, file := range r.Rebuilt[:shown] {
-		rebuilt.Row(inPartition(file.Path), file.Reason)
+		rebuilt.Row(inPartition(file.Path()), file.Reason())
 	}
 	if p.Table(rebuilt); shown < len(r.Rebuilt) {
 		p.Line("%d more; --all lists them.", len(r.Rebuilt)-shown)

@@ -25,6 +25,8 @@ type partitionCheck struct {
 	settings Settings
 	// running is set if a broker holds the directory's lock, so that files come and go.
 	running bool
+	// visit, if set, takes the findings. No start is predicted then, so log has no segments.
+	visit func(facts.Finding)
 
 	listing *partition.Listing
 	log     log
@@ -98,7 +100,9 @@ func (p *partitionCheck) scanSegments(ctx context.Context) error {
 			s.swap, swaps, step = true, append(swaps, s), n+1 // a swap may replace any of them
 		}
 	}
-	p.log.segments = make([]loadable, 0, n)
+	if p.visit == nil {
+		p.log.segments = make([]loadable, 0, n)
+	}
 	for first := 0; first == 0 || first < n; first += step {
 		scans := p.newScans(first, min(first+step, n))
 		if err := p.runScans(ctx, slices.Concat(scans, swaps)); err != nil {
@@ -140,7 +144,10 @@ func (p *partitionCheck) judge(s *scan) {
 		p.unread = p.unread || !p.vanished(s.err)
 		return
 	}
-	if p.log.segments = append(p.log.segments, s.loaded); s.next > s.limit || s.loaded.end < s.limit {
+	if p.visit == nil {
+		p.log.segments = append(p.log.segments, s.loaded)
+	}
+	if s.next > s.limit || s.loaded.end < s.limit {
 		p.loose = append(p.loose, s)
 	}
 }
@@ -167,7 +174,11 @@ func (p *partitionCheck) compacted() bool { return p.compaction().Compacted(p.Pa
 func (p *partitionCheck) mixed() bool { return p.compaction().Mixed(p.Partition) }
 
 func (p *partitionCheck) report(f facts.Finding) {
-	p.result.Findings = append(p.result.Findings, f.In(p.Partition))
+	if f = f.In(p.Partition); p.visit != nil {
+		p.visit(f)
+	} else {
+		p.result.Findings = append(p.result.Findings, f)
+	}
 }
 
 // orTheCopy adds to a message that the copy may be at fault, unless the broker was stopped.
