@@ -25,6 +25,7 @@ import (
 
 // suites has the rows of each table, by name.
 var suites = map[string]func(*env) []measure.Row{
+	"archive":    archiveRows,
 	"compaction": compactionRows,
 	"deep":       deepRows,
 	"doctor":     doctorRows,
@@ -40,7 +41,7 @@ var suites = map[string]func(*env) []measure.Row{
 }
 
 // longSuites run last, so that a run which is cut short leaves the most tables.
-var longSuites = []string{"scan", "compaction", "growth"}
+var longSuites = []string{"scan", "compaction", "growth", "archive"}
 
 func main() {
 	log.SetFlags(0)

@@ -13,8 +13,7 @@ import (
 const layers = `
 	limits text segment/facts
 	timestamp finding vfs outfile text/plaintext
-	infile
-	mmap vfs/archive
+	vfs/archive
 
 	format/codec format/wire format/statefile format/scanfile
 	record index
