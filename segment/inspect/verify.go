@@ -9,6 +9,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/start"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/verify"
@@ -55,6 +56,9 @@ type BrokerStart struct {
 func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*VerifyReport, error) {
 	if snap.Saved {
 		return nil, errors.New("a scan file holds no batches to verify; give the log directory itself")
+	}
+	if err := source.NeedRecords(source.OfSnapshot(snap)...); err != nil {
+		return nil, err
 	}
 	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
@@ -149,7 +150,7 @@ func (l *loader) readState(s *logDir) {
 	dir.Locked = !l.LockHeld && vfs.IsLocked(l.FS, s.file(statefile.LockFile))
 	dir.NoLockFile = !slices.ContainsFunc(s.entries, func(entry vfs.Entry) bool { return entry.Name == statefile.LockFile })
 	for _, entry := range s.entries {
-		if !marksLogDir(entry.Name) {
+		if !source.MarksLogDir(entry.Name) {
 			continue
 		}
 		if stat, err := vfs.Lstat(l.FS, s.file(entry.Name)); err == nil && entry.Name != statefile.MetaFile {

@@ -41,6 +41,8 @@ func parseFile[T any](r *reporter, path string, limit int64, code facts.Code, pa
 	data, err := vfs.ReadFile(r.fsys, path, limit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return none, facts.Missing
+	} else if errors.Is(err, vfs.ErrNotReached) { // one finding speaks for the whole archive
+		return none, facts.Unreadable
 	} else if err != nil {
 		r.report(unreadable(path, err))
 		return none, facts.Unreadable

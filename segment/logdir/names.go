@@ -46,5 +46,3 @@ func partitionFileSize(usage *facts.Usage, name statefile.FileName, leftover boo
 	}
 	return &usage.Snapshots
 }
-
-var marksLogDir = source.MarksLogDir
