@@ -8,7 +8,7 @@ require (
 	al.essio.dev/pkg/shellescape v1.6.1 // indirect
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
-	github.com/magiconair/properties v1.18.13 // indirect
+	github.com/go-zookeeper/zk v1.0.4 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/twmb/franz-go/pkg/kadm v1.20.1 // indirect
 	go.yaml.in/yaml/v3 v3.0.6 // indirect

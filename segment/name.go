@@ -4,11 +4,17 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/kseg/kseg/internal/format/statefile"
 )
 
 // ParseName returns the base offset in the name or path of a segment or of one of its companions.
-// Like the broker, it takes the number before the first dot.
+// Like the broker, it takes the number before the first dot. It also knows OFFSET-SEGMENTID.log,
+// the name of a copy in tiered storage.
 func ParseName(path string) (baseOffset int64, ok bool) {
+	if name, _, tiered := statefile.ParseTieredName(filepath.Base(path)); tiered {
+		return name.Offset, true
+	}
 	stem, _, dotted := strings.Cut(filepath.Base(path), ".")
 	n, err := strconv.ParseUint(stem, 10, 63)
 	if err != nil || !dotted {

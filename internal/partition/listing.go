@@ -40,6 +40,17 @@ func NewFile(e vfs.Entry) File {
 	return File{e, statefile.ParseFileName(e.Name)}
 }
 
+// fileOf is [NewFile] that also knows the names in a folder of tiered segments.
+func fileOf(p *facts.Partition, e vfs.Entry) File {
+	if p.State != facts.Tiered {
+		return NewFile(e)
+	}
+	if name, id, ok := statefile.ParseTieredName(e.Name); ok && !e.IsDir() && p.SegmentIDs[name.Offset] == id {
+		return File{e, name}
+	}
+	return File{Entry: e}
+}
+
 // Current reports whether the file has the name under which a broker uses it.
 func (f File) Current() bool { return f.Canonical && f.Suffix == statefile.NoSuffix }
 
@@ -49,7 +60,7 @@ func List(p *facts.Partition) (*Listing, error) {
 	if err == nil && vfs.CutShort(p.FS, p.Path) {
 		err = &fs.PathError{Op: "list", Path: p.Path, Err: vfs.ErrNotReached}
 	}
-	return NewListing(entries), err
+	return NewListing(p, entries), err
 }
 
 // Relist returns p with the names and lengths of the files that are there now, or p itself if it
@@ -79,11 +90,11 @@ func Relist(p *facts.Partition) *facts.Partition {
 }
 
 // NewListing sorts the entries of a partition directory, which may come in any order.
-func NewListing(entries []vfs.Entry) *Listing {
+func NewListing(p *facts.Partition, entries []vfs.Entry) *Listing {
 	bases := make([]int64, 0, len(entries)/3)
 	for _, e := range entries {
 		if strings.HasSuffix(e.Name, ".log") {
-			if f := NewFile(e); f.Current() {
+			if f := fileOf(p, e); f.Current() {
 				bases = append(bases, f.Offset)
 			}
 		}
@@ -91,7 +102,7 @@ func NewListing(entries []vfs.Entry) *Listing {
 	slices.Sort(bases)
 	l := &Listing{Segments: make([]SegmentFiles, len(bases))}
 	for _, e := range entries {
-		f := NewFile(e)
+		f := fileOf(p, e)
 		if i, found := slices.BinarySearch(bases, f.Offset); !found || !f.Current() || !l.Segments[i].take(f) {
 			l.Others = append(l.Others, f)
 		}

@@ -6,9 +6,10 @@ import (
 )
 
 // MayBeOpen reports whether a broker may have left p's active segment without closing it. Stopping
-// closes no stray, and the clean marker does not speak for the metadata log.
+// closes no stray, and the clean marker does not speak for the metadata log. Tiered storage
+// is given only closed segments.
 func MayBeOpen(p *facts.Partition) bool {
-	return !p.Marker.Clean() || p.State == facts.Stray || p.IsMetadataLog()
+	return p.State != facts.Tiered && (!p.Marker.Clean() || p.State == facts.Stray || p.IsMetadataLog())
 }
 
 // Unfinished reports whether a segment ends as a running or crashed broker leaves it: in a write

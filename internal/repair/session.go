@@ -92,6 +92,9 @@ func (s *Session) load(ctx context.Context, paths []string, load inspect.LoadOpt
 			if dir.FS != nil {
 				return notOnDisk(dir.Path)
 			}
+			if len(dir.Partitions) > 0 && dir.Partitions[0].State == facts.Tiered {
+				return refusal("%s holds copies in tiered storage, which kseg does not change", dir.Partitions[0].Path)
+			}
 		}
 	}
 	return nil

@@ -52,6 +52,8 @@ func whyStays(partition *inspect.PartitionRetention, share inspect.Share, now in
 
 func whyNotManaged(state facts.State) string {
 	switch state {
+	case facts.Tiered:
+		return "a copy in tiered storage: not judged"
 	case facts.Stray:
 		return "stray: retention does not apply"
 	case facts.Delete:

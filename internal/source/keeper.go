@@ -71,6 +71,10 @@ func (k *keeper) expectFile(size int64) {
 func (k *keeper) classify(name string, e *archive.Entry) heldFile {
 	f := heldFile{Entry: e, FileName: statefile.ParseFileName(e.Name()), dir: path.Dir(name)}
 	dir, named := statefile.ParseDirName(path.Base(f.dir))
+	if tiered, _, ok := statefile.ParseTieredName(e.Name()); ok {
+		f.FileName = tiered
+		dir, named = statefile.ParseTieredDirName(path.Base(f.dir))
+	}
 	p := facts.Partition{Topic: dir.Topic, State: dir.State}
 	f.selected = f.Kind != statefile.Foreign && !isTextLog(f.FileName, e.Name()) &&
 		(k.Select == nil || !named || k.Select(dir.Topic, dir.Number))

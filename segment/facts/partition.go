@@ -25,6 +25,7 @@ const (
 	Future State = "future" // the target of a move between log directories
 	Stray  State = "stray"  // set aside by the broker, which never deletes it
 	Delete State = "delete" // waiting for removal
+	Tiered State = "tiered" // copies of closed segments in tiered storage, and no broker's directory
 )
 
 // Partition is one partition directory.
@@ -51,6 +52,8 @@ type Partition struct {
 
 	// Segments are the .log files, by base offset. The last is the active one.
 	Segments []Segment
+	// SegmentIDs has the id in the names of each segment's files, by base offset, if State is Tiered.
+	SegmentIDs map[int64]string `json:",omitempty"`
 	// Only has the base offsets of the segments that were asked for, in order, if the paths were
 	// single files.
 	Only []int64
@@ -92,6 +95,9 @@ func (p *Partition) Name() string {
 
 // File returns the path of the file with the given base offset and suffix, such as ".log".
 func (p *Partition) File(baseOffset int64, suffix string) string {
+	if id, tiered := p.SegmentIDs[baseOffset]; tiered {
+		suffix = "-" + id + suffix
+	}
 	return filepath.Join(p.Path, fmt.Sprintf("%020d%s", baseOffset, suffix))
 }
 

@@ -75,7 +75,9 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 func folderOf(fsys fs.FS, path string) *facts.Partition {
 	folder := filepath.Base(filepath.Dir(vfs.Abs(fsys, path)))
 	p := &facts.Partition{Path: filepath.Dir(path), FS: fsys, Topic: folder, Number: -1, State: facts.Live}
-	if name, ok := statefile.ParseDirName(p.Topic); ok {
+	if name, ok := statefile.ParseTieredDirName(folder); ok {
+		p.Topic, p.Number, p.State = name.Topic, name.Number, name.State
+	} else if name, ok := statefile.ParseDirName(folder); ok {
 		p.Topic, p.Number, p.State = name.Topic, name.Number, name.State
 	}
 	return p

@@ -74,7 +74,7 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 	if err != nil {
 		return err
 	}
-	files := partition.NewListing(entries)
+	files := partition.NewListing(j.p, entries)
 	lastIndexed, err := j.statSegments(ctx, dir, files.Segments, goroutines)
 	if err != nil {
 		return nil // cancelled, which Load reports

@@ -60,7 +60,7 @@ func (r *Result) Replan(p *facts.Partition, policy Policy, now int64) {
 // sameForAll returns the decision for a partition on which no pass runs, or none can be predicted.
 func sameForAll(p *facts.Partition, policy Policy) (Decision, bool) {
 	switch {
-	case p.IsMetadataLog(), p.State == facts.Stray, p.State == facts.Delete:
+	case p.IsMetadataLog(), p.State == facts.Stray, p.State == facts.Delete, p.State == facts.Tiered:
 		return Decision{Verdict: Keep, Reason: NotManaged}, true
 	case policy.Abandoned():
 		return Decision{Verdict: Keep, Reason: NotAssigned}, true
