@@ -79,7 +79,7 @@ func (o *Offset) firstUnread() int64 { return max(o.Offset, *o.LogStartOffset) }
 
 // measure goes through the segments once, from the newest, for all lags in the partition.
 func (r *replica) measure(ctx context.Context, log *partition.Log, lags []lag) {
-	newest := r.newestTimestamp()
+	newest := r.newestTimestamp(ctx, log)
 	var later int64 // the bytes of the segments that follow
 	for i := len(r.Segments) - 1; len(lags) > 0 && ctx.Err() == nil; i-- {
 		s := &r.Segments[i]
@@ -103,16 +103,24 @@ func (r *replica) measure(ctx context.Context, log *partition.Log, lags []lag) {
 	}
 }
 
-func (r *replica) newestTimestamp() int64 {
+func (r *replica) newestTimestamp(ctx context.Context, log *partition.Log) int64 {
 	for i, s := range slices.Backward(r.Segments) {
 		if s.Bytes == 0 || s.Scan != nil && s.Scan.First == nil {
 			continue
 		}
-		if s.Scan != nil && s.Scan.MaxTimestamp >= 0 {
-			return s.Scan.MaxTimestamp // the time index may be wrong
-		}
-		if ms, source := r.Timestamp(i); source != "" && source != retention.FromModTime {
+		switch ms, source := r.Timestamp(i); {
+		case source == "" || source == retention.FromModTime:
+			return facts.NoTimestamp
+		case s.Scan == nil || s.Scan.MaxTimestamp == ms:
 			return ms
+		}
+		// The time index and the batch headers disagree, and only the CRCs tell which is right.
+		newest := int64(facts.NoTimestamp)
+		if log.Batches(ctx, s.BaseOffset, partition.End, func(c *partition.Cursor) error {
+			newest = max(newest, c.Batch().MaxTimestamp())
+			return nil
+		}) == nil {
+			return newest
 		}
 		break
 	}
