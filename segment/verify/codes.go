@@ -2,7 +2,6 @@ package verify
 
 import (
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -74,7 +73,3 @@ func span(first, end int64) *facts.OffsetRange {
 	}
 	return &facts.OffsetRange{First: first, Last: end - 1}
 }
-
-const copyNote = partition.CopyNote
-
-var describe = partition.Describe

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -88,7 +89,7 @@ func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *log) {
 		message := fmt.Sprintf("the metadata log starts at offset %d, and no snapshot covers what came before", l.segments[0].base)
 		s.refuse(facts.Finding{Message: message, Remedy: metadataRemedy}.In(p))
 		if !p.Marker.Clean() {
-			s.start.Obstacles[len(s.start.Obstacles)-1].Message += copyNote
+			s.start.Obstacles[len(s.start.Obstacles)-1].Message += partition.CopyNote
 		}
 	}
 }
@@ -151,7 +152,7 @@ func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *log, ps *
 		}
 	}
 	if !p.Marker.Clean() {
-		f.Message += copyNote
+		f.Message += partition.CopyNote
 	}
 	s.findings = append(s.findings, f.In(p))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -212,7 +213,7 @@ func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *log) {
 func (s *starter) reportCut(p *facts.Partition, c cut) {
 	f := facts.Finding{
 		Code: CodeCuts, Severity: facts.Error, Path: c.path, Offsets: new(c.offsets), DataLost: new(true),
-		Message: fmt.Sprintf("The next start destroys %s. %s", describe(c.offsets), c.why),
+		Message: fmt.Sprintf("The next start destroys %s. %s", partition.Describe(c.offsets), c.why),
 		Remedy:  "Do not start the broker yet. Copy the partition, and follow the remedy of its other findings.",
 	}
 	if c.path == "" {
@@ -220,7 +221,7 @@ func (s *starter) reportCut(p *facts.Partition, c cut) {
 	}
 	inActive := len(p.Segments) > 0 && c.path == p.File(p.Segments[len(p.Segments)-1].BaseOffset, ".log")
 	if !p.Marker.Clean() && (c.path == "" || inActive) {
-		f.Message += copyNote
+		f.Message += partition.CopyNote
 	}
 	if p.IsMetadataLog() {
 		s.unsure, f.Remedy = true, metadataRemedy // it depends on what the records said, and on the quorum

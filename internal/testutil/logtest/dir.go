@@ -78,7 +78,7 @@ func (p Partition) write(parent string) (end int64, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return 0, err
 	}
-	h := newHistory()
+	h := newAppendState()
 	files := map[string]string{TopicIDFile: "version: 0\ntopic_id: " + cmp.Or(p.TopicID, ID(p.Topic))}
 	if p.Topic == "__cluster_metadata" {
 		files[TopicIDFile] = "version: 0\ntopic_id: " + cmp.Or(p.TopicID, "AAAAAAAAAAAAAAAAAAAAAQ")

@@ -76,18 +76,18 @@ type Files struct {
 // Files returns the segment in memory, with trimmed indexes.
 func (s Segment) Files() Files {
 	var log bytes.Buffer
-	files := must(s.encode(&log, newHistory()))
+	files := must(s.encode(&log, newAppendState()))
 	files.Log = log.Bytes()
 	return files
 }
 
 // Write writes the segment into the existing directory dir, and returns the path of its .log.
 func (s Segment) Write(dir string) (string, error) {
-	_, err := s.write(dir, newHistory())
+	_, err := s.write(dir, newAppendState())
 	return filepath.Join(dir, Name(s.Base, ".log")), err
 }
 
-func (s Segment) write(dir string, h *history) (nextOffset int64, err error) {
+func (s Segment) write(dir string, h *appendState) (nextOffset int64, err error) {
 	stem := filepath.Join(dir, Name(s.Base, ""))
 	log, err := os.Create(stem + ".log")
 	if err != nil {
@@ -127,7 +127,7 @@ func (s Segment) all(yield func(Batch) bool) {
 	}
 }
 
-func (s Segment) encode(log io.Writer, h *history) (Files, error) {
+func (s Segment) encode(log io.Writer, h *appendState) (Files, error) {
 	x := indexer{base: s.Base, interval: cmp.Or(s.IndexInterval, 4096), maxTimestamp: -1, lastTimestamp: -1}
 	x.NextOffset = s.Base
 	var buf []byte

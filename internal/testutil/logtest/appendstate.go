@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// history is what a broker remembers of the batches that it has appended.
-type history struct {
+// appendState is what a broker remembers of the batches that it has appended.
+type appendState struct {
 	producers map[int64]*producerState
 	epochs    []string
 	lastEpoch int32
@@ -20,12 +20,12 @@ type producerState struct {
 	lastOffset, timestamp, txnFirstOffset       int64
 }
 
-func newHistory() *history {
-	return &history{producers: map[int64]*producerState{}, lastEpoch: -1}
+func newAppendState() *appendState {
+	return &appendState{producers: map[int64]*producerState{}, lastEpoch: -1}
 }
 
 // add notes a batch, and appends an entry to txnIndex if it aborts a transaction.
-func (h *history) add(b Batch, txnIndex []byte) []byte {
+func (h *appendState) add(b Batch, txnIndex []byte) []byte {
 	if b.Format != Magic2 {
 		return txnIndex
 	}
@@ -55,7 +55,7 @@ func (h *history) add(b Batch, txnIndex []byte) []byte {
 	return txnIndex
 }
 
-func (h *history) endTransaction(b Batch, p *producerState, txnIndex []byte) []byte {
+func (h *appendState) endTransaction(b Batch, p *producerState, txnIndex []byte) []byte {
 	if len(b.Records) == 0 || len(b.Records[0].Key) < 4 || len(b.Records[0].Value) < 6 {
 		return txnIndex
 	}
@@ -78,7 +78,7 @@ func (h *history) endTransaction(b Batch, p *producerState, txnIndex []byte) []b
 }
 
 // snapshot returns the content of a producer snapshot.
-func (h *history) snapshot() []byte {
+func (h *appendState) snapshot() []byte {
 	out := be.AppendUint32([]byte{0, 1, 0, 0, 0, 0}, uint32(len(h.producers)))
 	for _, id := range slices.Sorted(maps.Keys(h.producers)) {
 		p := h.producers[id]
