@@ -56,6 +56,14 @@ func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 
 func outside(r *model.Replica, i int) facts.Finding {
 	s := &r.Segments[i]
+	mixed := partition.Compaction{Configured: r.Policy.Compact}.Mixed
+	if i+1 < len(r.Segments) && s.Scan.NextOffset > r.Segments[i+1].BaseOffset && !mixed(r.Partition) {
+		return facts.Finding{
+			Code: finding.SegmentsOverlap, Severity: facts.Warning, Remedy: partition.RunVerify,
+			Message: fmt.Sprintf("the segment goes on to offset %d, though the next one starts at %d",
+				s.Scan.NextOffset-1, r.Segments[i+1].BaseOffset),
+		}
+	}
 	if s.Scan.First == nil || s.Scan.First.BaseOffset >= s.BaseOffset {
 		return facts.Finding{}
 	}
