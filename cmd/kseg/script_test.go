@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -16,6 +17,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"kseg": main, "kafka-dump-log": main})
 }
 
+// otherCommands makes the scripts run the programs in $KSEG_COMMANDS, such as another processor's build.
+func otherCommands(env *testscript.Env) error {
+	if dir := os.Getenv("KSEG_COMMANDS"); dir != "" {
+		env.Setenv("PATH", dir+string(os.PathListSeparator)+env.Getenv("PATH"))
+	}
+	return nil
+}
+
 // TestScripts runs testdata/*.txtar. Beside testscript's own commands, a script has:
 //
 //	fixture NAME [DIR]     copy a fixture, with its mtimes, to DIR or NAME; set $NOW to its time
@@ -28,7 +37,7 @@ func TestScripts(t *testing.T) {
 	for _, name := range fixture.Names() {
 		now[name] = fixture.Load(t, name).Now
 	}
-	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: otherCommands, Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		"fixture": func(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(fixture.CopyTo(args[0], ts.MkAbs(args[len(args)-1])))
 			ts.Setenv("NOW", strconv.FormatInt(now[args[0]], 10))

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
 )
@@ -77,7 +78,9 @@ type logDump struct {
 }
 
 func (d *dumper) dumpBatches(ctx context.Context, path string) (err error) {
-	file, err := segment.Open(path, d.Segment)
+	options := d.Segment
+	options.SparePageCache = vfs.IsLocked(options.FS, filepath.Join(path, "..", "..", statefile.LockFile))
+	file, err := segment.Open(path, options)
 	if err != nil {
 		return err
 	}
