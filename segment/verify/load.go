@@ -8,8 +8,8 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// log is a partition as a starting broker meets it. It touches no file.
-type log struct {
+// loadableLog is a partition as a starting broker meets it. It touches no file.
+type loadableLog struct {
 	// start and recoveryPoint are the checkpoints' entries, or 0.
 	start, recoveryPoint int64
 	expires              bool
@@ -59,8 +59,8 @@ type failure struct {
 	disorder bool
 }
 
-func newLog(p *facts.Partition, settings Settings) log {
-	l := log{expires: !settings.NeverExpires && p.State == facts.Live && !p.IsMetadataLog(), malformed: p.Malformed}
+func newLog(p *facts.Partition, settings Settings) loadableLog {
+	l := loadableLog{expires: !settings.NeverExpires && p.State == facts.Live && !p.IsMetadataLog(), malformed: p.Malformed}
 	if p.LogStart.State == facts.Present && !p.IsMetadataLog() {
 		l.start = p.LogStart.Offset
 	}
@@ -70,14 +70,14 @@ func newLog(p *facts.Partition, settings Settings) log {
 	return l
 }
 
-func (l *log) addMalformed(name string) {
+func (l *loadableLog) addMalformed(name string) {
 	if !slices.Contains(l.malformed, name) {
 		l.malformed = append(slices.Clip(l.malformed), name)
 	}
 }
 
 // logOf builds a log from the facts alone, taking every batch that they do not speak of as sound.
-func logOf(p *facts.Partition, settings Settings) *log {
+func logOf(p *facts.Partition, settings Settings) *loadableLog {
 	l := newLog(p, settings)
 	if p.State == facts.Delete {
 		return &l
@@ -117,7 +117,7 @@ func loadableOf(p *facts.Partition, s *facts.Segment, end int64) loadable {
 
 // loader goes through the steps of Kafka's LogLoader.
 type loader struct {
-	*log
+	*loadableLog
 	// kept are the segments that are left, and recovered says which of them were.
 	kept      []loadable
 	recovered []bool
@@ -147,8 +147,8 @@ type cut struct {
 	why string
 }
 
-func (l *log) load(clean bool) outcome {
-	ld := loader{log: l, kept: slices.Clone(l.segments), recovered: make([]bool, len(l.segments))}
+func (l *loadableLog) load(clean bool) outcome {
+	ld := loader{loadableLog: l, kept: slices.Clone(l.segments), recovered: make([]bool, len(l.segments))}
 	for _, r := range l.replaced {
 		ld.cuts = append(ld.cuts, cut{offsets: r})
 	}

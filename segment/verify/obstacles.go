@@ -60,7 +60,7 @@ func (s *starter) checkLogDir(dir *facts.Dir) {
 	}
 }
 
-func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *log) {
+func (s *starter) checkFiles(dir *facts.Dir, p *facts.Partition, l *loadableLog) {
 	for _, name := range p.Misnamed {
 		s.refuse(facts.Finding{
 			Path: filepath.Join(p.Path, name), Message: "this file has the ending of one of Kafka's, but no offset for a name",
@@ -125,7 +125,7 @@ const topicIDRemedy = "Before the next start, copy partition.metadata from anoth
 
 // checkIdentity finds a partition that a KRaft broker does not recognise as its own. The broker
 // writes partition.metadata only before the first append.
-func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *log, ps *PartitionStart) {
+func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *loadableLog, ps *PartitionStart) {
 	settings := s.options.settingsOf(p)
 	disowned := settings.Disowned
 	if !isKRaft(dir) && disowned == "" || p.State != facts.Live || p.IsMetadataLog() || len(l.segments) == 0 {

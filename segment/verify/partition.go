@@ -29,7 +29,7 @@ type partitionCheck struct {
 	visit func(facts.Finding)
 
 	listing *partition.Listing
-	log     log
+	log     loadableLog
 
 	// What the segments so far have shown.
 	previous  *scan

@@ -64,7 +64,7 @@ type PartitionStart struct {
 // that the facts do not speak of, so only [Broker] can promise a start without loss. The facts must
 // have at least [facts.DetailSurvey], or a malformed leader epoch checkpoint goes unseen.
 func Predict(b *facts.Broker, options Options) Prediction {
-	return predict(b, options, func(p *facts.Partition) *log {
+	return predict(b, options, func(p *facts.Partition) *loadableLog {
 		if p.Only != nil {
 			return nil
 		}
@@ -72,7 +72,7 @@ func Predict(b *facts.Broker, options Options) Prediction {
 	})
 }
 
-func predict(b *facts.Broker, options Options, logOf func(*facts.Partition) *log) Prediction {
+func predict(b *facts.Broker, options Options, logOf func(*facts.Partition) *loadableLog) Prediction {
 	first := starter{broker: b, options: options, logOf: logOf, markers: true}
 	prediction := Prediction{Start: first.run()}
 	prediction.Findings = slices.Concat(prediction.Start.Obstacles, first.findings)
@@ -88,7 +88,7 @@ func predict(b *facts.Broker, options Options, logOf func(*facts.Partition) *log
 type starter struct {
 	broker  *facts.Broker
 	options Options
-	logOf   func(*facts.Partition) *log
+	logOf   func(*facts.Partition) *loadableLog
 	// markers is set if the clean markers count.
 	markers bool
 
@@ -176,7 +176,7 @@ func (s *starter) loadDir(dir *facts.Dir) {
 	}
 }
 
-func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *log) {
+func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *loadableLog) {
 	o := l.load(s.markers && dir.Marker.Clean() && !p.IsMetadataLog())
 	if p.IsMetadataLog() {
 		s.start.MetadataBytes += o.rescanBytes

@@ -109,7 +109,7 @@ type Result struct {
 	EpochsMalformed bool
 	Findings        []facts.Finding
 
-	log *log // nil if the partition was not seen whole
+	log *loadableLog // nil if the partition was not seen whole
 }
 
 // Segment is what is wrong with one segment.
@@ -159,11 +159,11 @@ func Broker(ctx context.Context, b *facts.Broker, options Options) (*BrokerResul
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	logs := map[*facts.Partition]*log{}
+	logs := map[*facts.Partition]*loadableLog{}
 	for _, r := range result.Partitions {
 		logs[r.Partition], r.log = r.log, nil
 	}
-	result.Prediction = predict(b, options, func(p *facts.Partition) *log { return logs[p] })
+	result.Prediction = predict(b, options, func(p *facts.Partition) *loadableLog { return logs[p] })
 	return result, nil
 }
 
