@@ -37,9 +37,12 @@ type scan struct {
 	jump         *jump
 	thinned      int64 // counts the signs of compaction: skipped offsets and absent records
 	maxTimestamp int64
-	damage       []Damage
-	undecoded    int64
-	epochs       []epochRun
+	// stripped is set once an old message without a timestamp has been seen. A broker with
+	// message.format.version 0.9 takes the timestamps off the messages, but still indexes them.
+	stripped  bool
+	damage    []Damage
+	undecoded int64
+	epochs    []epochRun
 
 	offsets offsetCheck
 	times   timeCheck
@@ -207,6 +210,7 @@ func (s *scan) add(e *entry, event *partition.TxnEvent) {
 		}
 	}
 	s.maxTimestamp = max(s.maxTimestamp, e.maxTimestamp)
+	s.stripped = s.stripped || e.maxTimestamp < 0 && e.epoch < 0
 	if e.last >= s.times.due {
 		s.times.reach(s, e.last)
 	}
