@@ -67,7 +67,7 @@ func (r *Resolver) chooseTree(b *facts.Broker) choice {
 	case len(r.trees) == 0:
 		return refuse(finding.ZooKeeperOtherCluster, "no Kafka cluster was found in this ZooKeeper's data")
 	case len(fitting) == 0:
-		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path, text.List(misfits, 3)))
+		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path, strings.Join(misfits[:min(len(misfits), 3)], "; ")))
 	case len(fitting) > 1:
 		return choice{why: []facts.Finding{severalClusters(b, fitting)}}
 	case identity.OfDisks(b).Kind == identity.KRaft || r.written(b, keys.ProcessRoles) != "":
@@ -92,11 +92,8 @@ func (r *Resolver) written(b *facts.Broker, key string) string {
 // misfit says why a cluster in ZooKeeper is not b's, or returns "".
 func (r *Resolver) misfit(b *facts.Broker, tree *facts.Metadata) string {
 	root := tree.Chroot
-	if connect := r.written(b, keys.ZooKeeperConnect); connect != "" && !strings.Contains(connect, "$") {
-		_, chroot, _ := strings.Cut(strings.TrimSpace(connect), "/")
-		if strings.Trim(chroot, "/") != strings.Trim(root.Path, "/") {
-			return "is not at /" + chroot + ", which zookeeper.connect names"
-		}
+	if chroot := r.written(b, keys.ZooKeeperConnect); strings.HasPrefix(chroot, "/") && chroot != chrootOf(tree) {
+		return "is not at the chroot of zookeeper.connect (" + chroot + ")"
 	}
 	switch {
 	case b.ClusterID != "" && root.ClusterID == b.ClusterID:

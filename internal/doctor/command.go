@@ -30,8 +30,13 @@ func (e *diagnosis) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, w
 	if snap.Saved || e.model.MetadataIsLive(b) {
 		m = b.Metadata // another node's is on another machine, or under a lock that prune would ask for
 	}
-	if m != nil && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
+	if m != nil && m.Chroot == nil && !slices.Contains(all, e.localPath(filepath.Dir(m.Path))) {
 		all = append(all, e.localPath(m.Path))
+	}
+	for _, server := range snap.ZooKeepers {
+		if m != nil && m.Chroot != nil && m.Path == server.Dirs[0].Path {
+			all = append(all, e.zooKeeperPaths(server)...)
+		}
 	}
 	for _, file := range snap.Configs {
 		ofAnother := slices.ContainsFunc(file.Sections, func(s facts.ConfigSection) bool { return s.Broker != nil && b.ID != nil && *s.Broker != *b.ID })
@@ -44,6 +49,14 @@ func (e *diagnosis) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, w
 		all = append(all, e.options.Flags)
 	}
 	return strings.Join(append(all, words...), " ")
+}
+
+// zooKeeperPaths returns the words that give a command ZooKeeper's data.
+func (e *diagnosis) zooKeeperPaths(server facts.ZooKeeper) (words []string) {
+	for _, dir := range server.Dirs {
+		words = append(words, e.localPath(dir.Path))
+	}
+	return words
 }
 
 // localPath returns a path as a word of a command on the broker's own machine, where it lacks the

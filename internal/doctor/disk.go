@@ -18,7 +18,11 @@ func (e *diagnosis) diskFindings() []facts.Finding {
 	much := func(bytes int64) bool {
 		return e.pressure() != facts.Info && bytes >= max(e.LogBytes/leastShare, leastNoted)
 	}
-	if foreign := e.Usage.Kinds.Foreign.Allocated; much(foreign) {
+	foreign := e.Usage.Kinds.Foreign.Allocated
+	for _, dir := range e.Usage.ZooKeeper { // these have a finding of their own, and must not be moved away
+		foreign -= dir.Snapshots.Allocated + dir.Logs.Allocated
+	}
+	if much(foreign) {
 		findings = append(findings, facts.Finding{
 			Code: finding.ForeignBytes, Severity: facts.Info, Bytes: foreign, Message: "files that are not Kafka's lie among its own",
 			Remedy: "Look for heap dumps, text logs and backups with du(1), and move them to another disk.",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/analysis/start"
@@ -29,6 +30,7 @@ func (e *diagnosis) gather(ctx context.Context) ([]facts.Finding, error) {
 	selected := func(topic string, _ int32) bool { return len(snap.Topics) == 0 || e.topics[topic] != nil }
 	findings := slices.Concat(
 		e.Retention.Findings, e.Forecast.Findings, finding.Distinct(settings, finding.Identical), e.diskFindings(),
+		audit.OrphanSettings(e.model), audit.ZooKeeperFiles(snap),
 		e.groups.Findings(groups.Query{Now: e.Now, Partition: selected}),
 	)
 

@@ -38,7 +38,7 @@ func (c *Cause) all() []facts.Finding { return append([]facts.Finding{c.Finding}
 var spaceCodes = []facts.Code{
 	finding.TopicOverride, finding.SlowRoll, finding.NoLimit, finding.RetentionOverdue, finding.HeldByHighWatermark, finding.UploadPending, finding.MetadataLogLarge,
 	finding.TopicNotListed, finding.TopicMarkedForDeletion, finding.ForeignBytes, finding.SpaceUnaccounted, finding.LimitCannotFit,
-	finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
+	finding.NotAssigned, finding.ZooKeeperOldFiles, finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
 	finding.CleanerOff, finding.CleanerPending, finding.OpenTransaction, finding.GroupFillsOffsets,
 }
 

@@ -129,6 +129,7 @@ func (e *diagnosis) halfDeleted(replicas []*model.Replica) Cause {
 	listing := e.model.Listing(first.Broker)
 	f := facts.Finding{Severity: facts.Warning, Bytes: bytesOf(replicas), Path: first.Path}
 	switch layout := listing.Find(first.Topic); {
+	case e.model.Tree(first.Broker) != nil && !e.model.Tree(first.Broker).Incomplete: // ZooKeeper's data says more
 	case layout != nil && layout.MarkedForDeletion:
 		f.Code, f.Message = finding.TopicMarkedForDeletion, "the topic is marked for deletion, and its directories are still here"
 		f.Remedy = "Deletion waits for every broker that holds a replica: bring them all up."

@@ -28,7 +28,7 @@ func Explain(code string) string {
 		SettingsInForce: "The settings that were given are taken to be those that the broker runs on, although it has kept data " +
 			"that they would delete (retention-overdue). Settle it with --config (the output of kafka-configs --describe --all), " +
 			"or --set of cleanup.policy, retention.ms and retention.bytes.",
-		TopicOverrides: "No metadata log or describe output shows the topic's overrides, so it is taken to have none; or a restart " +
+		TopicOverrides: "No metadata log, ZooKeeper data or describe output shows the topic's overrides, so it is taken to have none; or a restart " +
 			"would change them (overrides-revived). Settle it with " +
 			"--config (the output of kafka-configs --describe), or --set of cleanup.policy, retention.ms and retention.bytes.",
 		HighWatermark: "There is no replication-offset-checkpoint, so all records are taken as replicated. " +
@@ -41,7 +41,9 @@ func Explain(code string) string {
 
 func (m *Model) assumptionsOf(r *Replica) []string {
 	codes := []string{}
-	if !r.Managed() {
+	if r.Policy.Abandoned() && m.dependsOnVersion(r) {
+		return append(codes, KafkaVersion)
+	} else if !r.Managed() {
 		return codes
 	}
 	holds := map[string]bool{

@@ -115,6 +115,8 @@ func (m *Model) overdueIn(b *facts.Broker, dir *facts.Dir, p *facts.Partition, w
 		return nil
 	}
 	policy.AtLogEnd = p.HighWatermark.State == facts.Missing
+	notAssigned, marked := m.inTree(b, dir, p)
+	policy.NotAssigned, policy.MarkedForDeletion = notAssigned != "", marked
 	plan := retention.Plan(p, policy, work.likely)
 	if plan.Deleted == 0 || plan.Segments[0].Reason == retention.ByStartOffset {
 		return nil
@@ -151,6 +153,9 @@ func (m *Model) inForceSince(b *facts.Broker, settings *config.Settings, topic, 
 	metadata := m.Metadata(b)
 	if metadata == nil {
 		return 0
+	}
+	if root := metadata.Chroot; root != nil {
+		return max(cmp.Or(root.Configured[topic], never), root.Configured[""])
 	}
 	history, limit := metadata.History, settings.Get(key)
 	if history == nil {

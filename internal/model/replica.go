@@ -23,6 +23,8 @@ type Replica struct {
 	// Unwanted is the evidence that the cluster has given up a stray's records. Without any, the
 	// stray may be their only copy.
 	Unwanted string
+	// NotAssigned says why ZooKeeper does not give the partition to this broker, if it does not.
+	NotAssigned string
 	// Assignment is where the cluster has the partition, or nil, and Role this replica's part in it.
 	Assignment *facts.Assignment
 	Role       Role
@@ -54,7 +56,7 @@ func (r *Replica) End(i int) int64 {
 
 // Managed reports whether a broker applies topic settings to the directory.
 func (r *Replica) Managed() bool {
-	return !r.IsMetadataLog() && (r.State == facts.Live || r.State == facts.Future)
+	return !r.IsMetadataLog() && (r.State == facts.Live || r.State == facts.Future) && !r.Policy.Abandoned()
 }
 
 // Cut returns the replica as it is after its records below offset were deleted.
@@ -79,6 +81,8 @@ func (m *Model) resolve(r *Replica) {
 	r.Role = RoleOf(r.Assignment, r.Broker)
 	r.Unwanted = m.whyUnwanted(r)
 	r.Policy = r.Settings.Policy()
+	r.NotAssigned, r.Policy.MarkedForDeletion = m.inTree(r.Broker, r.Dir, r.Partition)
+	r.Policy.NotAssigned, r.Policy.NegativeMs = r.NotAssigned != "", m.mayTakeForLimit(r)
 	hw := m.Options.HighWatermark
 	r.Policy.AtLogEnd = hw == AtLogEnd || hw == "" && r.HighWatermark.State == facts.Missing
 	if r.Policy.Tiering != nil {
@@ -92,7 +96,7 @@ func (m *Model) resolve(r *Replica) {
 func (m *Model) whyDisowned(r *Replica) string {
 	metadata := m.Metadata(r.Broker)
 	kraft := r.Dir.Meta != nil && r.Broker.ID != nil && (r.Dir.Meta.Version == 1 || m.Settings(r.Broker).Get(keys.ProcessRoles).Value != "")
-	if !kraft || metadata == nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
+	if !kraft || metadata == nil || metadata.Chroot != nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
 		return ""
 	}
 	if len(r.Segments) > 0 && r.Segments[0].ModTime > metadata.LastWrite && !m.reset[r.Dir] && !r.Marker.Clean() {

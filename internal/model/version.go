@@ -53,14 +53,37 @@ func (m *Model) inferVersion(b *facts.Broker) versionRange {
 	if metadata != nil && metadata.Level > 0 {
 		r.since(releaseOf(metadata.Level))
 	}
+	r.seeTree(m.Tree(b))
 	if !r.newest.AtLeast(r.oldest[:]...) { // files of an older release were left behind
 		r.newest = retention.Version{}
 	}
 	// metadata.version may lag behind the software, but seldom for long.
 	if r.likely = r.newest; metadata != nil && metadata.Level > 0 {
 		r.likely = line(r.oldest[0], r.oldest[1])
+	} else if !r.oldest.AtLeast(0, 9) && looksLike08(b) {
+		r.likely = line(0, 8)
 	}
 	return r
+}
+
+// looksLike08 reports whether a disk that shows no later release is a log directory with messages
+// in the oldest format, and not just a part of one that was copied without its other files.
+func looksLike08(b *facts.Broker) bool {
+	for _, p := range b.Partitions() {
+		if n := len(p.Segments); n > 0 && p.RecoveryPoint.State != facts.Missing && p.Segments[n-1].Scan != nil {
+			if first := p.Segments[n-1].Scan.First; first != nil {
+				return first.Magic == 0
+			}
+		}
+	}
+	return false
+}
+
+// mayTakeForLimit reports whether a topic has a negative retention.ms, on a broker that may be so old
+// that it takes that for a limit.
+func (m *Model) mayTakeForLimit(r *Replica) bool {
+	return !m.versions[r.Broker].oldest.AtLeast(0, 9) && r.Settings.Int("retention.ms") < 0 &&
+		r.Settings.Get("retention.ms").Source.OfTopic()
 }
 
 func (r *versionRange) seeDir(b *facts.Broker, dir *facts.Dir) {
@@ -128,7 +151,7 @@ func releaseOf(level int16) retention.Version {
 
 // ruleChanges are the releases from which retention differs from the one before. From 3.0 on,
 // that is only for tiered topics.
-var ruleChanges = []retention.Version{{0, 10, 1}, {0, 11}, {0, 11, 0, 1}, {2, 1}, {2, 3}, {3, 0}, {3, 7}, {3, 9}, {4, 2}}
+var ruleChanges = []retention.Version{{0, 9}, {0, 10, 1}, {0, 11}, {0, 11, 0, 1}, {2, 1}, {2, 3}, {3, 0}, {3, 7}, {3, 9}, {4, 2}}
 
 // dependsOnVersion reports whether another release that the disk allows deletes other segments.
 func (m *Model) dependsOnVersion(r *Replica) bool {

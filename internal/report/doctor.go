@@ -68,6 +68,9 @@ func healthy(r *doctor.Report) bool { return len(r.Causes) == 0 || r.Causes[0].S
 
 // DoctorHeadline returns a diagnosis in a sentence or two.
 func DoctorHeadline(r *doctor.Report) string {
+	if len(r.Disks) == 0 {
+		return zooKeeperAlone(r.Usage.ZooKeeper)
+	}
 	holds := text.Bytes(r.LogBytes) + " in " + text.Count(r.Partitions, "partition")
 	disk := slices.MaxFunc(r.Disks, func(a, b doctor.Disk) int { return cmp.Compare(fullness(a), fullness(b)) })
 	if len(r.Disks) > 1 {

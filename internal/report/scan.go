@@ -7,12 +7,14 @@ import (
 
 // Scanned says what a scan file holds.
 type Scanned struct {
-	Path       string          `json:"path"`
-	Now        int64           `json:"now"`
-	Brokers    int             `json:"brokerCount"`
-	Partitions int             `json:"partitionCount"`
-	Segments   int             `json:"segmentCount"`
-	Findings   []facts.Finding `json:"findings"`
+	Path       string `json:"path"`
+	Now        int64  `json:"now"`
+	Brokers    int    `json:"brokerCount"`
+	Partitions int    `json:"partitionCount"`
+	Segments   int    `json:"segmentCount"`
+	// ZooKeeperClusters counts the clusters in the ZooKeeper data that was saved too.
+	ZooKeeperClusters int             `json:"zookeeperClusterCount,omitempty"`
+	Findings          []facts.Finding `json:"findings"`
 }
 
 // ScannedOf describes the snapshot that was saved at path.
@@ -23,11 +25,17 @@ func ScannedOf(path string, snap *facts.Snapshot) Scanned {
 			s.Partitions, s.Segments = s.Partitions+1, s.Segments+len(p.Segments)
 		}
 	}
+	for _, server := range snap.ZooKeepers {
+		s.ZooKeeperClusters += len(server.Clusters)
+	}
 	return s
 }
 
 // Scanned writes what a scan file holds.
 func (p *Printer) Scanned(s Scanned) {
 	p.Line("Saved %s in %s of %s to %s.", text.Count(s.Segments, "segment"), text.Count(s.Partitions, "partition"), text.Count(s.Brokers, "broker"), s.Path)
+	if s.ZooKeeperClusters > 0 {
+		p.Line("It also holds what ZooKeeper has of %s, without any credentials.", text.Count(s.ZooKeeperClusters, "cluster"))
+	}
 	p.Findings(s.Findings)
 }

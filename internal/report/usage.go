@@ -32,6 +32,9 @@ func (p *Printer) Usage(r *inspect.UsageReport) {
 	if len(partitions) > 1 && logs > 0 {
 		headline += fmt.Sprintf(" The largest is %s, with %s.", partitions[0].Name(), text.Bytes(partitions[0].LogBytes))
 	}
+	if len(r.Brokers) == 0 {
+		headline = zooKeeperAlone(r.ZooKeeper)
+	}
 	p.Line("%s", headline)
 
 	p.topicUsage(r, logs)
@@ -39,6 +42,7 @@ func (p *Printer) Usage(r *inspect.UsageReport) {
 		p.partitionUsage(partitions, logs)
 	}
 	p.kindsOfFile(r)
+	p.zooKeeperUsage(r.ZooKeeper)
 	p.disks(r)
 	p.Findings(r.Findings)
 	p.Blank()

@@ -47,6 +47,9 @@ type Chroot struct {
 	Groups []Group
 	// Changes are the latest changes of retention in the transaction logs, by time.
 	Changes []SettingChange
+	// Configured has, by topic, when its settings or its assignment were last written. The dynamic
+	// settings of brokers are under the empty name.
+	Configured map[string]int64
 	// HistoryFrom is the time of the oldest transaction that was read, or 0.
 	HistoryFrom int64
 }

@@ -72,8 +72,7 @@ func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
 	report := &ConfigReport{Brokers: []BrokerConfig{}, Topics: []TopicConfig{}}
 	held := heldTopics(m)
 	findings := m.SettingsFindings()
-	for i := range snap.Brokers {
-		b := &snap.Brokers[i]
+	for i, b := range m.Brokers() {
 		own := m.Settings(b)
 		broker := BrokerConfig{BrokerID: b.ID, Settings: settingsOf(own)}
 		if metadata := m.Metadata(b); metadata != nil {

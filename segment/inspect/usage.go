@@ -32,6 +32,18 @@ type UsageReport struct {
 	// Topics are ordered by the length of their logs, largest first.
 	Topics   []TopicUsage    `json:"topics"`
 	Findings []facts.Finding `json:"findings"`
+	// ZooKeeper has the folders of ZooKeeper's files. Kinds counts them as foreign.
+	ZooKeeper []ZooKeeperUsage `json:"zookeeper,omitempty"`
+}
+
+// ZooKeeperUsage is the space of one version-2 folder of ZooKeeper.
+type ZooKeeperUsage struct {
+	Path      string      `json:"path"`
+	Snapshots facts.Files `json:"snapshots"`
+	Logs      facts.Files `json:"logs"`
+	// OldSnapshots and OldLogs are those of them that ZooKeeper's own purge would remove.
+	OldSnapshots facts.Files `json:"oldSnapshots"`
+	OldLogs      facts.Files `json:"oldLogs"`
 }
 
 // TopicUsage is the space of one topic's directories, on all the brokers that were read.
@@ -85,6 +97,12 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		}
 	}
 	report.count(snap.Outside, false)
+	for _, server := range snap.ZooKeepers {
+		for _, d := range server.Dirs {
+			report.ZooKeeper = append(report.ZooKeeper, ZooKeeperUsage{d.Path, d.Snapshots, d.Logs, d.OldSnapshots, d.OldLogs})
+		}
+	}
+	findings = append(findings, audit.ZooKeeperFiles(snap)...)
 	report.Size, report.Findings = report.Kinds.Total(), facts.SortFindings(findings)
 	if used, known := usedOnFileSystems(m); known {
 		report.UnaccountedBytes = new(max(0, used-report.Allocated-report.Linked.Allocated))
@@ -127,7 +145,7 @@ func usedOnFileSystems(m *model.Model) (used int64, known bool) {
 			}
 		}
 	}
-	return used, true
+	return used, len(devices) > 0
 }
 
 func (r *UsageReport) count(usage facts.Usage, linked bool) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/format/zookeeper"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
@@ -19,12 +20,13 @@ import (
 // mislead: kafka-logs-1 parses as a partition.
 type finder struct {
 	*loader
-	logDirs []*logDir
-	byPath  map[string]*logDir // by resolved path
-	found   int                // the log directories and partitions so far
-	links   []string           // the symbolic links that were passed
-	outside facts.Usage
-	tally   tally
+	logDirs       []*logDir
+	byPath        map[string]*logDir // by resolved path
+	found         int                // the log directories and partitions so far
+	links         []string           // the symbolic links that were passed
+	zooKeeperDirs []*zooKeeperDir
+	outside       facts.Usage
+	tally         tally
 	// skipped are the given paths that held nothing; hints are files that may explain why.
 	skipped, hints []facts.Finding
 }
@@ -71,6 +73,9 @@ func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]v
 
 func (f *finder) search(ctx context.Context, at searchDir, entries []vfs.Entry) {
 	kind := source.OfDir(entries)
+	if kind == source.Folder {
+		f.noteZooKeeper(at.path, entries)
+	}
 	if at.only == nil && kind == source.LogDir {
 		f.addLogDir(ctx, at, entries)
 		return
@@ -123,6 +128,9 @@ func (f *finder) addLogDir(ctx context.Context, at searchDir, entries []vfs.Entr
 		if !entry.IsDir() {
 			f.count(child.path, ownFileSize(usage, entry.Name))
 		}
+		if entry.Name == zookeeper.Folder { // with dataDir in log.dirs, the broker takes it for a partition
+			f.lookForZooKeeper(child.path)
+		}
 		name, named := statefile.ParseDirName(entry.Name)
 		switch {
 		case !entry.IsDir() && !linked:
@@ -170,6 +178,9 @@ func (f *finder) followLinks(ctx context.Context) {
 		if entries, err := vfs.ReadDir(f.FS, link); err == nil && source.OfDir(entries) == source.LogDir {
 			f.addLogDir(ctx, searchDir{path: link}, entries)
 			f.logDirAt(link).dir.Linked = true
+		} else {
+			f.noteZooKeeper(link, entries)
+			f.lookForZooKeeper(filepath.Join(link, zookeeper.Folder))
 		}
 	}
 	for _, s := range f.logDirs {

@@ -94,6 +94,7 @@ func (f *finder) targetOf(path string) (*target, error) {
 		t.path = filepath.Clean(path)
 	case kind == source.SegmentFile:
 		t.only = []int64{name.Offset}
+	case source.IsZooKeeperFile(f.FS, t.path, filepath.Base(path)):
 	case kind != source.LogDirFile && !name.Canonical:
 		f.skipped = append(f.skipped, whyNotRead(kind, path))
 		return nil, nil //nolint:nilnil // no target is no failure

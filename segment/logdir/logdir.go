@@ -89,6 +89,7 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 
 	snap := &facts.Snapshot{Paths: paths, TakenAt: l.takenAt, Detail: l.Detail, Outside: found.outside}
 	snap.Brokers = l.brokersOf(ctx, found.logDirs)
+	snap.ZooKeepers = l.readZooKeepers(ctx, found.zooKeeperDirs)
 	snap.Findings = facts.SortFindings(l.findings)
 	return snap, context.Cause(ctx)
 }

@@ -16,7 +16,7 @@ import (
 
 // Snapshot returns the findings of reading, of the settings and about the copy as a whole.
 func Snapshot(m *model.Model) []facts.Finding {
-	findings := slices.Concat(m.Snapshot.Findings, m.SettingsFindings(), Damage(m))
+	findings := slices.Concat(m.Snapshot.Findings, m.SettingsFindings(), history(m), Damage(m))
 	for b := range m.Snapshot.Brokers {
 		for d := range m.Snapshot.Brokers[b].Dirs {
 			if dir := &m.Snapshot.Brokers[b].Dirs[d]; !m.OwnModTimes(dir) {
@@ -40,7 +40,7 @@ func Snapshot(m *model.Model) []facts.Finding {
 
 // Replica returns the findings about one partition, whose verdicts are plan.
 func Replica(r *model.Replica, plan retention.Result) []facts.Finding {
-	findings := slices.Concat(Files(r, plan), Waste(r))
+	findings := slices.Concat(Files(r, plan), Waste(r), expiresAll(r, plan))
 	for _, odd := range Timestamps(r, plan) {
 		findings = append(findings, odd.Finding(r))
 	}

@@ -11,6 +11,8 @@ import (
 func Waste(r *model.Replica) []facts.Finding {
 	f := facts.Finding{Severity: facts.Warning, Bytes: r.Bytes()}
 	switch {
+	case r.NotAssigned != "":
+		return []facts.Finding{notAssigned(r)}
 	case r.Disowned != "" && r.Dir.Locked:
 		f.Code, f.Severity = finding.Stray, facts.Info
 		f.Message = "by the metadata log, " + r.Disowned + "; the running broker may be creating or removing it just now"

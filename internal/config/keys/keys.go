@@ -7,6 +7,7 @@ package keys
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/segment/retention"
 )
@@ -51,11 +52,15 @@ func (k *Key) In(v retention.Version) bool {
 	return v.AtLeast(k.since...) && (k.until == nil || !v.AtLeast(k.until...))
 }
 
-// Kept returns as much of a value as may travel in reports and scan files: no host's name.
+// Kept returns as much of a value as may travel in reports and scan files: no host's name. Of
+// zookeeper.connect, that is the chroot.
 func (k *Key) Kept(value string) string {
 	switch {
+	case k.Name == ZooKeeperConnect && strings.ContainsAny(value, "${"):
+		return "set" // whatever fills it in may add a chroot
 	case k.Name == ZooKeeperConnect && value != "":
-		return "set"
+		_, chroot, _ := strings.Cut(value, "/")
+		return "/" + strings.Trim(chroot, "/ \t")
 	case k.Name == QuorumVoters:
 		return voterAddress.ReplaceAllLiteralString(value, "")
 	}

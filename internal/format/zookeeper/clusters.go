@@ -62,7 +62,7 @@ func (t *Tree) newCluster(chroot string) *cluster {
 	return &cluster{
 		Metadata: facts.Metadata{
 			EndOffset: t.Zxid + 1, LastWrite: t.Time, Incomplete: t.Fault != nil, BrokerSettings: map[int32]map[string]string{},
-			Chroot: &facts.Chroot{Path: strings.Clone(chroot), HistoryFrom: t.history.from},
+			Chroot: &facts.Chroot{Path: strings.Clone(chroot), HistoryFrom: t.history.from, Configured: map[string]int64{}},
 		},
 		topics: map[string]*facts.Topic{}, brokers: map[int32]facts.Registration{}, groups: map[string]*facts.Group{},
 		announced: map[string]bool{},
@@ -97,6 +97,8 @@ func (c *cluster) add(path string, n node, earlier *past) {
 	switch n.kind {
 	case partitionState:
 		c.addState(path, n.data)
+	case topicAssignment:
+		c.configure(nameAt(path, 2), n.time)
 	case topicSettings, brokerSettings:
 		c.addSettings(path, n, earlier)
 	case settingsNotice: // a topic's name in quotes, alone or within an object
@@ -125,6 +127,10 @@ func (c *cluster) add(path string, n node, earlier *past) {
 	}
 }
 
+func (c *cluster) configure(topic string, time int64) {
+	c.Chroot.Configured[topic] = max(c.Chroot.Configured[topic], time)
+}
+
 func (c *cluster) addSettings(path string, n node, earlier *past) {
 	settings, fault := parseSettings(n.data)
 	var about facts.SettingChange
@@ -139,6 +145,7 @@ func (c *cluster) addSettings(path string, n node, earlier *past) {
 		about.Broker = new(numberAt(path, 2))
 		c.BrokerSettings[*about.Broker] = settings
 	}
+	c.configure(about.Topic, n.time)
 	if fault != "" {
 		c.Chroot.BadNodes = append(c.Chroot.BadNodes, facts.BadNode{Path: path, Topic: about.Topic, Fault: fault})
 		c.Incomplete = c.Incomplete || n.kind == brokerSettings && fault != facts.NodeNotJSON

@@ -53,7 +53,8 @@ func TestClustersHoldWhatKafkaKeepsAndNoCredentials(t *testing.T) {
 		Brokers:        []facts.Registration{{ID: 1, Rack: "a"}, {ID: 2, Rack: "b", Fenced: true}, {ID: 3, Fenced: true}},
 		Chroot: &facts.Chroot{
 			Path: "/k", ClusterID: "abc", Created: start, HistoryFrom: start, Landmarks: []string{"/brokers/seqid"},
-			Marks: []facts.Mark{{Topic: "migration", Time: at(16)}}, Orphans: []facts.Topic{{Name: "gone"}},
+			Configured: map[string]int64{"": at(6), "gone": at(9), "migration": at(15)},
+			Marks:      []facts.Mark{{Topic: "migration", Time: at(16)}}, Orphans: []facts.Topic{{Name: "gone"}},
 			Groups: []facts.Group{{Name: "etl", Kind: facts.ZooKeeperGroup, StateTime: -1, Members: 1, LastCommit: at(14), Offsets: []facts.Commit{{
 				Topic: "migration", Offset: 4, Time: at(14), Expires: -1,
 				RewindCount: 1, Rewinds: []facts.Rewind{{From: 20, To: 4, Time: at(14)}},

@@ -4,15 +4,13 @@ package zktest
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/adler32"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // Server is a ZooKeeper that starts empty. It checks nothing, and needs no parent for a node.
@@ -103,12 +101,11 @@ func (s *Server) Snapshot() string {
 	return name
 }
 
-// Write puts the files into dataDir/version-2, and returns dataDir.
-func (s *Server) Write(tb testing.TB, dataDir string) string {
-	tb.Helper()
-	require.NoError(tb, os.MkdirAll(filepath.Join(dataDir, "version-2"), 0o755))
+// Save puts the files into dataDir/version-2.
+func (s *Server) Save(dataDir string) error {
+	err := os.MkdirAll(filepath.Join(dataDir, "version-2"), 0o755)
 	for name, content := range s.Files {
-		require.NoError(tb, os.WriteFile(filepath.Join(dataDir, "version-2", name), content, 0o644))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dataDir, "version-2", name), content, 0o644))
 	}
-	return dataDir
+	return err
 }
