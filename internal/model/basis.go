@@ -22,6 +22,7 @@ type Assumption interface {
 
 // BasisOf returns the basis of an answer about the given replicas.
 func BasisOf[A Assumption](m *Model, replicas []*Replica, findings []facts.Finding) Basis[A] {
+	findings = append(findings, m.copyTakenForLastWrite()...)
 	basis := Basis[A]{Now: m.Now, KafkaVersions: m.Versions(), Assumptions: []A{}, Findings: facts.SortFindings(findings)}
 	if last := LastWrite(m.Snapshot); last > 0 {
 		basis.LastWrite = &last

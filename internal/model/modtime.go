@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -69,8 +70,22 @@ func RecordTime(s *facts.Segment) int64 {
 
 // LastWrite returns the newest sign on the disk of a broker at work, or 0 if there is none. It is
 // never a producer's timestamp, and an mtime that a copy has reset only for want of better.
-func LastWrite(snap *facts.Snapshot) int64 {
-	var last, doubtful int64
+func LastWrite(snap *facts.Snapshot) int64 { return cmp.Or(lastWrites(snap)) }
+
+// copyTakenForLastWrite returns a finding if the run is as of a last write that only reset mtimes show.
+func (m *Model) copyTakenForLastWrite() []facts.Finding {
+	if last, doubtful := lastWrites(m.Snapshot); last > 0 || doubtful != m.Now || m.Options.Now.IsZero() || m.Options.TrustModTime {
+		return nil
+	}
+	return []facts.Finding{{
+		Code: finding.MtimeReset, Severity: facts.Warning,
+		Message: "the time of the last write is probably that of the copy, which reset the files' mtimes, so too much looks expired",
+		Remedy:  "Give the time at which the broker stopped with --now, or copy again with tar, cp -a or rsync -a.",
+	}}
+}
+
+// lastWrites returns the newest sign that can be trusted, and the newest mtime that looks reset.
+func lastWrites(snap *facts.Snapshot) (last, doubtful int64) {
 	for b := range snap.Brokers {
 		broker := &snap.Brokers[b]
 		if broker.Metadata != nil {
@@ -84,7 +99,7 @@ func LastWrite(snap *facts.Snapshot) int64 {
 			}
 		}
 	}
-	return cmp.Or(last, doubtful)
+	return last, doubtful
 }
 
 func newestModTime(dir *facts.Dir) int64 {
