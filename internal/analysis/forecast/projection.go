@@ -58,7 +58,8 @@ func project(m *model.Model, disk model.Disk) []projection {
 }
 
 func projectionOf(r *model.Replica) projection {
-	p := projection{Replica: r, steady: !r.Managed() || r.Policy.Compact && !r.Policy.CleanerOff}
+	cleaned := r.Policy.Compact && !r.Policy.CleanerOff
+	p := projection{Replica: r, steady: !r.Managed() || cleaned && !keysAreNew(r)}
 	p.input = &Partition{
 		Segments: make([]Segment, len(r.Segments)), Protected: !r.Managed() || r.Policy.Compact || config.IsInternal(r.Topic),
 		SegmentBytes: r.Settings.Int("segment.bytes"), SegmentMs: r.Settings.Int("segment.ms"),
@@ -66,7 +67,7 @@ func projectionOf(r *model.Replica) projection {
 	if r.Oldest != nil {
 		p.input.Begin = r.Oldest.MaxTimestamp
 	}
-	if r.Managed() && !r.Policy.Compact && !r.Policy.Unresolved {
+	if !p.steady && (cleaned || !r.Policy.Compact) && !r.Policy.Unresolved {
 		p.input.Ms, p.input.Bytes = r.Policy.Limits()
 	}
 	for i := range r.Segments {
@@ -77,6 +78,22 @@ func projectionOf(r *model.Replica) projection {
 		p.input.Segments[i] = Segment{Bytes: r.Segments[i].Bytes, Timestamp: timestamp}
 	}
 	return p
+}
+
+// keysAreNew reports whether the cleaner has left nearly all of a compacted replica, which then grows
+// as any other does. It compares the bytes for each offset before and after the cleaner's checkpoint.
+func keysAreNew(r *model.Replica) bool {
+	const nearlyAll = 0.9
+	var cleanBytes, cleanOffsets, dirtyBytes, dirtyOffsets float64
+	for i, s := range r.Segments {
+		if bytes, offsets := float64(s.Bytes), float64(r.End(i)-s.BaseOffset); r.End(i) <= r.CleanerOffset.Offset {
+			cleanBytes, cleanOffsets = cleanBytes+bytes, cleanOffsets+offsets
+		} else {
+			dirtyBytes, dirtyOffsets = dirtyBytes+bytes, dirtyOffsets+offsets
+		}
+	}
+	known := r.CleanerOffset.State == facts.Present && cleanOffsets > 0 && dirtyOffsets > 0
+	return known && cleanBytes/cleanOffsets >= nearlyAll*dirtyBytes/dirtyOffsets
 }
 
 // datedByCopying reports whether the replica has only mtimes to go by, and those were reset.
