@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kseg/kseg/internal/vfs"
 )
@@ -56,9 +57,9 @@ type File struct {
 	file    *vfs.File
 	// remote is set if reads are dear, and unindexed if no index is to be looked for.
 	remote, unindexed bool
-	// uncached is nil unless the page cache is spared.
-	uncached  *vfs.Uncached
-	readAhead sync.Once
+	// uncached is nil unless the page cache is spared, and has been looked at.
+	uncached               atomic.Pointer[vfs.Uncached]
+	lookAtCache, readAhead sync.Once
 
 	mu      sync.Mutex
 	closed  bool
@@ -83,10 +84,18 @@ func newFile(file *vfs.File, options Options) *File {
 	if file.Sequential() {
 		f.options.Jobs = 1
 	}
-	if options.SparePageCache {
-		f.uncached = file.Uncached()
+	if f.size <= heldBytes {
+		f.noteUncached()
 	}
 	return f
+}
+
+// noteUncached comes before much of the log is read. For a large log it takes milliseconds, which
+// a seek should not pay.
+func (f *File) noteUncached() {
+	if f.options.SparePageCache {
+		f.lookAtCache.Do(func() { f.uncached.Store(f.file.Uncached()) })
+	}
 }
 
 // Path returns the path given to [Open].
@@ -110,7 +119,7 @@ func (f *File) Close() error {
 	}
 	f.views.Wait()
 	err := f.mapping.Close()
-	f.uncached.Drop()
+	f.uncached.Load().Drop()
 	return errors.Join(err, f.file.Close())
 }
 

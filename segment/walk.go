@@ -34,6 +34,7 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 		jobs = runtime.GOMAXPROCS(0)
 	}
 	from = max(from, 0)
+	f.noteUncached()
 	var starts []index.OffsetEntry
 	if jobs > 1 && f.size-from > f.chunkBytes() {
 		var err error
@@ -56,7 +57,7 @@ func Walk[T any](ctx context.Context, f *File, from int64, work func(*Cursor) (T
 			return ch.err
 		}
 		pos = ch.reached
-		f.uncached.DropBefore(pos)
+		f.uncached.Load().DropBefore(pos)
 	}
 	return nil
 }

@@ -52,13 +52,16 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 	if w.data == nil || pos < w.held || pos > w.held+heldBytes {
 		w.release()
 		if w.data != nil && w.stop == w.file.size { // a walk sees to its chunks
-			w.file.uncached.DropBefore(min(w.pos, pos))
+			w.file.uncached.Load().DropBefore(min(w.pos, pos))
 		}
 		w.held = pos
 	}
 	w.pos, w.data = pos, nil
 	if err := w.file.admit(w.ctx, n-len(kept)); err != nil {
 		return nil, err
+	}
+	if w.ahead == maxAhead {
+		w.file.noteUncached()
 	}
 	if w.mapping != nil {
 		if w.ahead == maxAhead {
@@ -73,7 +76,7 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 // release gives back the pages behind the window. That keeps the process small, and lets each of
 // several goroutines do its share of the unmapping.
 func (w *window) release() {
-	if end := w.pos + int64(len(w.data)); w.mapping != nil && w.file.uncached != nil {
+	if end := w.pos + int64(len(w.data)); w.mapping != nil && w.file.options.SparePageCache {
 		// A fault also maps the pages around it, and a mapped page cannot leave the cache.
 		w.mapping.Release(max(0, w.held-faultAround), min(end+faultAround, w.file.size))
 	} else if w.mapping != nil && w.pos-w.held > maxAhead {

@@ -64,7 +64,7 @@ type Bounds struct{ Start, End, HighWatermark, LogEnd int64 }
 // OpenLog returns the log of a partition whose facts were loaded. If only some segments were asked
 // for, it yields only their records.
 func OpenLog(ctx context.Context, p *facts.Partition, options ReadOptions) (*Log, error) {
-	options.Segment.FS = p.FS
+	options.Segment = OptionsFor(p, options.Segment)
 	return (&Log{options: options, p: p}).open(ctx)
 }
 

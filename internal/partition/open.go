@@ -9,16 +9,21 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
+// OptionsFor returns options that open p's files. Beside a running broker they spare the page cache,
+// from which its consumers are served.
+func OptionsFor(p *facts.Partition, options segment.Options) segment.Options {
+	options.FS, options.SparePageCache = p.FS, options.SparePageCache || p.Locked
+	return options
+}
+
 // OpenSegment opens the .log of p that has a base offset.
 func OpenSegment(p *facts.Partition, base int64, options segment.Options) (*segment.File, error) {
-	options.FS = p.FS
-	return segment.Open(p.File(base, ".log"), options)
+	return segment.Open(p.File(base, ".log"), OptionsFor(p, options))
 }
 
 // ViewSegment lends fn a cursor on one .log of p. It checks no CRC: to read records, use a [Log].
 func ViewSegment(ctx context.Context, p *facts.Partition, base int64, options segment.Options, fn func(*segment.Cursor) error) error {
-	options.FS = p.FS
-	return ViewFile(ctx, p.File(base, ".log"), options, fn)
+	return ViewFile(ctx, p.File(base, ".log"), OptionsFor(p, options), fn)
 }
 
 // ViewFile is [ViewSegment] for any file of batches.

@@ -46,6 +46,8 @@ type Partition struct {
 	TopicIDFile Presence
 	// Marker repeats the log directory's, so that a partition can be judged alone.
 	Marker Marker
+	// Locked repeats the log directory's too. It is not saved.
+	Locked bool `json:"-"`
 
 	// The partition's entries in the log directory's four offset checkpoints.
 	HighWatermark, RecoveryPoint, LogStart, CleanerOffset Checkpoint

@@ -57,7 +57,7 @@ func (l *loader) readLogDir(s *logDir) []*partitionJob {
 	} {
 		offsets, state := parseFile(&l.reporter, s.file(name), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseOffsets)
 		for _, job := range jobs {
-			job.p.Marker = s.dir.Marker
+			job.p.Marker, job.p.Locked = s.dir.Marker, s.dir.Locked
 			*field(job.p) = entryOf(job.p, offsets, state)
 		}
 		switch name {

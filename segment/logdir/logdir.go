@@ -69,9 +69,6 @@ func Load(ctx context.Context, paths []string, options Options) (*facts.Snapshot
 		l.allowForLoss(s, own)
 		jobs = append(jobs, own...)
 	}
-	for _, s := range found.logDirs {
-		l.Segment.SparePageCache = l.Segment.SparePageCache || s.dir.Locked && l.Detail >= facts.DetailDeep
-	}
 	if err := l.readPartitions(ctx, jobs, listers); err != nil {
 		return nil, err
 	}

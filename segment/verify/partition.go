@@ -81,9 +81,7 @@ func (p *partitionCheck) pathOf(e vfs.Entry) string {
 }
 
 func (p *partitionCheck) readOptions() segment.Options {
-	options := p.options.Read
-	options.FS = p.FS
-	return options
+	return partition.OptionsFor(p.Partition, p.options.Read)
 }
 
 func (p *partitionCheck) vanished(err error) bool { return p.running && errors.Is(err, fs.ErrNotExist) }

@@ -65,8 +65,10 @@ type Summary struct {
 const (
 	// pageBytes is the output at which a core hands over what it has.
 	pageBytes = 8 << 20
+	// usualPageBytes holds the output of a compressed chunk. What is not written to costs no memory.
+	usualPageBytes = 3 << 20
 	// chunkBytes is how much of a log a core takes at a time, if all of it is rendered.
-	chunkBytes = 512 << 10
+	chunkBytes = 256 << 10
 )
 
 var errEnough = errors.New("the limit is reached")
@@ -124,7 +126,7 @@ type page struct {
 	scratch      scratch
 }
 
-var pages = sync.Pool{New: func() any { return new(page) }}
+var pages = sync.Pool{New: func() any { return &page{text: make([]byte, 0, usualPageBytes)} }}
 
 // fill renders matches until the cursor stops or the page is full.
 func (r *renderer) fill(c *logdir.Cursor) *page {
