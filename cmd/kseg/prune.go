@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
+
+// planGCPercent keeps the heap small while a plan for every segment is held, on a machine in trouble.
+const planGCPercent = 50
 
 type pruneCmd struct {
 	*app
@@ -62,6 +66,7 @@ func parseDirectory(given string) (string, error) {
 }
 
 func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	debug.SetGCPercent(planGCPercent)
 	load := c.load
 	if c.deep {
 		load.Detail, load.AllOffsets = facts.DetailDeep, true

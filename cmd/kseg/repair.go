@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,7 @@ Without --apply nothing is changed. With it, the broker must be stopped.`,
 }
 
 func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
+	debug.SetGCPercent(planGCPercent)
 	if c.metadata {
 		return c.restore(cmd, paths)
 	}

@@ -2,9 +2,7 @@ package repair
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
@@ -12,19 +10,9 @@ import (
 
 const metadataFolder = facts.MetadataTopic + "-0"
 
-// configuredDirs returns the paths that a broker's settings give as log.dirs.
-func configuredDirs(m *model.Model, b *facts.Broker) (dirs []string) {
-	if setting := m.Settings(b).Get("log.dirs"); setting.Source != config.SourceDefault {
-		for path := range strings.SplitSeq(setting.Value, ",") {
-			dirs = append(dirs, strings.TrimSpace(path))
-		}
-	}
-	return dirs
-}
-
 // inLogDirs reports whether the broker's settings name a directory, by whatever path.
 func inLogDirs(m *model.Model, b *facts.Broker, dir *facts.Dir) bool {
-	return slices.ContainsFunc(configuredDirs(m, b), func(path string) bool { return vfs.SameFile(path, dir.Path) })
+	return slices.ContainsFunc(m.Settings(b).LogDirs(), func(path string) bool { return vfs.SameFile(path, dir.Path) })
 }
 
 // twinOf returns another directory of the broker that is a copy of dir, or its original. Before

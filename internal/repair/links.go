@@ -21,7 +21,7 @@ func (s *Session) guardLinkTargets(m *model.Model) error {
 	inLogDir, dirs := map[*facts.Dir]bool{}, []string{}
 	for _, r := range m.Replicas() {
 		if _, seen := inLogDir[r.Dir]; !seen {
-			inLogDir[r.Dir], dirs = isLogDir(r.Dir.Path), append(dirs, configuredDirs(m, r.Broker)...)
+			inLogDir[r.Dir], dirs = isLogDir(r.Dir.Path), append(dirs, m.Settings(r.Broker).LogDirs()...)
 		}
 		if !inLogDir[r.Dir] {
 			alone = append(alone, r)

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -24,6 +25,8 @@ func JSON[Report any](w io.Writer, report Report) error {
 		return withPartitions(w, head, r.Partitions)
 	case *inspect.GroupsReport:
 		return groupsJSON(w, r)
+	case *repair.Report:
+		return repairJSON(w, r)
 	}
 	return newEncoder(w).Encode(report)
 }
@@ -58,6 +61,15 @@ func groupsJSON(w io.Writer, r *inspect.GroupsReport) error {
 	addList(o, "offsets", r.EachOffset())
 	addList(o, "groups", slices.Values(r.Groups))
 	addList(o, "offsetsPartitions", slices.Values(r.OffsetsPartitions))
+	return o.close()
+}
+
+func repairJSON(w io.Writer, r *repair.Report) error {
+	o := openObject(w, struct {
+		*repair.Report
+		Rebuilt *struct{} `json:"rebuilt,omitempty"`
+	}{Report: r})
+	addList(o, "rebuilt", slices.Values(r.Rebuilt))
 	return o.close()
 }
 
