@@ -104,6 +104,15 @@ func TestPruneLineHasTheMetadataLogOfAnotherDisk(t *testing.T) {
 	assert.Regexp(t, `^kseg prune \S+data1'? \S+__cluster_metadata-0'? --stray$`, plan.Steps[0].Command)
 }
 
+func TestStrayThatMayBeTheOnlyCopyIsNotOffered(t *testing.T) {
+	s := scene{dir: holding(inState("stray", aged("t", 0, hour, hour))), forgotten: true, percentFull: 100}
+	causes := s.diagnose(t).Causes
+	assert.Contains(t, causes[0].Message, "may be the only copy")
+	for _, c := range causes {
+		assert.NotContains(t, c.Commands, "--stray")
+	}
+}
+
 func TestRunningBrokerGetsNoPrune(t *testing.T) {
 	s := scene{dir: holding(blocked), percentFull: 100, adjust: func(s *facts.Snapshot) { s.Brokers[0].Dirs[0].Locked = true }}
 	assert.NotContains(t, s.diagnose(t).Causes[0].Remedy, "kseg prune")

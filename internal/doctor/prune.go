@@ -87,7 +87,7 @@ func gentlest(m *model.Model, disk model.Disk, need int64) pruning {
 	return pruning{oldest, append(best.words, "--free", strconv.FormatInt(need, 10)), loses}
 }
 
-const losesStrays = "The stray directories go, which no broker serves: make sure that their data is unwanted or elsewhere."
+const losesStrays = "The stray directories go, whose topics were deleted or moved to other brokers."
 
 // unblocking returns a cut past a future timestamp that frees need, in the partition where most is
 // blocked. Its Plan is nil if there is none.
@@ -196,7 +196,7 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 	}
 	var brokers []*facts.Broker
 	for _, r := range e.replicasOf(c) {
-		if r.Disowned == "" && !slices.Contains(brokers, r.Broker) {
+		if r.Disowned == "" && (!stray || r.Unwanted != "") && !slices.Contains(brokers, r.Broker) {
 			brokers = append(brokers, r.Broker)
 			plan.Steps = append(plan.Steps, Step{Text: "Stop the broker. This dry run prints the command that removes them:", Command: e.command("prune", r, words...)})
 		}
@@ -214,7 +214,7 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 	}
 	if len(plan.Steps) > 0 {
 		c.Plans, c.Avoid = []Plan{plan}, "Removing them under the running broker: it holds the files open, so du falls and df does not."
-	} else if c.Severity != facts.Info {
+	} else if c.Severity != facts.Info && slices.ContainsFunc(e.replicasOf(c), func(r *model.Replica) bool { return r.Unwanted != "" }) {
 		c.Remedy += " Otherwise restart it, and kseg doctor gives the command that removes the strays."
 	}
 }

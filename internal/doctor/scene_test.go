@@ -39,6 +39,8 @@ type scene struct {
 	// properties is the broker's file, and listing a further settings file. With noConfig, neither is given.
 	properties, listing string
 	noConfig            bool
+	// forgotten keeps the deletion of the strays' topics out of the metadata log.
+	forgotten bool
 	// percentFull, unless zero, gives a capacity.
 	percentFull int64
 	options     Options
@@ -102,6 +104,13 @@ func (s scene) metadataLog(t *testing.T) logtest.Partition {
 	batch, seen := logtest.Batch{Timestamp: now}, map[string]bool{}
 	add := func(value []byte) { batch.Records = append(batch.Records, logtest.Record{Value: value}) }
 	add(wiretest.NoOp())
+	for _, dir := range append([]logtest.Dir{s.dir}, s.others...) {
+		for _, p := range dir.Partitions {
+			if id, _ := base64.RawURLEncoding.DecodeString(logtest.ID(p.Topic)); p.State == "stray" && !s.forgotten {
+				add(wiretest.RemoveTopic(wire.UUID(id)))
+			}
+		}
+	}
 	for _, p := range s.dir.Partitions {
 		if p.State != "" {
 			continue

@@ -36,7 +36,7 @@ var (
 		"Look for copy errors in the leader's log, and at its metric RemoteCopyLagBytes.")
 	Stray = space.declare("stray", facts.Warning,
 		"The broker neither serves nor deletes this directory, or would set it aside at its next start.",
-		"Once the data is known to be unwanted or elsewhere, stop the broker and run kseg prune --stray.")
+		"Stop the broker and run kseg prune --stray. That keeps a stray unless its topic is seen to be deleted or moved.")
 	PendingDelete = space.declare("pending-delete", facts.Info,
 		"The broker has renamed this directory to end in -delete, and should remove it soon.",
 		"If it stays, look for errors in the broker's log. With the broker stopped, kseg prune removes it.")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -33,6 +34,7 @@ const (
 	skipCompacted    = "compacted"
 	skipFuture       = "future"
 	skipStray        = "stray"
+	skipOnlyCopy     = "only-copy"
 	skipDisowned     = "disowned"
 	skipLinked       = "linked"
 	skipUnnamed      = "unnamed"
@@ -49,7 +51,7 @@ func skipFor(reason, format string, args ...any) *Skip {
 // leavesAll reports whether the partition's leftovers stay too.
 func (s *Skip) leavesAll() bool {
 	return slices.Contains([]string{
-		skipSwap, skipStray, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage, skipDuplicate, skipUnproven,
+		skipSwap, skipStray, skipOnlyCopy, skipDisowned, skipLinked, skipUnnamed, skipUnreadable, skipDamage, skipDuplicate, skipUnproven,
 	}, s.Reason)
 }
 
@@ -69,6 +71,8 @@ func (c *candidate) guard(stray bool) *Skip {
 		return skipFor(skipDisowned, "%s, by a metadata log that may be stale; a starting broker renames it to -stray", c.Disowned)
 	case c.State == facts.Stray && !stray:
 		return skipFor(skipStray, "a stray goes only with --stray")
+	case c.State == facts.Stray && c.Unwanted == "":
+		return skipFor(skipOnlyCopy, "nothing shows that its topic was deleted or moved, so it may be the only copy; --move-to frees the space and keeps it")
 	case c.State == facts.Stray, c.State == facts.Delete:
 		return nil
 	case c.Incomplete:
@@ -172,4 +176,15 @@ func (c *candidate) skippedBytes() int64 {
 		return c.Bytes()
 	}
 	return c.oldestBytes(c.wanted())
+}
+
+// withStraysKept returns a model in which every stray may go, since its files are copied elsewhere first.
+func withStraysKept(m *model.Model) *model.Model {
+	kept := m.At(m.Now) // with replicas of its own
+	for _, r := range kept.Replicas() {
+		if r.State == facts.Stray && r.Unwanted == "" {
+			r.Unwanted = "it is kept elsewhere"
+		}
+	}
+	return kept
 }

@@ -16,7 +16,7 @@ type Request struct {
 	Free int64
 	// BeforeOffset takes the segments below an offset, and no others; -1 is the high watermark.
 	BeforeOffset *int64
-	// Stray adds the directories that are named -stray.
+	// Stray adds the directories that are named -stray, if the cluster is seen to have given them up.
 	Stray bool
 	// Reassigned adds the copies that describe output shows to be reassigned away.
 	Reassigned bool

@@ -110,6 +110,9 @@ func (s *Session) obstacle(m *model.Model) string {
 
 func (s *Session) planPrune(ctx context.Context, m *model.Model, options PruneOptions) (*planner, error) {
 	change, read := options.Change, s.read.SegmentOptions()
+	if options.Stray && options.MoveTo != "" {
+		m = withStraysKept(m)
+	}
 	p := newPlanner(m, Request{Free: change.Free, BeforeOffset: change.BeforeOffset, Stray: options.Stray, Reassigned: options.Reassigned})
 	if change.Free > 0 {
 		p.notes = whatif.FreedOn(m)

@@ -225,6 +225,7 @@ func TestLeftovers(t *testing.T) {
 	swapping.Files[logtest.Name(5, ".log.swap")] = ""
 	deleted, stray := orders(), orders()
 	deleted.State, stray.State, stray.Files = "delete", "stray", map[string]string{"a/b/c": "x"}
+	stray.Segments = nil
 	dir := write(t, compacted, swapping, metadata, deleted, stray)
 
 	want := tree(t, dir)
@@ -255,12 +256,12 @@ func TestStrayByTheMetadataLogStays(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(data, "orders-0", logtest.TopicIDFile)))
 	require.NoError(t, os.Rename(filepath.Join(data, "orders-1"), filepath.Join(data, "orders-1.0123-stray")))
 	original := tree(t, filepath.Join(data, "orders-0"))
-	options := repair.PruneOptions{Stray: true, SettingsUnchanged: true}
+	options := repair.PruneOptions{Stray: true, SettingsUnchanged: true, MoveTo: t.TempDir()}
 	before(-1)(&options)
 	r := mustPrune(t, dir, true, options, filepath.Join(dir, "server.properties"))
 	assert.Equal(t, original, tree(t, filepath.Join(data, "orders-0")))
 	assert.Equal(t, "disowned", r.Skipped[0].Reason)
-	assert.Equal(t, finding.StrayStillAssigned, r.Findings[slices.IndexFunc(r.Findings, func(f facts.Finding) bool { return *f.Partition == 1 })].Code)
+	assert.Equal(t, finding.StrayStillAssigned, r.Findings[slices.IndexFunc(r.Findings, func(f facts.Finding) bool { return f.Partition != nil && *f.Partition == 1 })].Code)
 }
 
 func TestLinksAreNotFollowed(t *testing.T) {
@@ -323,7 +324,7 @@ func TestPinRefusesMoreThanWasShown(t *testing.T) {
 		dir := t.TempDir()
 		require.NoError(t, logtest.Dir{Partitions: []logtest.Partition{orders()}, ModTime: start}.Write(dir))
 		options := stated("retention.ms=-1", fmt.Sprint("retention.bytes=", 3*segmentBytes))
-		options.Stray = true
+		options.Stray, options.MoveTo = true, t.TempDir()
 		var err error
 		options.Pin, err = repair.ParsePin(mustPrune(t, dir, false, options).PlanID)
 		require.NoError(t, err)
