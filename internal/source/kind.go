@@ -25,6 +25,7 @@ const (
 	Folder    Kind = iota // any other, which may have those below it
 	LogDir                // one of a broker's log.dirs
 	Partition             // holds a partition's files, whatever its name
+	Tiered                // holds copies of segments, as tiered storage names them
 )
 
 // The kinds of file.
@@ -59,6 +60,8 @@ func OfDir(entries []vfs.Entry) Kind {
 		return LogDir
 	case has(MarksPartition):
 		return Partition
+	case has(isTiered):
+		return Tiered
 	}
 	return Folder
 }
@@ -75,6 +78,11 @@ func MarksLogDir(name string) bool {
 
 // MarksPartition reports whether only a partition has a file of this name.
 func MarksPartition(name string) bool { return statefile.ParseFileName(name).Canonical }
+
+func isTiered(name string) bool {
+	_, _, ok := statefile.ParseTieredName(name)
+	return ok
+}
 
 // OfName tells a file by its name alone.
 func OfName(name string) Kind {

@@ -24,6 +24,7 @@ type finder struct {
 	byPath        map[string]*logDir // by resolved path
 	found         int                // the log directories and partitions so far
 	links         []string           // the symbolic links that were passed
+	tiered        []searchDir        // the folders of tiered segments that were passed
 	zooKeeperDirs []*zooKeeperDir
 	outside       facts.Usage
 	tally         tally
@@ -80,7 +81,10 @@ func (f *finder) search(ctx context.Context, at searchDir, entries []vfs.Entry) 
 		f.addLogDir(ctx, at, entries)
 		return
 	}
-	partition := !at.inLogDir && (kind == source.Partition || at.only != nil)
+	if kind == source.Tiered {
+		f.tiered = append(f.tiered, at)
+	}
+	partition := !at.inLogDir && kind != source.Tiered && (kind == source.Partition || at.only != nil)
 	if at.given && !partition { // an empty partition shows only by where it lies
 		_, named := statefile.ParseDirName(filepath.Base(vfs.Abs(f.FS, at.path)))
 		partition = named && f.logDirAt(filepath.Join(at.path, "..")).marked

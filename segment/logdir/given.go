@@ -35,9 +35,13 @@ func (f *finder) searchAll(ctx context.Context, paths []string) error {
 		if err != nil {
 			return openError(t.path, err)
 		}
-		before := f.found
+		before, outside := f.found, f.outside
 		f.search(ctx, searchDir{path: t.path, only: t.only, given: true, foreign: &f.outside.Foreign}, entries)
-		if f.found == before {
+		if f.found == before && f.tiered != nil { // beside a log directory, they would repeat its records
+			f.outside = outside
+			f.addTiered()
+		}
+		if f.tiered = nil; f.found == before {
 			f.skipped = append(f.skipped, notRead(t.path, "is a folder without a log directory, partition or segment", source.WhatToGive))
 		}
 	}
@@ -89,9 +93,12 @@ func (f *finder) targetOf(path string) (*target, error) {
 		return nil, err
 	}
 	t := &target{path: filepath.Dir(filepath.Clean(path))}
+	copied, _, tiered := statefile.ParseTieredName(filepath.Base(path))
 	switch name := statefile.ParseFileName(filepath.Base(path)); {
 	case kind == source.Folder:
 		t.path = filepath.Clean(path)
+	case tiered:
+		t.only = []int64{copied.Offset}
 	case kind == source.SegmentFile:
 		t.only = []int64{name.Offset}
 	case source.IsZooKeeperFile(f.FS, t.path, filepath.Base(path)):
