@@ -39,11 +39,14 @@ func (x reassignments) judge(r *model.Replica) (away bool, _ *Skip) {
 	}
 	switch a := r.Assignment; {
 	case r.TopicIDFile == facts.Unreadable || r.TopicID != "" && layout.ID != r.TopicID:
-		return true, skipFor(skipUnproven, "the TopicId in %s cannot be compared with that on the disk, so it may be another cluster's", layout.Path)
+		return true, skipFor(skipUnproven,
+			"the TopicId in %s cannot be compared with that on the disk, so it may be another cluster's", layout.Path)
 	case x.stale[key] != "":
-		return true, skipFor(skipUnproven, "%s; save the output of kafka-topics --describe again while the broker is stopped", x.stale[key])
+		return true, skipFor(skipUnproven,
+			"%s; save the output of kafka-topics --describe again while the broker is stopped", x.stale[key])
 	case !slices.Contains(a.ISR, a.Leader) || slices.ContainsFunc(a.Replicas, func(id int32) bool { return !slices.Contains(a.ISR, id) }):
-		return true, skipFor(skipUnproven, "it is reassigned away, but %s does not show a leader and all its replicas in the ISR", layout.Path)
+		return true, skipFor(skipUnproven,
+			"it is reassigned away, but %s does not show a leader and all its replicas in the ISR", layout.Path)
 	case x.assignedLater(r, layout):
 		return true, skipFor(skipUnproven, "the metadata log, which was written after %s, assigns it to this broker", layout.Path)
 	}
@@ -105,7 +108,8 @@ func (x reassignments) assignedLater(r *model.Replica, layout *config.Layout) bo
 	if saved, dated := x.savedAt(layout.Path); metadata == nil || metadata == r.Broker.Metadata || dated && metadata.LastWrite < saved {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(metadata.Topics, r.Topic, func(t facts.Topic, name string) int { return strings.Compare(t.Name, name) })
+	byName := func(t facts.Topic, name string) int { return strings.Compare(t.Name, name) }
+	i, found := slices.BinarySearchFunc(metadata.Topics, r.Topic, byName)
 	return found && slices.ContainsFunc(metadata.Topics[i].Partitions, func(a facts.Assignment) bool {
 		return a.Number == r.Number && model.RoleOf(&a, r.Broker).Assigned()
 	})

@@ -216,8 +216,9 @@ func (r *restorer) plan() error {
 	r.Obstacle = whyUnwritable(r.dir.Path, needed)
 	unknown, known := r.partitionsBySource()
 	if len(unknown) > 0 && known == 0 {
-		return fmt.Errorf("the longest metadata log, that of %s, has none of the topics on these disks, such as %s. It was probably "+
-			"truncated when the new controller started; give a broker that has not run since, or a backup of one", source.Label(), unknown[0])
+		return fmt.Errorf("the longest metadata log, that of %s, has none of the topics on these disks, such as %s. "+
+			"It was probably truncated when the new controller started; give a broker that has not run since, or a backup of one",
+			source.Label(), unknown[0])
 	}
 	r.Findings = facts.SortFindings(r.findings(unknown))
 	return err
@@ -282,7 +283,7 @@ func (r *restorer) lockController() error {
 		return refusal("%w", inUseError(r.Path))
 	}
 	if vfs.IsDir(nil, r.Path) != (r.own != nil) {
-		return refusal("%s was not read, or was made a moment ago; repeat the command with the whole directory, and without --topic", r.Path)
+		return refusal("%s was not read, or was made a moment ago; repeat the command with the whole log directory", r.Path)
 	}
 	return nil
 }

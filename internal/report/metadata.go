@@ -32,7 +32,8 @@ func (p *Printer) metadataLogs(logs []inspect.MetadataReplicas) {
 			if c.NodeID != nil {
 				name = strconv.Itoa(int(*c.NodeID))
 			}
-			table.Row(name, strconv.FormatInt(c.LogStartOffset, 10), strconv.FormatInt(c.LogEndOffset, 10), strconv.Itoa(int(c.LastEpoch)), metadataNote(c))
+			table.Row(name, strconv.FormatInt(c.LogStartOffset, 10), strconv.FormatInt(c.LogEndOffset, 10),
+				strconv.Itoa(int(c.LastEpoch)), metadataNote(c))
 		}
 		p.write(table.String())
 	}
@@ -61,9 +62,11 @@ func (p *Printer) Restore(r *repair.RestoreReport) {
 		r.ControllerID, r.SourceID, text.Count(r.Topics, "topic"), r.EndOffset)
 	switch {
 	case !r.Replaces && r.DirectoryID == "":
-		p.Labelled("", fmt.Sprintf("Controller %d has all of the metadata log that these brokers have. There is nothing to restore.", r.ControllerID))
+		p.Labelled("", fmt.Sprintf("Controller %d has all of the metadata log that these brokers have. "+
+			"There is nothing to restore.", r.ControllerID))
 	case !r.Replaces:
-		p.Labelled("", fmt.Sprintf("Controller %d has all of the metadata log, but was formatted with another directory id.", r.ControllerID))
+		p.Labelled("", fmt.Sprintf("Controller %d has all of the metadata log, but was formatted with another directory id.",
+			r.ControllerID))
 	case r.Applied:
 		p.Labelled("", "Restored "+what)
 	default:

@@ -39,12 +39,13 @@ func (r *ReplicasReport) addMetadata(ctx context.Context, m *model.Model, read R
 	r.MetadataLogs = []MetadataReplicas{}
 	for _, l := range logs {
 		r.Findings = facts.SortFindings(append(r.Findings, l.Findings()...))
-		r.MetadataLogs = append(r.MetadataLogs, MetadataReplicas{l.ClusterID, string(l.Verdict), convertAll(l.Copies, func(c *replica.MetadataCopy) MetadataCopy {
+		copies := convertAll(l.Copies, func(c *replica.MetadataCopy) MetadataCopy {
 			return MetadataCopy{
 				NodeID: c.Broker.ID, Path: c.Path, Controller: c.Controller, LogStartOffset: c.Start, LogEndOffset: c.End,
 				LastEpoch: c.LastEpoch, Reference: c == l.Longest, FirstDifference: c.FirstDifference, Broken: c.Broken,
 			}
-		})})
+		})
+		r.MetadataLogs = append(r.MetadataLogs, MetadataReplicas{l.ClusterID, string(l.Verdict), copies})
 	}
 	return err
 }

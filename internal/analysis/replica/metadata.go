@@ -171,7 +171,8 @@ func (l *MetadataLog) diverged(c *MetadataCopy) facts.Finding {
 	case c.Unrelated:
 		f.Message += " They have no history in common, as after a controller was formatted again."
 	case c.LastEpoch != l.Longest.LastEpoch && len(l.Voters) > 1:
-		f.Severity, f.Remedy = facts.Warning, "None is needed if a controller stopped while it led: the node with the older epoch fetches the rest again."
+		f.Severity = facts.Warning
+		f.Remedy = "None is needed if a controller stopped while it led: the node with the older epoch fetches the rest again."
 	}
 	return f
 }
