@@ -62,7 +62,7 @@ func (c *doctorCmd) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(checkReportFile(c.html, inputs), checkReportFile(c.output, inputs)); err != nil {
 		return err
 	}
-	c.load.AllOffsets = c.everything
+	c.load.AllOffsets, c.load.OwnTopics = c.everything, true
 	snap, options, err := c.snapshot(cmd.Context(), paths, facts.DetailSurvey)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ The totals equal those of du(1).`,
   kseg du copy/ --capacity 1TiB --topic 'orders*'`,
 		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			a.load.OwnTopics = true
 			snap, options, err := a.snapshot(cmd.Context(), paths, facts.DetailSurvey)
 			if err != nil {
 				return err

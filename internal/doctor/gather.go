@@ -106,7 +106,23 @@ func (e *diagnosis) noteUnchecked() {
 	if seen := e.Retention.Coverage; !seen.Complete() {
 		e.NotChecked = append(e.NotChecked, "some groups ("+seen.String()+")")
 	}
-	e.NotChecked = append(e.NotChecked, "other brokers")
+	if slices.ContainsFunc(e.model.Snapshot.Brokers, func(b facts.Broker) bool { return b.Metadata != nil && b.Metadata.Abridged }) {
+		e.NotChecked = append(e.NotChecked, "the ISR of topics with no replica here (kseg replicas)")
+	}
+	if !e.readAllBrokers() {
+		e.NotChecked = append(e.NotChecked, "other brokers")
+	}
+}
+
+// readAllBrokers reports whether several brokers were read, and their cluster has no others.
+func (e *diagnosis) readAllBrokers() bool {
+	brokers, registered := e.model.Snapshot.Brokers, 0
+	for i := range brokers {
+		if e.model.Registration(&brokers[i]) != nil && brokers[i].ClusterID == brokers[0].ClusterID {
+			registered++
+		}
+	}
+	return registered > 1 && e.model.Metadata(&brokers[0]) != nil && registered == len(e.model.Metadata(&brokers[0]).Brokers)
 }
 
 // distinct drops a finding that an earlier one has made about the same place.

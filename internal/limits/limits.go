@@ -16,6 +16,10 @@ const (
 	// ProducerSnapshotBytes bounds a producer snapshot: over five million producer ids.
 	ProducerSnapshotBytes = 256 << 20
 
+	// MetadataPartitions is how many partitions of a metadata log du and doctor keep before they leave
+	// out the topics that have no replica on the brokers that were read.
+	MetadataPartitions = 20_000
+
 	// DirectoryDepth bounds how far below a given path log directories are looked for.
 	DirectoryDepth = 64
 )

@@ -3,11 +3,8 @@ package model
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -70,26 +67,16 @@ func (m *Model) Offline(b *facts.Broker, dir *facts.Dir) bool {
 	return slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool { return other.Locked && !MetadataOnly(&other) })
 }
 
-// logDirs returns the paths in a broker's log.dirs, or nil if that was not seen.
-func (m *Model) logDirs(b *facts.Broker) (paths []string) {
-	if dirs := m.Settings(b).Get("log.dirs"); dirs.Source != config.SourceDefault {
-		for path := range strings.SplitSeq(dirs.Value, ",") {
-			paths = append(paths, filepath.Clean(strings.TrimSpace(path)))
-		}
-	}
-	return paths
-}
-
 // leftOut reports whether log.dirs names some of a broker's directories as they were read, and not dir.
 func (m *Model) leftOut(b *facts.Broker, dir *facts.Dir) bool {
-	paths := m.logDirs(b)
+	paths := m.Settings(b).LogDirs()
 	return !slices.Contains(paths, dir.Path) && slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool { return slices.Contains(paths, other.Path) })
 }
 
 // hasUnreadDirs reports whether a broker is known to have more directories than were read.
 func (m *Model) hasUnreadDirs(b *facts.Broker) bool {
 	meta := b.Dirs[0].Meta
-	return len(m.logDirs(b)) > len(b.Dirs) || meta != nil && meta.Version == 1 && len(b.Internal(facts.MetadataTopic)) == 0
+	return len(m.Settings(b).LogDirs()) > len(b.Dirs) || meta != nil && meta.Version == 1 && len(b.Internal(facts.MetadataTopic)) == 0
 }
 
 // TakesReplicas reports whether a broker is seen to use a directory for replicas.

@@ -106,7 +106,7 @@ func (d *Disk) measure(own bool, capacity int64) {
 
 // isConfiguredDir reports whether the broker's settings name the very path that was read.
 func (m *Model) isConfiguredDir(disk Disk) bool {
-	return filepath.IsAbs(disk.Dirs[0].Path) && slices.Contains(m.logDirs(disk.Broker), disk.Dirs[0].Path)
+	return filepath.IsAbs(disk.Dirs[0].Path) && slices.Contains(m.Settings(disk.Broker).LogDirs(), disk.Dirs[0].Path)
 }
 
 // bytesIn returns what a directory's files take, without the holes in its indexes, which a copy

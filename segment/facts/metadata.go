@@ -12,6 +12,9 @@ type Metadata struct {
 	// Incomplete is set if part of the history is missing or damaged, so that the absence of a
 	// topic or a setting proves nothing.
 	Incomplete bool
+	// Abridged is set if some topics have only their name and id. None of them has a replica on a
+	// broker that was read.
+	Abridged bool `json:",omitempty"`
 	// Level is the metadata.version feature level, or 0 if the log does not give it.
 	Level int16
 	// Skipped counts the records of unknown types and versions.

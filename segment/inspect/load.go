@@ -43,7 +43,10 @@ type LoadOptions struct {
 	// LockHeld says that the caller holds the lock on the directories' .lock, which Load then
 	// leaves alone, since closing it would release the lock.
 	LockHeld bool
-	Read     ReadOptions
+	// OwnTopics lets the metadata of a very large cluster be [facts.Metadata.Abridged], to save memory.
+	// It has no effect beside scan files.
+	OwnTopics bool
+	Read      ReadOptions
 }
 
 // Load reads the facts below paths. A path is a folder with log directories at any depth, a log
@@ -79,6 +82,7 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 		return nil, err
 	}
 	if len(disks) > 0 || len(scans) == 0 {
+		options.OwnTopics = options.OwnTopics && len(scans) == 0
 		read, err := readDisks(ctx, disks, options, selects)
 		if err != nil {
 			return nil, err
@@ -105,7 +109,7 @@ func (o LoadOptions) open(ctx context.Context, paths []string, selects func(stri
 func readDisks(ctx context.Context, paths []string, options LoadOptions, selects func(string, int32) bool) (*facts.Snapshot, error) {
 	meter := options.Read.meter()
 	snap, err := logdir.Load(ctx, paths, logdir.Options{
-		FS: options.FS, Detail: options.Detail, Select: selects, LockHeld: options.LockHeld,
+		FS: options.FS, Detail: options.Detail, Select: selects, LockHeld: options.LockHeld, OwnTopics: options.OwnTopics,
 		Segment: meter.segmentOptions(), OnPartition: meter.onPartition,
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/kraft"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -32,16 +33,34 @@ func (l *loader) brokersOf(ctx context.Context, logDirs []*logDir) []facts.Broke
 		b := &brokers[len(brokers)-1]
 		b.Dirs = append(b.Dirs, s.dir)
 	}
+	scope := l.scopeOf(brokers)
 	for i := range brokers {
-		l.readInternalTopics(ctx, &brokers[i])
+		l.readInternalTopics(ctx, &brokers[i], scope)
 	}
 	l.readDeletions(ctx, brokers)
 	return brokers
 }
 
-func (l *loader) readInternalTopics(ctx context.Context, b *facts.Broker) {
+// scopeOf returns what the metadata must tell of the brokers, or nil if all of it is wanted.
+func (l *loader) scopeOf(brokers []facts.Broker) *kraft.Scope {
+	if !l.OwnTopics {
+		return nil
+	}
+	scope := &kraft.Scope{Topics: map[string]bool{facts.OffsetsTopic: true, facts.TransactionsTopic: true}}
+	for i := range brokers {
+		if id := brokers[i].ID; id != nil {
+			scope.Nodes = append(scope.Nodes, *id)
+		}
+		for _, p := range brokers[i].Partitions() {
+			scope.Topics[p.Topic] = true
+		}
+	}
+	return scope
+}
+
+func (l *loader) readInternalTopics(ctx context.Context, b *facts.Broker, scope *kraft.Scope) {
 	for _, p := range b.Internal(facts.MetadataTopic) {
-		metadata, findings := readMetadata(ctx, p, l.Segment)
+		metadata, findings := readMetadata(ctx, p, l.Segment, scope)
 		l.findings = append(l.findings, findings...)
 		if metadata != nil && (b.Metadata == nil || metadata.EndOffset > b.Metadata.EndOffset) {
 			b.Metadata = metadata

@@ -34,6 +34,8 @@ type Options struct {
 	// LockHeld says that the caller holds the lock on .lock. Load then leaves that file alone,
 	// since closing it would release the lock.
 	LockHeld bool
+	// OwnTopics lets the metadata of a very large cluster be [facts.Metadata.Abridged], to save memory.
+	OwnTopics bool
 }
 
 // maxDefaultJobs keeps the open files within a small ulimit. So many partitions are listed at once

@@ -21,15 +21,18 @@ import (
 const metadataAttempts = 3
 
 // readMetadata replays a metadata log: its newest usable snapshot, and the records after it.
-func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options) (*facts.Metadata, []facts.Finding) {
+func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options, scope *kraft.Scope) (*facts.Metadata, []facts.Finding) {
 	for attempt := 1; ; attempt++ {
-		m := metadataReader{contiguousLog: contiguousLog{p: p, open: open}}
+		m := metadataReader{contiguousLog: contiguousLog{p: p, open: open}, scope: scope}
 		if attempt > 1 {
 			m.p = partition.Relist(p)
 		}
 		m.run(ctx)
 		if ctx.Err() != nil {
 			return nil, nil
+		}
+		if m.replay.WidenScope() {
+			return readMetadata(ctx, p, open, scope)
 		}
 		if !m.changed || attempt == metadataAttempts {
 			return m.result()
@@ -40,6 +43,7 @@ func readMetadata(ctx context.Context, p *facts.Partition, open segment.Options)
 type metadataReader struct {
 	contiguousLog
 	replay *kraft.Replay
+	scope  *kraft.Scope
 	// unusable says why the newest snapshot was passed over.
 	unusable *facts.Finding
 }
@@ -90,7 +94,7 @@ func (m *metadataReader) indexBeyondSegments() (base int64, found bool) {
 func (m *metadataReader) loadSnapshot(ctx context.Context) {
 	for _, s := range slices.Backward(m.p.Snapshots) {
 		path := filepath.Join(m.p.Path, fmt.Sprintf("%020d-%010d.checkpoint", s.EndOffset, s.Epoch))
-		m.replay, m.trouble, m.lastWrite = kraft.NewReplay(), nil, 0
+		m.replay, m.trouble, m.lastWrite = kraft.NewScopedReplay(m.scope), nil, 0
 		err := partition.ViewFile(ctx, path, m.open, func(c *segment.Cursor) error { return m.readSnapshot(c, path) })
 		if err == nil {
 			m.next = s.EndOffset
@@ -100,7 +104,7 @@ func (m *metadataReader) loadSnapshot(ctx context.Context) {
 		m.changed = m.changed || isChange(err)
 		m.unusable = cmp.Or(m.unusable, new(failureFinding(path, err)))
 	}
-	m.replay, m.trouble, m.lastWrite = kraft.NewReplay(), nil, 0
+	m.replay, m.trouble, m.lastWrite = kraft.NewScopedReplay(m.scope), nil, 0
 }
 
 func (m *metadataReader) readSnapshot(c *segment.Cursor, path string) error {

@@ -40,7 +40,7 @@ func TestReplayedMetadataIsWhatTheBrokerDescribes(t *testing.T) {
 	}
 	for _, name := range fixture.Names() {
 		p := partition.Relist(&facts.Partition{Path: fixture.Path(name, "data", "__cluster_metadata-0"), Marker: facts.MarkerJSON})
-		m, findings := readMetadata(t.Context(), p, segment.Options{})
+		m, findings := readMetadata(t.Context(), p, segment.Options{}, nil)
 		assert.Empty(t, findings, name)
 
 		var topics, partitions, overrides []string
@@ -77,7 +77,7 @@ func TestAStoppedBrokersMetadataIsIncompleteWhereverItIsCut(t *testing.T) {
 	require.NoError(t, err)
 	for size := info.Size(); size >= 0; size-- {
 		require.NoError(t, os.Truncate(newest, size))
-		m, _ := readMetadata(t.Context(), p, segment.Options{})
+		m, _ := readMetadata(t.Context(), p, segment.Options{}, nil)
 		require.Equal(t, size < info.Size(), m.Incomplete, "%d of %d bytes", size, info.Size())
 	}
 }

@@ -141,7 +141,7 @@ func TestMetadataSurvivesWhatLosesNothingAndReportsTheRest(t *testing.T) {
 				require.NoError(t, logtest.Edit(filepath.Join(path, file), edit))
 			}
 			for _, access := range []segment.Access{segment.Mmap, segment.Pread} {
-				m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path, Marker: c.marker}), segment.Options{Access: access})
+				m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path, Marker: c.marker}), segment.Options{Access: access}, nil)
 				require.Len(t, m.Topics, 1)
 				assert.Equal(t, c.retention, m.Topics[0].Settings["retention.ms"])
 				assert.Equal(t, c.end, m.EndOffset)
@@ -163,7 +163,7 @@ func TestMetadataIsListedAgainWhenFilesVanish(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(path, raftOlder)))
 	require.NoError(t, os.Remove(filepath.Join(path, raftLog0)))
 
-	m, findings := readMetadata(t.Context(), stale, segment.Options{})
+	m, findings := readMetadata(t.Context(), stale, segment.Options{}, nil)
 	assert.Empty(t, findings)
 	assert.False(t, m.Incomplete)
 	assert.EqualValues(t, 1000, m.LastWrite)
@@ -175,13 +175,13 @@ func TestUnreadableSnapshotsMatterOnlyWhenTheLogIsCut(t *testing.T) {
 		require.NoError(t, os.Remove(filepath.Join(path, name)))
 		require.NoError(t, os.Symlink(".", filepath.Join(path, name)))
 	}
-	m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{})
+	m, findings := readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{}, nil)
 	assert.False(t, m.Incomplete)
 	require.Len(t, findings, 1)
 	assert.Equal(t, facts.Info, findings[0].Severity)
 
 	require.NoError(t, os.Remove(filepath.Join(path, raftLog0)))
-	m, findings = readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{})
+	m, findings = readMetadata(t.Context(), partition.Relist(&facts.Partition{Path: path}), segment.Options{}, nil)
 	assert.True(t, m.Incomplete)
 	assert.Equal(t, []facts.Topic{{Name: "orders", Settings: map[string]string{"retention.ms": "7"}}}, m.Topics)
 	require.Len(t, findings, 2)

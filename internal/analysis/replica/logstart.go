@@ -32,6 +32,9 @@ func (p *Partition) earlyLoss(c, leader *Copy) (lost facts.OffsetRange, count ga
 	if !leader.trimmedOffline() {
 		next = leader.LogStartOffset
 	}
+	if !leader.facts.Marker.Clean() && len(leader.Epochs) > 0 {
+		next = max(next, leader.Epochs[0].StartOffset) // a running broker checkpoints its log start only once a minute
+	}
 	var holders []*Copy
 	for i := range p.Copies {
 		if other := &p.Copies[i]; other.LogStartOffset < c.LogStartOffset {

@@ -110,11 +110,14 @@ func (c *cluster) apply(ch *change) {
 		c.deleted = append(c.deleted, ch.topic.String())
 	case typePartition, typePartitionChange:
 		if t := c.topics[ch.topic]; t != nil {
-			t.change(ch)
+			c.changePartition(t, ch)
 		}
 	case typeClearELR:
 		c.clearELR(ch.name)
 	case typeConfig:
+		if ch.resource == resourceTopic && c.isLeftOut(ch.resourceName) {
+			return
+		}
 		c.noteSetting(ch)
 		s := setting{ch.resourceName, ch.name, ch.value, ch.removed}
 		if ch.resource == resourceTopic && harmless[s.key] {
@@ -139,11 +142,17 @@ func (c *cluster) addTopic(name string, id wire.UUID) {
 	if old := c.topics[id]; old != nil {
 		delete(c.ids, old.name)
 	}
-	c.ids[name], c.topics[id] = id, &topic{name: name, partitions: map[int32]facts.Assignment{}}
+	c.ids[name], c.topics[id] = id, &topic{name: name}
+	if c.leavesOut(name) {
+		c.abridged = true
+	} else {
+		c.topics[id].partitions = map[int32]facts.Assignment{}
+	}
 }
 
 func (c *cluster) removeTopic(id wire.UUID) {
 	if t := c.topics[id]; t != nil {
+		c.partitions -= len(t.partitions)
 		delete(c.topics, id)
 		delete(c.ids, t.name)
 		c.dropSettings(t.name)

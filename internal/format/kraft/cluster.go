@@ -28,11 +28,17 @@ type cluster struct {
 	history facts.History
 	// deleted are the ids of the topics that were removed.
 	deleted []string
+	// scope is nil if all is kept. partitions counts those that are, and abridged is set once one was not.
+	scope      *Scope
+	partitions int
+	abridged   bool
 }
 
 type topic struct {
-	name       string
+	name string
+	// partitions is nil if the topic is left out. missed is then set if it was assigned to a node of the scope.
 	partitions map[int32]facts.Assignment
+	missed     bool
 }
 
 // settings holds the keys and values of each resource, by its name.

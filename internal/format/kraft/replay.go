@@ -122,6 +122,7 @@ func (r *Replay) Metadata() *facts.Metadata {
 		Brokers:         slices.SortedFunc(maps.Values(r.cluster.brokers), byID),
 		Deleted:         slices.Sorted(slices.Values(r.cluster.deleted)),
 		History:         r.cluster.timedHistory(),
+		Abridged:        r.cluster.abridged,
 		Incomplete:      r.incomplete,
 		Level:           r.cluster.level,
 		Skipped:         r.skipped,
