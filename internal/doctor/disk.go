@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
@@ -37,10 +36,10 @@ func (e *diagnosis) diskFindings() []facts.Finding {
 	}
 	for b := range e.model.Snapshot.Brokers {
 		broker := &e.model.Snapshot.Brokers[b]
-		dirs := e.model.Settings(broker).Get("log.dirs")
-		if dirs.Source != config.SourceDefault && slices.ContainsFunc(strings.Split(dirs.Value, ","), func(dir string) bool { return strings.HasPrefix(dir, "/tmp/") }) {
+		settings := e.model.Settings(broker)
+		if slices.ContainsFunc(settings.LogDirs(), func(dir string) bool { return strings.HasPrefix(dir, "/tmp/") }) {
 			findings = append(findings, facts.Finding{
-				Code: finding.LogDirInTmp, Severity: facts.Info, Path: dirs.Path,
+				Code: finding.LogDirInTmp, Severity: facts.Info, Path: settings.Get("log.dirs").Path,
 				Message: "log.dirs lies under /tmp, from which the system removes old files; the broker stops when it misses one",
 				Remedy:  "Stop the broker, move the directory with its mtimes, and change log.dirs.",
 			})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/format/kraft"
+	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -59,8 +60,12 @@ func (l *loader) scopeOf(brokers []facts.Broker) *kraft.Scope {
 }
 
 func (l *loader) readInternalTopics(ctx context.Context, b *facts.Broker, scope *kraft.Scope) {
+	open := l.Segment
+	if open.Access == segment.Auto {
+		open.Access = segment.Pread // decoding takes the time, and a mapping would only add to the memory
+	}
 	for _, p := range b.Internal(facts.MetadataTopic) {
-		metadata, findings := readMetadata(ctx, p, l.Segment, scope)
+		metadata, findings := readMetadata(ctx, p, open, scope)
 		l.findings = append(l.findings, findings...)
 		if metadata != nil && (b.Metadata == nil || metadata.EndOffset > b.Metadata.EndOffset) {
 			b.Metadata = metadata

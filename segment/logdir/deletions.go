@@ -34,7 +34,7 @@ func (l *loader) deletedBefore(ctx context.Context, p *facts.Partition, end int6
 	if err != nil {
 		return nil
 	}
-	replay := kraft.NewReplay()
+	replay := kraft.NewScopedReplay(&kraft.Scope{})
 	_ = log.Read(ctx, 0, end, func(c *Cursor) error {
 		if !c.Batch().Control() {
 			_ = replay.Apply(c.Record().Value)
