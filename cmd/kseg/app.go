@@ -35,6 +35,8 @@ type app struct {
 	progress         progress
 	// started is set once the command line has been accepted.
 	started bool
+	// takesZooKeeperAlone is set if the command has something to say without any broker's disk.
+	takesZooKeeperAlone bool
 
 	json, all, deep bool
 	failOn          facts.Severity
@@ -62,6 +64,7 @@ func (a *app) markingStart(cmd *cobra.Command) *cobra.Command {
 	runCommand := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		a.started = true
+		a.takesZooKeeperAlone = slices.Contains([]string{"du", "doctor", "config", "groups", "scan", "balance"}, cmd.Name())
 		if len(args) == 0 && strings.HasSuffix(cmd.Use, " PATH...") {
 			if args, err = a.configuredDirs(); err != nil {
 				return err
@@ -124,6 +127,9 @@ func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail)
 		load.Detail, load.AllOffsets = facts.DetailDeep, true
 	}
 	snap, err := inspect.Load(ctx, paths, load)
+	if err == nil && !a.takesZooKeeperAlone {
+		err = inspect.NeedsBroker(snap)
+	}
 	if err != nil {
 		return nil, a.options, err
 	}

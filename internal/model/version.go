@@ -30,8 +30,8 @@ func (m *Model) Version(b *facts.Broker) retention.Version { return m.versions[b
 
 // Versions names the releases whose rules apply to any broker, each once.
 func (m *Model) Versions() (names []string) {
-	for b := range m.Snapshot.Brokers {
-		if name := m.Version(&m.Snapshot.Brokers[b]).String(); !slices.Contains(names, name) {
+	for _, b := range m.Brokers() {
+		if name := m.Version(b).String(); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -97,7 +97,7 @@ func (s *Session) load(ctx context.Context, paths []string, load inspect.LoadOpt
 			}
 		}
 	}
-	return nil
+	return inspect.NeedsBroker(s.Snapshot)
 }
 
 func notOnDisk(path string) error {

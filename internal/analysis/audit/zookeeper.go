@@ -142,7 +142,7 @@ func notAssigned(r *model.Replica) facts.Finding {
 		f.Message += " and never deletes any of it"
 	}
 	if r.Assignment == nil {
-		f.Remedy = "These may be the only copy of its records. " + f.Remedy
+		f.Remedy = "This may be the only copy of the partition. " + f.Remedy
 	}
 	return f.In(r.Partition)
 }

@@ -47,13 +47,16 @@ func gather(m *model.Model, options Options) (*cluster, error) {
 
 // referenceBroker returns a node through which the model tells of the one cluster.
 func referenceBroker(m *model.Model) (*facts.Broker, error) {
-	nodes := m.Snapshot.Brokers
+	nodes := m.Brokers()
+	if len(nodes) == 0 {
+		return nil, errors.New("ZooKeeper's data holds no Kafka cluster, or none at the chroot of zookeeper.connect")
+	}
 	for i := range nodes {
 		if a, b := nodes[0].ClusterID, nodes[i].ClusterID; a != b && a != "" && b != "" {
 			return nil, fmt.Errorf("these directories belong to two clusters, %s and %s; give those of one", a, b)
 		}
 	}
-	return &nodes[len(nodes)-1], nil
+	return nodes[len(nodes)-1], nil
 }
 
 func (c *cluster) addRead(m *model.Model, read model.Disk, listed []LogDirs) error {
