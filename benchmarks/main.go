@@ -38,6 +38,7 @@ var suites = map[string]func(*env) []measure.Row{
 	"start":      startRows,
 	"threads":    threadRows,
 	"verify":     verifyRows,
+	"zookeeper":  zooKeeperRows,
 }
 
 // longSuites run last, so that a run which is cut short leaves the most tables.
