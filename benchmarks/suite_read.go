@@ -55,7 +55,7 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	if work == peer.Headers && l.Shape != workload.Small {
 		bare.Floor = 0.5 // A run is little more than page faults, whose cost varies.
 	} else if work == peer.CRCs {
-		bare.Floor = 0.8
+		bare.Floor = 0.9
 	}
 	if work != peer.Records {
 		row.Peers = []measure.Peer{c, bare, mapped, file}
@@ -66,11 +66,13 @@ func (e *env) readRow(l workload.Log, work peer.Work) measure.Row {
 	}
 	franz := measure.Peer{Contender: measure.Func("franz-go", func() (uint64, error) { return peer.Mapped(path, peer.Franz) })}
 	c.Target, bare.Target, mapped.Target, file.Target, franz.Target = 0.8, 0.8, 1, 1, 1
-	c.Floor, bare.Floor = 0.6, 0
+	if c.Floor, bare.Floor = 0.6, 0; l.Shape == workload.Small && l.Codec == logtest.Zstd {
+		c.Floor = 0.5
+	}
 	if l.Codec == logtest.None && l.Shape != workload.Large {
-		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 3
+		mapped.Target, file.Target, franz.Target, franz.Floor = 2.5, 2.5, 5, 4
 	} else if l.Codec == logtest.Gzip {
-		bare.Floor = 1.5 // It inflates with the streaming library.
+		bare.Floor = 1.7 // It inflates with the streaming library.
 	}
 	row.Peers = []measure.Peer{c, bare, mapped, file, franz}
 	return row

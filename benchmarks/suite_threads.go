@@ -37,7 +37,7 @@ func (e *env) threadRow(name string, l workload.Log) measure.Row {
 		Inputs: []string{path},
 		Peers: []measure.Peer{
 			// In CPU time, the floor bounds what splitting the work costs.
-			{Contender: kseg(one, 1), Floor: 0.5},
+			{Contender: kseg(one, 1), Floor: 0.7},
 			{Contender: e.bareLoop(bareOne, path, peer.Records)},
 			{Contender: measure.Func(bareTwo, func() (uint64, error) { return peer.Mapped(path, halves) })},
 		},

@@ -30,8 +30,8 @@ func verifyRows(e *env) []measure.Row {
 		path := e.log(l)
 		dir := filepath.Dir(filepath.Dir(path))
 		c := measure.Peer{Contender: e.loopInC(peer.Records, path), Target: 0.7}
-		if l.Codec == logtest.None || l.Codec == logtest.Gzip { // The others are over too soon in the gate's size.
-			c.Floor = 0.5
+		if l.Shape == workload.Small || l.Codec == logtest.Gzip { // In the gate's size, the others are mostly the start.
+			c.Floor = 0.45
 		}
 		rows = append(rows, measure.Row{
 			Name: fmt.Sprintf("`--deep --jobs 1`, %s, %s", l.Shape.Name, l.Codec), Kseg: e.kseg("verify", "--deep", "--jobs", "1", dir),
@@ -41,7 +41,7 @@ func verifyRows(e *env) []measure.Row {
 			library = append(library, measure.Row{
 				Name:   "Library on all cores, " + l.Shape.Name,
 				Kseg:   measure.Func("kseg", func() (uint64, error) { return 0, e.verify(dir) }),
-				Peers:  []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.55}},
+				Peers:  []measure.Peer{{Contender: e.bareOnAllCores(path), Target: 0.85, Floor: 0.75}},
 				Inputs: []string{path},
 			})
 		}
