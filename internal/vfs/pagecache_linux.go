@@ -42,5 +42,9 @@ func uncachedSpans(f *File) (spans []span) {
 }
 
 func dropCached(f *File, s span) {
-	_ = unix.Fadvise(int(f.disk.Fd()), s.from, s.to-s.from, unix.FADV_DONTNEED) // only advice
+	length := s.to - s.from
+	if s.to >= f.size { // A huge page may reach past the end, and goes only whole.
+		length += largestFolio - 1 - (s.to-1)%largestFolio
+	}
+	_ = unix.Fadvise(int(f.disk.Fd()), s.from, length, unix.FADV_DONTNEED) // only advice
 }
