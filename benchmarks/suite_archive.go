@@ -59,7 +59,8 @@ func archiveRows(e *env) []measure.Row {
 		partitions int
 		packer
 	}{{"400 MB", 2, gzipPacker}, {"400 MB", 2, zstdPacker}, {"10 GiB", 54, zstdPacker}} {
-		rows = append(rows, measure.Row{Name: "`kseg doctor`, " + a.size + " in a " + a.extension, Prepare: func(row *measure.Row) {
+		name := "`kseg doctor`, " + a.size + " in a " + a.extension
+		rows = append(rows, measure.Row{Name: name, Prepare: func(row *measure.Row) {
 			path := e.archive(log, a.partitions, a.packer)
 			alone := measure.Func("Decompressing alone", func() (uint64, error) { return 0, a.discard(path) })
 			row.Kseg, row.Peers = e.kseg("doctor", path), []measure.Peer{{Contender: alone, Target: 1 / onePass}}
@@ -114,7 +115,8 @@ func writeTar(w io.Writer, partition string, copies int) error {
 		data, err := os.ReadFile(filepath.Join(partition, entry.Name()))
 		for n := 0; n < copies && err == nil; n++ {
 			name := fmt.Sprintf("data/orders-%d/%s", n, entry.Name())
-			if err = archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data)), Mode: 0o644, ModTime: time.Now()}); err == nil {
+			header := &tar.Header{Name: name, Size: int64(len(data)), Mode: 0o644, ModTime: time.Now()}
+			if err = archive.WriteHeader(header); err == nil {
 				_, err = archive.Write(data)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // the lines above its own. The prefix internal/ is left out.
 const layers = `
 	limits text segment/facts
-	timestamp finding vfs outfile text/plaintext
+	timestamp finding vfs text/plaintext
 	vfs/archive
 
 	format/codec format/wire format/statefile format/scanfile
@@ -23,7 +23,7 @@ const layers = `
 	segment/retention segment
 	partition
 	source
-	segment/logdir
+	segment/logdir outfile
 
 	config/keys identity
 	config/forms

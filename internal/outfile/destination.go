@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/kseg/kseg/internal/source"
 )
 
 // ErrInsideLogDir means that a destination lies in Kafka's data. There a new directory or .log
@@ -23,7 +23,7 @@ func CheckDestination(path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for {
-		if isLogDir(dir) || isPartition(dir) {
+		if source.InUseByKafka(dir) {
 			return fmt.Errorf("%s is %w (%s); choose a place outside it", path, ErrInsideLogDir, dir)
 		}
 		if filepath.Dir(dir) == dir {
@@ -31,29 +31,6 @@ func CheckDestination(path string) error {
 		}
 		dir = filepath.Dir(dir)
 	}
-}
-
-func isLogDir(dir string) bool {
-	signs := []string{"meta.properties", ".kafka_cleanshutdown", "recovery-point-offset-checkpoint", "replication-offset-checkpoint"}
-	return slices.ContainsFunc(signs, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	})
-}
-
-var (
-	partitionName = regexp.MustCompile(`.-\d+(\..+-(delete|future|stray))?$`)
-	segmentName   = regexp.MustCompile(`^\d{20}\.log$`)
-)
-
-// isPartition asks for the name as well as a segment, so that a folder into which someone has
-// copied a segment can still take a report.
-func isPartition(dir string) bool {
-	if !partitionName.MatchString(filepath.Base(dir)) {
-		return false
-	}
-	entries, _ := os.ReadDir(dir) // what cannot be listed shows no segment
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return segmentName.MatchString(e.Name()) })
 }
 
 // resolve returns the absolute path, free of links, at which a file created as path would lie. It

@@ -119,7 +119,8 @@ func (k *keeper) Visit(name string, e *archive.Entry, content io.ReaderAt) {
 		_ = k.Segment.OnRead(k.ctx, int(min(e.Stored(), 1<<30))) // it fails only with ctx, which ends the pass
 	}
 	room := limits.StreamBytes - k.held
-	if f.Kind == statefile.Index || f.Kind == statefile.TimeIndex {
+	isIndex := f.Kind == statefile.Index || f.Kind == statefile.TimeIndex
+	if isIndex {
 		room = max(room, indexBytes)
 	}
 	if f.selected && e.Stored() > room {
@@ -130,7 +131,7 @@ func (k *keeper) Visit(name string, e *archive.Entry, content io.ReaderAt) {
 		e.Keep(0, e.Size())
 	case k.held+need > limits.StreamStateBytes:
 		k.startSparing()
-	case k.held+need <= k.stateLimit || need <= smallFile || f.offsetsLog || f.Kind == statefile.Index || f.Kind == statefile.TimeIndex:
+	case k.held+need <= k.stateLimit || need <= smallFile || f.offsetsLog || isIndex:
 		e.Keep(f.from, f.to)
 	}
 	if f.Kind == statefile.Log && f.Canonical && e.Size() > 0 {

@@ -66,14 +66,26 @@ func OfDir(entries []vfs.Entry) Kind {
 	return Folder
 }
 
+var logDirFiles = []string{
+	statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile, statefile.RecoveryPointFile,
+	statefile.LogStartFile, statefile.CleanerFile,
+}
+
 // MarksLogDir reports whether only a log directory has a file of this name.
-func MarksLogDir(name string) bool {
-	switch name {
-	case statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile, statefile.RecoveryPointFile,
-		statefile.LogStartFile, statefile.CleanerFile:
-		return true
+func MarksLogDir(name string) bool { return slices.Contains(logDirFiles, name) }
+
+// InUseByKafka reports whether a directory of the disk is a log directory, even one that cannot be
+// listed, or is a partition by both its name and its files.
+func InUseByKafka(dir string) bool {
+	if _, named := statefile.ParseDirName(filepath.Base(dir)); named {
+		if entries, _ := vfs.ReadDir(nil, dir); OfDir(entries) == Partition {
+			return true
+		}
 	}
-	return false
+	return slices.ContainsFunc(logDirFiles, func(name string) bool {
+		_, err := vfs.Lstat(nil, filepath.Join(dir, name))
+		return err == nil
+	})
 }
 
 // MarksPartition reports whether only a partition has a file of this name.

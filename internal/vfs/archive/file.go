@@ -84,7 +84,8 @@ func (f *file) readStored(p []byte, at int64) (int, error) {
 	if f.feed != nil {
 		return f.feed.readAt(p, at)
 	}
-	if i := sort.Search(len(e.kept), func(i int) bool { return e.kept[i].end > at }); i < len(e.kept) && e.kept[i].at <= at {
+	i := sort.Search(len(e.kept), func(i int) bool { return e.kept[i].end > at })
+	if i < len(e.kept) && e.kept[i].at <= at {
 		return e.kept[i].read(p, at), nil
 	}
 	switch {

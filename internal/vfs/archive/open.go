@@ -86,7 +86,8 @@ func (t *Tree) read(ctx context.Context, raw io.Reader, visitor Visitor) (*Tree,
 	case len(head) == 0:
 		return nil, errors.New("it is empty")
 	case kind == zipped && t.file == nil:
-		return nil, errors.New("a zip has its table at the end, so it cannot be read from a stream: give the file as the PATH")
+		return nil, errors.New("a zip has its table at the end, so it cannot be read from a stream: " +
+			"give the file as the PATH")
 	case kind == zipped:
 		return t.finish(ctx, t.readZip(ctx, r.scratch, visitor))
 	case kind == gzipped:
@@ -128,6 +129,7 @@ func (t *Tree) finish(ctx context.Context, err error) (*Tree, error) {
 // newZstd returns a decoder, which with one stage need not be closed.
 func newZstd(r io.Reader, stages int) *zstd.Decoder {
 	z, _ := zstd.NewReader(r, // only the options can fail
-		zstd.WithDecoderConcurrency(stages), zstd.WithDecoderMaxWindow(limits.ArchiveWindowBytes), zstd.WithDecoderLowmem(false))
+		zstd.WithDecoderConcurrency(stages), zstd.WithDecoderMaxWindow(limits.ArchiveWindowBytes),
+		zstd.WithDecoderLowmem(false))
 	return z
 }

@@ -136,7 +136,8 @@ func (r *rereader) approach(c *cursor, wanted chunkKey) error {
 	r.skipped += end - c.pos
 	r.mu.Unlock()
 	entries := c.stream.entries
-	for _, e := range entries[sort.Search(len(entries), func(i int) bool { return entries[i].start+entries[i].stored > c.pos }):] {
+	first := sort.Search(len(entries), func(i int) bool { return entries[i].start+entries[i].stored > c.pos })
+	for _, e := range entries[first:] {
 		if e.start >= end {
 			break
 		}

@@ -26,7 +26,9 @@ func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (da
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("the table at the end of the zip is cut off or damaged (%w)", err)
 	}
-	z.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, 32<<10)) })
+	z.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		return flate.NewReader(bufio.NewReaderSize(r, 32<<10))
+	})
 	z.RegisterDecompressor(zstd.ZipMethodWinZip, func(r io.Reader) io.ReadCloser { return newZstd(r, 1).IOReadCloser() })
 	var packed uint64
 	for _, f := range z.File {
@@ -55,7 +57,8 @@ func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (da
 func zipEntry(f *zip.File) *Entry {
 	at := f.Modified
 	if at.Location() == time.UTC { // the zip has no zone, and unzip takes this machine's
-		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local) //nolint:gosmopolitan // as said
+		//nolint:gosmopolitan // as said
+		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local)
 	}
 	e := &Entry{modTime: at.UnixMilli(), mode: f.Mode().Type()}
 	switch {
@@ -76,7 +79,8 @@ func (t *Tree) readZipped(f *zip.File, path string, e *Entry, scratch []byte, vi
 	}
 	defer r.Close()
 	if f.Method == zip.Store {
-		if e.start, err = f.DataOffset(); err != nil || f.CompressedSize64 != f.UncompressedSize64 || e.start+e.size > t.file.Size() {
+		e.start, err = f.DataOffset()
+		if err != nil || f.CompressedSize64 != f.UncompressedSize64 || e.start+e.size > t.file.Size() {
 			return cmp.Or(err, zip.ErrFormat)
 		}
 		if e.size > checkedBytes {
