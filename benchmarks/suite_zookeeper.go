@@ -19,7 +19,7 @@ func zooKeeperRows(e *env) (rows []measure.Row) {
 	if e.gate {
 		return nil
 	}
-	for _, topics := range []int{2_000, treePartitions} {
+	for _, topics := range []int{2_000, 20_000} {
 		name := fmt.Sprintf("`kseg du`, 200,000 partitions of %d,000 topics", topics/1000)
 		rows = append(rows, measure.Row{Name: name, Prepare: func(row *measure.Row) {
 			dir, err := e.store.Dir(fmt.Sprint("zookeeper-", topics), func(dir string) error { return writeTree(dir, topics) })

@@ -18,6 +18,7 @@ import (
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
+	"github.com/kseg/kseg/internal/testutil/zktest"
 )
 
 func onlyInFull(t *testing.T) {
@@ -92,6 +93,14 @@ func manyCopies(t *testing.T, dir string) {
 	}
 }
 
+func hugeTree(t *testing.T, dir string) {
+	server, data := zktest.New(scaleTime), strings.Repeat("x", 1<<20)
+	for i := range limits.ZooKeeperTreeBytes>>20 + 1 {
+		server.Put(fmt.Sprint("/brokers/topics/t", i), data)
+	}
+	require.NoError(t, server.Save(filepath.Join(dir, "zk")))
+}
+
 func scanBomb(t *testing.T, dir string) {
 	var member bytes.Buffer
 	packer := gzip.NewWriter(&member)
@@ -126,6 +135,9 @@ func TestLimitsRefuseWithinTheMemoryCap(t *testing.T) {
 		{"ProducerSnapshotBytes", false, sparse(snapshot), "verify data", "limit of 256 MiB"},
 		{"ProducerSnapshotBytes, dump-log", false, sparse(snapshot), "dump-log --files " + snapshot, "limit of 256 MiB"},
 		{"DirectoryDepth", false, holding(strings.Repeat("d/", limits.DirectoryDepth+1)+"f", ""), "du . --fail-on warning", "limit of 64 directories"},
+		{"ZooKeeperRecordBytes", false, holding("zk/log.1", "ZKLG\x00\x00\x00\x02"+strings.Repeat("\x7f", 20)), "du zk --fail-on warning", "limit of 64 MiB"},
+		{"ZooKeeperSnapshotBytes", false, sparse("version-2/snapshot.1"), "du version-2 --fail-on warning", "limit of 4 GiB"},
+		{"ZooKeeperTreeBytes", true, hugeTree, "du zk --fail-on warning", "limit of 256 MiB"},
 		{"GroupsFileBytes", false, sparse("big"), "groups data --groups big", "limit of 64 MiB"},
 		{"GroupsLineBytes", false, holding("big", strings.Repeat("g", limits.GroupsLineBytes+1)), "groups data --groups big", "256 KiB, the limit"},
 		{"ReplicaCopies", false, manyCopies, "replicas brokers", "the limit is 32"},

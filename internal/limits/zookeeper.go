@@ -5,10 +5,10 @@ const (
 	ZooKeeperRecordBytes = 64 << 20
 
 	// ZooKeeperSnapshotBytes bounds a snapshot after decompression.
-	ZooKeeperSnapshotBytes = 8 << 30
+	ZooKeeperSnapshotBytes = 4 << 30
 
-	// ZooKeeperTreeBytes bounds the memory for Kafka's nodes of one tree: over a million partitions.
-	ZooKeeperTreeBytes = 384 << 20
+	// ZooKeeperTreeBytes bounds the memory for Kafka's nodes of one tree: about a million partitions.
+	ZooKeeperTreeBytes = 256 << 20
 
 	// ZooKeeperHistoryBytes is how much is read of the transaction logs that are older than the tree
 	// needs, to tell when offsets and settings changed.

@@ -65,7 +65,7 @@ func (m *Model) whyNotAssigned(b *facts.Broker, p *facts.Partition) string {
 		return "ZooKeeper has no topic of this name"
 	}
 	switch assignment, id := findPartition(layout.Partitions, p.Number), m.NodeID(b); {
-	case layout.Described, layout.PartitionCount == 0:
+	case layout.PartitionCount == 0, len(layout.Partitions) < int(layout.PartitionCount): // not all of it was seen
 	case !sameTopic(layout.ID, p.TopicID):
 		return "the topic of this name in ZooKeeper has another id"
 	case assignment == nil:

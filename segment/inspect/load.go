@@ -92,7 +92,7 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	snap := scanfile.Merge(parts)
 	snap.Paths, snap.Topics = paths, options.Topics
 	snap.Configs, snap.GroupsFiles = append(snap.Configs, configs...), append(snap.GroupsFiles, groupsFiles...)
-	if selects != nil && !hasPartitions(snap) {
+	if selects != nil && len(snap.Brokers) > 0 && !hasPartitions(snap) {
 		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
 	}
 	return snap, nil

@@ -36,7 +36,7 @@ func (t *Tree) Clusters() []facts.Metadata {
 	}
 	for path, p := range t.history.nodes {
 		if c := clusters[path[:p.chroot]]; c != nil && p.kind == registration {
-			c.addRegistration(path[p.chroot:], p.data, true)
+			c.addRegistration(path[p.chroot:], p.latest.data, true)
 		}
 	}
 	var all []facts.Metadata
@@ -56,6 +56,9 @@ type cluster struct {
 	announced map[string]bool
 	// requested is the content of /admin/reassign_partitions.
 	requested string
+	// One decoder reads all nodes from source, which leaves a fraction of the garbage.
+	decoder *json.Decoder
+	source  strings.Reader
 }
 
 func (t *Tree) newCluster(chroot string) *cluster {
@@ -86,7 +89,14 @@ func numberAt(path string, i int) int32 {
 
 // decode reads a node's JSON, and notes the node if that fails.
 func (c *cluster) decode(path, data string, into any) bool {
-	err := json.Unmarshal([]byte(data), into)
+	if c.source.Reset(data); c.decoder == nil {
+		c.decoder = json.NewDecoder(&c.source)
+	}
+	start := c.decoder.InputOffset()
+	err := c.decoder.Decode(into)
+	if err != nil || c.decoder.InputOffset()-start != int64(len(data)) {
+		c.decoder = nil // it holds on to an error, and to what follows the JSON
+	}
 	if err != nil {
 		c.Chroot.BadNodes = append(c.Chroot.BadNodes, facts.BadNode{Path: path, Fault: facts.NodeNotJSON})
 	}
@@ -150,7 +160,7 @@ func (c *cluster) addSettings(path string, n node, earlier *past) {
 		c.Chroot.BadNodes = append(c.Chroot.BadNodes, facts.BadNode{Path: path, Topic: about.Topic, Fault: fault})
 		c.Incomplete = c.Incomplete || n.kind == brokerSettings && fault != facts.NodeNotJSON
 	}
-	if earlier != nil && earlier.events != nil {
+	if earlier != nil {
 		for _, change := range earlier.changes {
 			change.Topic, change.Broker = about.Topic, about.Broker
 			c.Chroot.Changes = append(c.Chroot.Changes, change)
@@ -188,7 +198,7 @@ func (c *cluster) addOffset(path string, n node, earlier *past) {
 	commit := facts.Commit{
 		Topic: nameAt(path, 3), Partition: numberAt(path, 4), Offset: offset, Time: n.time, Expires: facts.NoTimestamp,
 	}
-	if earlier != nil && earlier.events != nil {
+	if earlier != nil {
 		commit.RewindCount, commit.Rewinds = earlier.rewindCount, earlier.rewinds
 	}
 	g := c.group(nameAt(path, 1))

@@ -2,6 +2,7 @@ package zookeeper
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,36 +17,29 @@ type history struct {
 	from, last int64
 	nodes      map[string]*past
 	bytes      budget
+	// needsSnapshot is set if the logs change a node that they did not create.
+	needsSnapshot bool
 }
 
-// past is what is remembered of one node.
+// past is what is remembered of one node that the logs touch.
 type past struct {
-	data string
-	// zxid and time are those of the transaction that wrote data.
-	zxid, time int64
-	removed    bool
-	chroot     int32
-	kind       kind
-	*events
-}
+	chroot int32
+	kind   kind
+	// first and latest are the contents that the logs give it. Their zxid is 0 if there is none.
+	first, latest content
+	// older is set if it was there before the logs begin, and removed if it is gone now.
+	older, removed bool
 
-// events are the turns that a node has taken. Most nodes have none.
-type events struct {
 	rewindCount int64
 	rewinds     []facts.Rewind
 	changes     []facts.SettingChange
 }
 
-func newHistory() history { return history{nodes: map[string]*past{}} }
-
-func (h *history) seed(path, data []byte, at stat) error {
-	kind, chroot := classify(path)
-	if kind != committedOffset && kind != topicSettings && kind != brokerSettings && kind != registration {
-		return nil
-	}
-	p := &past{data: needed(kind, data), zxid: at.zxid, time: at.time, chroot: int32(chroot), kind: kind} //nolint:gosec // a record is bounded
-	h.nodes[string(path)] = p
-	return h.bytes.add(nodeBytes + len(path) + len(p.data))
+// content is what one transaction wrote to a node.
+type content struct {
+	data         string
+	zxid, time   int64
+	afterRemoval bool
 }
 
 func (h *history) add(txn *transaction) error {
@@ -54,47 +48,73 @@ func (h *history) add(txn *transaction) error {
 	}
 	h.from, h.last = cmp.Or(h.from, txn.time), txn.zxid
 	for _, op := range txn.operations {
-		if err := h.change(op, stat{zxid: txn.zxid, time: txn.time}); err != nil {
+		if err := h.change(op, txn); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *history) change(op operation, at stat) error {
-	p := h.nodes[string(op.path)]
-	switch {
-	case p == nil && op.kind == typeDelete:
-		return nil
-	case p == nil:
-		if err := h.seed(op.path, op.data, at); err != nil {
-			return err
-		}
-		if p = h.nodes[string(op.path)]; p != nil && p.kind == brokerSettings && op.kind == typeCreate {
-			p.compareSettings("", p.data, at.time)
-		}
-		return nil
-	case op.kind == typeDelete && p.kind == topicSettings: // a new topic of that name starts afresh
-		h.bytes -= budget(nodeBytes + len(op.path) + len(p.data))
-		delete(h.nodes, string(op.path))
-		return nil
-	case op.kind == typeDelete:
-		p.removed, p.zxid = true, min(p.zxid, at.zxid)
+func (h *history) change(op operation, txn *transaction) error {
+	kind, chroot := classify(op.path)
+	if kind != committedOffset && kind != topicSettings && kind != brokerSettings && kind != registration {
 		return nil
 	}
-	data, grown := needed(p.kind, op.data), -len(p.data)
-	switch {
-	case p.zxid >= at.zxid && !p.removed: // the snapshot that seeded it is later than this
-		if p.kind == brokerSettings && op.kind == typeCreate {
-			p.compareSettings("", data, at.time)
-		}
-	case p.kind == committedOffset:
-		p.compareOffsets(data, at.time)
-	case p.kind != registration:
-		p.compareSettings(p.data, data, at.time)
+	p, grown := h.nodes[string(op.path)], 0
+	if p == nil {
+		p = &past{chroot: int32(chroot), kind: kind, older: op.kind != typeCreate} //nolint:gosec // a record is bounded
+		h.nodes[string(op.path)], grown = p, 2*(nodeBytes+len(op.data))+len(op.path)
+		h.needsSnapshot = h.needsSnapshot || p.older
 	}
-	p.data, p.zxid, p.time, p.removed = data, at.zxid, at.time, false
-	return h.bytes.add(grown + len(data))
+	if op.kind == typeDelete {
+		if p.removed = true; kind == topicSettings { // a new topic of that name starts afresh
+			*p = past{chroot: p.chroot, kind: kind}
+		}
+		return h.bytes.add(grown)
+	}
+	next := content{needed(kind, op.data), txn.zxid, txn.time, p.removed}
+	if p.latest.zxid != 0 {
+		grown += len(next.data) - len(p.latest.data)
+	}
+	if p.latest.zxid != 0 || kind == brokerSettings && !p.older {
+		p.compare(p.latest.data, next)
+	}
+	p.first, p.latest, p.removed = cmp.Or(p.first, next), next, false
+	return h.bytes.add(grown)
+}
+
+// complete takes from a snapshot what the nodes held before the logs first changed them.
+func (h *history) complete(ctx context.Context, snapshot File) {
+	before := map[*past]string{}
+	fault := readSnapshot(ctx, snapshot, func(path, data []byte, at stat) error {
+		// A snapshot that has the first change already cannot tell what came before it.
+		if p := h.nodes[string(path)]; p != nil && p.older && (p.first.zxid == 0 || at.zxid < p.first.zxid) {
+			before[p] = needed(p.kind, data)
+			return h.bytes.add(len(data))
+		}
+		return nil
+	})
+	if fault != nil {
+		return
+	}
+	for p, data := range before {
+		if p.first.zxid == 0 {
+			p.latest.data = data
+			continue
+		}
+		p.compare(data, p.first)
+		slices.SortStableFunc(p.rewinds, func(a, b facts.Rewind) int { return cmp.Compare(a.Time, b.Time) })
+	}
+}
+
+func (p *past) compare(before string, next content) {
+	switch p.kind {
+	case committedOffset:
+		p.compareOffsets(before, next)
+	case topicSettings, brokerSettings:
+		p.compareSettings(before, next)
+	default:
+	}
 }
 
 func parseOffset(data string) (int64, bool) {
@@ -102,15 +122,14 @@ func parseOffset(data string) (int64, bool) {
 	return offset, err == nil && offset >= 0
 }
 
-func (p *past) compareOffsets(data string, time int64) {
-	from, known := parseOffset(p.data)
-	to, valid := parseOffset(data)
+func (p *past) compareOffsets(before string, next content) {
+	from, known := parseOffset(before)
+	to, valid := parseOffset(next.data)
 	if !known || !valid || to >= from {
 		return
 	}
-	p.events = cmp.Or(p.events, &events{})
 	p.rewindCount++
-	p.rewinds = append(p.rewinds, facts.Rewind{From: from, To: to, Time: time, AfterRemoval: p.removed})
+	p.rewinds = append(p.rewinds, facts.Rewind{From: from, To: to, Time: next.time, AfterRemoval: next.afterRemoval})
 	if len(p.rewinds) > limits.Rewinds {
 		least := slices.MinFunc(p.rewinds, func(a, b facts.Rewind) int { return cmp.Compare(a.From-a.To, b.From-b.To) })
 		i := slices.Index(p.rewinds, least)
@@ -119,19 +138,21 @@ func (p *past) compareOffsets(data string, time int64) {
 }
 
 // retentionKeys are the settings whose changes are remembered, as a topic names them.
-var retentionKeys = []string{"cleanup.policy", "retention.ms", "retention.bytes", "local.retention.ms", "local.retention.bytes"}
+var retentionKeys = []string{
+	"cleanup.policy", "retention.ms", "retention.bytes", "local.retention.ms", "local.retention.bytes",
+}
 
-func (p *past) compareSettings(before, after string, time int64) {
+func (p *past) compareSettings(before string, next content) {
 	from, _ := parseSettings(before)
-	to, _ := parseSettings(after)
+	to, _ := parseSettings(next.data)
 	for _, key := range retentionKeys {
 		if p.kind == brokerSettings {
 			key = "log." + key
 		}
 		if strings.TrimSpace(from[key]) != strings.TrimSpace(to[key]) {
-			p.events = cmp.Or(p.events, &events{})
-			p.changes = append(p.changes, facts.SettingChange{Key: key, From: from[key], To: to[key], Time: time})
-			p.changes = p.changes[max(len(p.changes)-limits.ZooKeeperChanges, 0):]
+			p.changes = append(p.changes, facts.SettingChange{Key: key, From: from[key], To: to[key], Time: next.time})
 		}
 	}
+	slices.SortStableFunc(p.changes, func(a, b facts.SettingChange) int { return cmp.Compare(a.Time, b.Time) })
+	p.changes = p.changes[max(len(p.changes)-limits.ZooKeeperChanges, 0):]
 }

@@ -25,7 +25,7 @@ const mostSnapshotsTried = 100
 // Load builds the tree from one server's files: its newest whole snapshot, and the logs from there
 // on. Unlike ZooKeeper, it notices if transactions are missing. If ctx ends, the tree has a Fault.
 func Load(ctx context.Context, files []File) *Tree {
-	l := loader{Tree: &Tree{}}
+	l := loader{Tree: &Tree{history: history{nodes: map[string]*past{}}}}
 	l.snapshots, l.logs = split(files)
 	l.loadSnapshot(ctx)
 	needed := firstNeeded(l.logs, l.Zxid+1)
@@ -33,7 +33,6 @@ func Load(ctx context.Context, files []File) *Tree {
 	for room := int64(limits.ZooKeeperHistoryBytes); first > 0 && l.logs[first-1].Bytes <= room; first-- {
 		room -= l.logs[first-1].Bytes
 	}
-	l.seedHistory(ctx, first)
 	for _, log := range l.logs[first:needed] {
 		l.log = log.Path
 		l.OldDamage = cmp.Or(l.OldDamage, readLog(ctx, log, false, l.remember))
@@ -46,6 +45,7 @@ func Load(ctx context.Context, files []File) *Tree {
 		}
 	}
 	l.Fault = cmp.Or(l.Fault, l.missingEnd())
+	l.completeHistory(ctx, first)
 	return l.Tree
 }
 
@@ -88,18 +88,13 @@ func (l *loader) loadSnapshot(ctx context.Context) {
 	l.newest, l.reached = stat{}, 0
 }
 
-// seedHistory tells the history what the nodes held before the logs that it is about to read.
-func (l *loader) seedHistory(ctx context.Context, firstLog int) {
-	l.history = newHistory()
-	if len(l.logs) == 0 || l.base.Path == "" {
+// completeHistory reads the oldest snapshot from which the logs that were read go on.
+func (l *loader) completeHistory(ctx context.Context, firstLog int) {
+	if !l.history.needsSnapshot {
 		return
 	}
-	seed := l.base
 	if i := slices.IndexFunc(l.snapshots, func(f File) bool { return f.Zxid+1 >= l.logs[firstLog].Zxid }); i >= 0 {
-		seed = l.snapshots[i]
-	}
-	if seed.Zxid > l.base.Zxid || readSnapshot(ctx, seed, l.history.seed) != nil {
-		l.history = newHistory()
+		l.history.complete(ctx, l.snapshots[i])
 	}
 }
 

@@ -28,6 +28,9 @@ var errSnapshotTooLarge = fmt.Errorf("the snapshot is larger than the limit of %
 // readSnapshot calls visit for each node, with slices that are valid during the call. Only a nil
 // result vouches for them, since the checksum comes last.
 func readSnapshot(ctx context.Context, f File, visit func(path, data []byte, at stat) error) *Fault {
+	if f.Bytes > limits.ZooKeeperSnapshotBytes {
+		return &Fault{Path: f.Path, Err: errSnapshotTooLarge}
+	}
 	opened, err := f.Open()
 	if err != nil {
 		return &Fault{Path: f.Path, Err: err}
