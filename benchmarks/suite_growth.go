@@ -12,48 +12,50 @@ import (
 	"github.com/kseg/kseg/internal/text"
 )
 
-// growth is a command on a large input, with the memory that it must stay under.
+// growth is a command on a large input, in the tables and in the gate.
 type growth struct {
-	command  string
-	input    workload.Growth
+	command     string
+	input       workload.Growth
+	table, gate load
+}
+
+// load is the size of an input, and the memory that a command must stay under.
+type load struct {
 	size     int
 	limitMiB int64
 }
 
 var growths = []growth{
-	{"retention --free 100KiB", workload.Topics, 20_000, 400},
-	{"repair", workload.Unindexed, 200_000, 200},
-	{"groups", workload.Groups, 100_000, 400},
-	{"groups --json", workload.Groups, 100_000, 400},
-	{"du", workload.Metadata, 100_000, 150},
-	{"doctor", workload.Metadata, 100_000, 150},
-	{"verify", workload.Segments, 200_000, 200},
-	{"prune", workload.Segments, 200_000, 200},
+	{"retention --free 100KiB", workload.Topics, load{20_000, 400}, load{2_000, 70}},
+	{"repair", workload.Unindexed, load{200_000, 200}, load{20_000, 55}},
+	{"groups", workload.Groups, load{100_000, 400}, load{10_000, 60}},
+	{"groups --json", workload.Groups, load{100_000, 400}, load{10_000, 60}},
+	{"du", workload.Metadata, load{100_000, 150}, load{40_000, 150}},
+	{"doctor", workload.Metadata, load{100_000, 150}, load{40_000, 150}},
+	{"verify", workload.Segments, load{200_000, 200}, load{20_000, 55}},
+	{"prune", workload.Segments, load{200_000, 200}, load{20_000, 40}},
 }
 
-const (
-	// mostGrowth is how many times as long ten times the input may take. Sorting, and data that
-	// outgrows the processor's caches, add to the ten.
-	mostGrowth = 16
-	// baseMiB is what the gate allows for the runtime and the buffers, which do not shrink with the input.
-	baseMiB = 40
-)
+// mostGrowth is how many times as long ten times the input may take. Sorting, and data that
+// outgrows the processor's caches, add to the ten.
+const mostGrowth = 16
 
-// growthRows run each command on its input and on a tenth of it. The gate takes a tenth of both.
+// growthRows run each command on its input and on a tenth of it.
 func growthRows(e *env) (rows []measure.Row) {
 	for _, g := range growths {
+		l := g.table
 		if e.gate {
-			g.size, g.limitMiB = g.size/10, baseMiB+g.limitMiB/10
+			l = g.gate
 		}
 		rows = append(rows, measure.Row{
-			Name:    fmt.Sprintf("`%s`, %s %s", g.command, text.Number(int64(g.size)), g.input.Unit),
-			Prepare: func(row *measure.Row) { e.prepareGrowth(row, g) },
+			Name:    fmt.Sprintf("`%s`, %s %s", g.command, text.Number(int64(l.size)), g.input.Unit),
+			Prepare: func(row *measure.Row) { e.prepareGrowth(row, g, l) },
 		})
 	}
 	return rows
 }
 
-func (e *env) prepareGrowth(row *measure.Row, g growth) {
+func (e *env) prepareGrowth(row *measure.Row, g growth, l load) {
 	args := func(size int) []string {
 		dir, err := e.store.Broker(g.input, size)
 		e.check(err)
@@ -63,19 +65,19 @@ func (e *env) prepareGrowth(row *measure.Row, g growth) {
 		}
 		return append(args, "--config", filepath.Join(dir, "server.properties"), "--now", strconv.FormatInt(workload.Epoch, 10))
 	}
-	large, small := args(g.size), e.kseg(args(g.size/10)...)
+	large, small := args(l.size), e.kseg(args(l.size/10)...)
 	small.Name = "A tenth of the input"
 	row.Kseg, row.Peers = e.kseg(large...), []measure.Peer{{Contender: small, Floor: 1.0 / mostGrowth}}
 	row.Note = func(best measure.Times) string {
 		grown := float64(best["kseg"]) / float64(best[small.Name])
-		return fmt.Sprintf("%.1f times as long%s; %s", grown, measure.Missed(grown > mostGrowth, "linear"), e.memory(g.limitMiB, large...)(best))
+		return fmt.Sprintf("%.1f times as long%s; %s", grown, measure.Missed(grown > mostGrowth, "linear"), e.memory(l.limitMiB, large...)(best))
 	}
 	if e.gate {
 		// The moment of a collection moves the peak, so the least of three counts.
 		peak := e.peak(nil, large)
-		for try := 1; try < 3 && peak >= g.limitMiB<<20; try++ {
+		for try := 1; try < 3 && peak >= l.limitMiB<<20; try++ {
 			peak = e.peak(nil, large)
 		}
-		e.verdict(peak < g.limitMiB<<20, "%-34s %d MiB, limit %d", row.Name, peak>>20, g.limitMiB)
+		e.verdict(peak < l.limitMiB<<20, "%-34s %d MiB, limit %d", row.Name, peak>>20, l.limitMiB)
 	}
 }
