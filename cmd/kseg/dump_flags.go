@@ -84,6 +84,8 @@ func (d *dumpCommand) formatFlags(cmd *cobra.Command) {
 	d.format, d.dump.Decoder, d.dump.Delimiter = "text", string(dump.Auto), []byte("\n")
 	choiceFlag(cmd, &d.format, "format", "the `FORM` of the output", "text", "json", "raw")
 	choiceFlag(cmd, &d.dump.Decoder, "decoder", "read keys and values as `KIND`", decoders...)
+	listFlag(cmd, &d.load.Schemas, "schemas", "decode with the schemas in `PATH`: a log directory that has _schemas, a registry's JSON, "+
+		"or .avsc and .proto files; repeatable", nil)
 	parsedFlag(cmd, &d.dump.Delimiter, "delimiter", "end each raw value with `TEXT`, in which \\n, \\t, \\0 and \\x00 are escapes (default \\n)", parseDelimiter)
 	cmd.Flags().BoolVar(&d.dump.Batches, "batches", false, "print batches instead of records")
 	cmd.Flags().BoolVar(&d.dump.ShowSecrets, "show-secrets", false, "print the passwords and credentials in the metadata log")

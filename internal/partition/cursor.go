@@ -57,26 +57,40 @@ const (
 )
 
 // Next moves to the following record, in this batch or a later one.
-func (c *Cursor) Next() bool { return c.find(nil) }
+func (c *Cursor) Next() bool { return c.find(nil, false) }
 
 // NextWithKey is Next for the records with one key, which is faster than testing each. An empty
 // key does not match a null one.
 func (c *Cursor) NextWithKey(key []byte) bool {
+	return c.find(nonNil(key), false)
+}
+
+// NextWithKeyOrSchema is [Cursor.NextWithKey] that also stops where [MayNameSchema] holds for the key.
+func NextWithKeyOrSchema(c *Cursor, key []byte) bool { return c.find(nonNil(key), true) }
+
+// MayNameSchema rules out quickly that a record's key or value comes with a schema registry's id,
+// which is in a header or follows a first byte of 0 or 1.
+func MayNameSchema(data []byte, r *record.Record) bool {
+	return len(data) > 0 && data[0] <= 1 || r.HeaderCount() > 0
+}
+
+func nonNil(key []byte) []byte {
 	if key == nil {
-		key = []byte{}
+		return []byte{}
 	}
-	return c.find(key)
+	return key
 }
 
 // find moves to the following record that has the key, or to any if that is nil.
-func (c *Cursor) find(key []byte) bool {
+func (c *Cursor) find(key []byte, orSchema bool) bool {
 	if c.records == nil && !c.startRecords() {
 		return false
 	}
 	records, r, taken := c.records, c.records.Record(), c.taken
 	for {
 		for records.Next() {
-			if taken++; (key == nil || sameKey(r.Key, key)) && r.Offset >= c.from && r.Offset < c.to {
+			taken++
+			if (key == nil || sameKey(r.Key, key) || orSchema && MayNameSchema(r.Key, r)) && r.Offset >= c.from && r.Offset < c.to {
 				c.taken = taken
 				return true
 			}

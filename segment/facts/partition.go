@@ -114,9 +114,13 @@ func (p *Partition) IsMetadataLog() bool {
 	return p.Topic == MetadataTopic || p.Topic == "@metadata" // the name in the 2.8 preview
 }
 
+// SchemasTopic is where a schema registry keeps its schemas, unless it was told otherwise.
+const SchemasTopic = "_schemas"
+
 // IsEvidence reports whether this is a live partition of a topic that tells of other topics.
 func (p *Partition) IsEvidence() bool {
-	return p.State == Live && (p.IsMetadataLog() || p.Topic == OffsetsTopic || p.Topic == UploadsTopic || p.Topic == TransactionsTopic)
+	return p.State == Live && (p.IsMetadataLog() || p.Topic == OffsetsTopic || p.Topic == UploadsTopic ||
+		p.Topic == TransactionsTopic || p.Topic == SchemasTopic)
 }
 
 // Bytes returns the total length of the .log files.

@@ -30,10 +30,9 @@ type Selection struct {
 	// From is the first record of each partition, and To the first that is left out.
 	From, To Bound
 	// Keys are whole keys, of which one must match. In __consumer_offsets and __transaction_state
-	// a group or transactional id matches too.
+	// a group or transactional id matches too, and in a key that a schema decodes, any one field.
 	Keys [][]byte
-	// Value must occur in the value. In an internal topic it and the two patterns are also tried
-	// on the decoded JSON.
+	// Value must occur in the value. It and the two patterns are also tried on the decoded JSON.
 	Value                []byte
 	KeyRegex, ValueRegex *regexp.Regexp
 	// Headers must all be there.
@@ -48,10 +47,11 @@ type Selection struct {
 // HeaderFilter asks for a record header. A nil Value accepts any.
 type HeaderFilter struct{ Key, Value []byte }
 
-func (s *Selection) query() (dump.Query, error) {
+func (s *Selection) query(sources *Sources) (dump.Query, error) {
 	q := dump.Query{From: s.From.bound, To: s.To.bound, Decoder: dump.Decoder(s.Decoder), Filter: dump.Filter{
 		Keys: s.Keys, Value: s.Value, KeyRegex: s.KeyRegex, ValueRegex: s.ValueRegex, ProducerIDs: s.ProducerIDs,
 	}}
+	q.Schemas, q.Undecoded = sources.schemas, new(dump.Undecoded)
 	for _, h := range s.Headers {
 		q.Filter.Headers = append(q.Filter.Headers, dump.Header(h))
 	}
@@ -97,7 +97,7 @@ type DumpOptions struct {
 // Dump writes records to w, one partition after another and each in the order of its offsets. It
 // returns how many it wrote. Damage is no error: it goes to OnFinding.
 func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOptions) (int, error) {
-	query, err := options.query()
+	query, err := options.query(sources)
 	if err != nil {
 		return 0, err
 	}
@@ -117,6 +117,9 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 		Query: query, Tail: options.Tail, Limit: options.Limit, Batches: options.Batches, Format: dump.Format(options.Format),
 		Delimiter: options.Delimiter, Escape: options.EscapeRaw, ShowSecrets: options.ShowSecrets,
 	})
+	if f, ok := query.Undecoded.Finding(); ok {
+		report(f)
+	}
 	if summary.Hidden > 0 {
 		report(facts.Finding{
 			Code: finding.SecretsHidden, Severity: facts.Info,

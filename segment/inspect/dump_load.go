@@ -15,6 +15,7 @@ import (
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/logdir"
 )
 
 // Sources are the partitions and files that [Dump] and [Locate] read.
@@ -22,8 +23,9 @@ type Sources struct {
 	// Snapshot has the partitions. It has no brokers if only files outside any log were given.
 	Snapshot *facts.Snapshot
 
-	files []dump.Source
-	read  ReadOptions
+	files   []dump.Source
+	read    ReadOptions
+	schemas *dump.Schemas
 }
 
 // LoadSources is [Load] for reading records. It also takes files that are no part of a log: a
@@ -69,6 +71,14 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	}
 	if s.Snapshot.Saved {
 		return nil, errors.New("a scan file holds no records: give the log directory itself")
+	}
+	schemasFS, err := source.Open(ctx, options.FS, options.Schemas, source.Options{})
+	if err != nil {
+		return nil, err
+	}
+	read := logdir.Options{FS: schemasFS, Segment: ReadOptions{InflateLimit: options.Read.InflateLimit}.SegmentOptions()}
+	if s.schemas, err = dump.LoadSchemas(ctx, s.Snapshot, options.Schemas, read); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

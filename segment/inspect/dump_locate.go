@@ -85,7 +85,7 @@ type RecordCopy struct {
 // Locate finds every physical copy of the selected records, whether consumers see it or not, and
 // says what keeps it on disk. The sources must be of [facts.DetailSurvey] or more.
 func Locate(ctx context.Context, sources *Sources, selection Selection, options Options) (*LocateReport, error) {
-	query, err := selection.query()
+	query, err := selection.query(sources)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +109,10 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 		if err := s.inFile(ctx, file); err != nil {
 			return nil, err
 		}
+	}
+	if f, ok := query.Undecoded.Finding(); ok {
+		f.Severity = facts.Warning // a copy may be among them
+		s.findings = append(s.findings, f)
 	}
 	s.report.Complete = !slices.ContainsFunc(s.findings, func(f facts.Finding) bool { return f.Severity != facts.Info })
 	s.report.Command = s.erasingCommand()

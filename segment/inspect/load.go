@@ -33,6 +33,10 @@ type LoadOptions struct {
 	ConfigFiles []string
 	// GroupsFiles hold the output of kafka-consumer-groups --describe or of ConsumerOffsetChecker.
 	GroupsFiles []string
+	// Schemas are for [LoadSources], which decodes Avro, Protobuf and JSON Schema with them and with the
+	// _schemas topic among its paths. Each is a log directory that has that topic, the JSON of a
+	// registry's /schemas, an .avsc or .proto file, or a folder of such files.
+	Schemas []string
 	// Topics, if any, select the topics. They are patterns as [path.Match] takes them.
 	Topics []string
 	// Partitions, if any, select the partition numbers.

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"context"
 	"strconv"
 
 	"github.com/kseg/kseg/internal/format/coordinator"
@@ -33,11 +34,13 @@ const metadataTopicID = "AAAAAAAAAAAAAAAAAAAAAQ"
 
 // codec decodes the records of one source. A nil function has nothing to say.
 type codec struct {
-	key   func(dst, key []byte) ([]byte, error)
+	key   func(dst []byte, r *record.Record) ([]byte, error)
 	value func(dst []byte, r *record.Record, reveal bool) ([]byte, error)
 	// id returns the group or transactional id in a key, or nil.
 	id     func(key []byte) []byte
 	secret func(*record.Record) bool
+	// bySchema is set for a topic of the users. With guessesKeys, a key that names no schema may decode too.
+	bySchema, guessesKeys bool
 }
 
 func decoderOf(s *Source) Decoder {
@@ -56,13 +59,17 @@ func decoderOf(s *Source) Decoder {
 	return None
 }
 
-// forSource returns the codec. Secrets stay hidden whichever decoder was asked for.
-func (d Decoder) forSource(s *Source) *codec {
-	own := decoderOf(s)
-	if d == "" || d == Auto {
+// codecFor returns the codec. Secrets stay hidden whichever decoder was asked for.
+func (q *Query) codecFor(ctx context.Context, s *Source) *codec {
+	own, d := decoderOf(s), q.Decoder
+	auto := d == "" || d == Auto
+	if auto {
 		d = own
 	}
 	c := d.codec()
+	if auto && own == None && q.Schemas != nil {
+		c = q.Schemas.codec(ctx, s.Partition.Topic, q.Undecoded)
+	}
 	if own == Metadata || d == Metadata {
 		c.secret = func(r *record.Record) bool { return kraft.HoldsSecret(r.Value) }
 	} else { // a metadata log may have been copied under any name
@@ -96,7 +103,8 @@ func (d Decoder) codec() *codec {
 }
 
 func coordinatorCodec(topic *coordinator.Topic, id func([]byte) []byte) *codec {
-	return &codec{key: topic.AppendKey, id: id, value: func(dst []byte, r *record.Record, _ bool) ([]byte, error) {
+	key := func(dst []byte, r *record.Record) ([]byte, error) { return topic.AppendKey(dst, r.Key) }
+	return &codec{key: key, id: id, value: func(dst []byte, r *record.Record, _ bool) ([]byte, error) {
 		return topic.AppendValue(dst, r.Key, r.Value)
 	}}
 }
@@ -116,12 +124,12 @@ func transactionalIDOf(key []byte) []byte {
 }
 
 // decodeKey puts a key's JSON in room, and reports whether it could.
-func (c *codec) decodeKey(room *scratch, key []byte) bool {
-	if c.key == nil || key == nil {
+func (c *codec) decodeKey(room *scratch, r *record.Record) bool {
+	if c.key == nil || r.Key == nil {
 		return false
 	}
 	var err error
-	room.decoded, err = c.key(room.decoded[:0], key)
+	room.decoded, err = c.key(room.decoded[:0], r)
 	return err == nil
 }
 

@@ -37,6 +37,9 @@ type Query struct {
 	From, To *Bound
 	Filter   Filter
 	Decoder  Decoder
+	// Schemas, if set, decode the users' topics. Undecoded must then be set too, and is told of failures.
+	Schemas   *Schemas
+	Undecoded *Undecoded
 }
 
 // Options say what [Write] writes. The zero value is every record on disk, as text.

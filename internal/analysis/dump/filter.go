@@ -5,15 +5,16 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/logdir"
 )
 
-// Filter chooses records by content. A record must pass every field that is set. In an internal
-// topic the patterns are tried on the decoded JSON as well as on the bytes.
+// Filter chooses records by content. A record must pass every field that is set. The
+// patterns are tried on the decoded JSON as well as on the bytes.
 type Filter struct {
 	// Keys are whole keys, of which one must match. In a coordinator's topic, a group or
-	// transactional id matches too.
+	// transactional id matches too, and in a key that a schema decodes, any one field.
 	Keys [][]byte
 	// Value must occur in the value.
 	Value                []byte
@@ -46,33 +47,31 @@ type matcher struct {
 	codec *codec
 	// keySet replaces a long list of keys.
 	keySet map[string]bool
+	wanted wantedKeys
 }
 
 // fewKeys is the number of keys up to which comparing beats hashing.
 const fewKeys = 4
 
 func newMatcher(f Filter, codec *codec) matcher {
-	m := matcher{Filter: f, codec: codec}
+	m := matcher{Filter: f, codec: codec, wanted: newWantedKeys(f.Keys)}
 	if len(f.Keys) > fewKeys {
-		m.keySet = map[string]bool{}
-		for _, key := range f.Keys {
-			m.keySet[string(key)] = true
-		}
+		m.keySet = m.wanted.texts
 	}
 	return m
 }
 
 // nextRecord moves to the next record that passes. Markers pass only a filter by producer.
 func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) bool {
-	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil
+	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil && !m.codec.guessesKeys
 	oneKey := plainKeys && len(m.Keys) == 1
-	for oneKey && c.NextWithKey(m.Keys[0]) || !oneKey && c.Next() {
+	for oneKey && partition.NextWithKeyOrSchema((*partition.Cursor)(c), m.Keys[0]) || !oneKey && c.Next() {
 		r := c.Record()
 		switch {
-		case plainKeys && !m.hasKey(r.Key):
+		case plainKeys && !m.hasKey(r.Key) && !partition.MayNameSchema(r.Key, r):
 		case !m.byProducer(c.Batch()) || byContent && c.Batch().Control():
 			c.SkipBatch()
-		case !byContent || m.matchesKey(r.Key, room) && m.matchesValue(r, room) && m.matchesHeaders(r):
+		case !byContent || m.matchesKey(r, room) && m.matchesValue(r, room) && m.matchesHeaders(r):
 			return true
 		}
 	}
@@ -119,18 +118,32 @@ func (m *matcher) hasKey(key []byte) bool {
 	return false
 }
 
-func (m *matcher) matchesKey(key []byte, room *scratch) bool {
-	if len(m.Keys) > 0 && !m.hasKey(key) && (m.codec.id == nil || !m.hasKey(m.codec.id(key))) {
+func (m *matcher) matchesKey(r *record.Record, room *scratch) bool {
+	if len(m.Keys) > 0 && !m.hasKey(r.Key) && !m.hasDecodedKey(r, room) {
 		return false
 	}
-	return m.KeyRegex == nil || key != nil && (m.KeyRegex.Match(key) || m.codec.decodeKey(room, key) && m.KeyRegex.Match(room.decoded))
+	return m.KeyRegex == nil || r.Key != nil && (m.KeyRegex.Match(r.Key) ||
+		m.codec.decodeKey(room, r) && (m.KeyRegex.Match(room.decoded) || m.KeyRegex.Match(unquoted(room.decoded))))
+}
+
+func (m *matcher) hasDecodedKey(r *record.Record, room *scratch) bool {
+	if m.codec.id != nil {
+		return m.hasKey(m.codec.id(r.Key))
+	}
+	// A Java long begins with zeros as a schema's id does. Whoever gives such a key's bytes means a long.
+	const longBytes = 8
+	if len(r.Key) == longBytes && len(m.Keys[0]) == longBytes && m.Keys[0][0] == 0 {
+		return false
+	}
+	return m.codec.bySchema && m.codec.decodeKey(room, r) && m.wanted.match(room.decoded)
 }
 
 func (m *matcher) matchesValue(r *record.Record, room *scratch) bool {
 	if m.Value == nil && m.ValueRegex == nil {
 		return true
 	}
-	return r.Value != nil && (m.inValue(r.Value) || m.codec.decodeValue(room, r, false) && m.inValue(room.decoded))
+	return r.Value != nil && (m.inValue(r.Value) ||
+		m.codec.decodeValue(room, r, false) && (m.inValue(room.decoded) || m.inValue(unquoted(room.decoded))))
 }
 
 func (m *matcher) inValue(value []byte) bool {

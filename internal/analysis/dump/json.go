@@ -69,7 +69,7 @@ func (r *renderer) appendDecoded(out []byte, room *scratch, b record.Batch, rec 
 		kind, decoded = decodeControl(room, rec)
 		out = appendName(out, `,"control":"`, kind)
 	} else {
-		if r.codec.decodeKey(room, rec.Key) {
+		if r.codec.decodeKey(room, rec) {
 			out = appendDocument(append(out, `,"decodedKey":`...), room.decoded)
 		}
 		decoded = r.codec.decodeValue(room, rec, r.options.ShowSecrets)

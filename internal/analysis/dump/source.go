@@ -48,7 +48,7 @@ type findingKey struct {
 
 func openSession(ctx context.Context, source *Source, query *Query) (s *session, err error) {
 	s = &session{Source: source, query: query, reported: map[findingKey]bool{}}
-	s.matcher = newMatcher(query.Filter, query.Decoder.forSource(source))
+	s.matcher = newMatcher(query.Filter, query.codecFor(ctx, source))
 	if s.log, err = s.open(ctx, query.Read.SkipDamaged); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (r *renderer) recordText(p *page, c *logdir.Cursor) {
 		return
 	}
 	key, value := rec.Key, rec.Value
-	if r.codec.decodeKey(room, key) {
+	if r.codec.decodeKey(room, rec) {
 		key = room.decoded
 	}
 	out = appendBytes(append(out, " key="...), key)

@@ -69,8 +69,8 @@ func sequence(b []byte) (n int, valid bool) {
 	return n, b[0] != 0xED || b[1] < 0xA0
 }
 
-// appendQuoted appends a JSON string with the escapes that Jackson, Kafka's JSON library, chooses.
-func appendQuoted(dst, b []byte) []byte {
+// AppendQuoted appends a JSON string with the escapes that Jackson, Kafka's JSON library, chooses.
+func AppendQuoted(dst, b []byte) []byte {
 	const special, letters, hex = "\"\\\b\t\n\f\r", `"\btnfr`, "0123456789ABCDEF"
 	dst = append(dst, '"')
 	plain := 0

@@ -157,7 +157,7 @@ func appendString(dst []byte, r *Reader, f *Field, value []byte, nullable bool) 
 	case f.secret:
 		return append(dst, `"`+Hidden+`"`...)
 	case f.kind == kindText:
-		return appendQuoted(dst, value)
+		return AppendQuoted(dst, value)
 	}
 	if f.inner != nil {
 		inner := NewReader(value)

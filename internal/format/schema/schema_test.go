@@ -1,0 +1,107 @@
+package schema_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kseg/kseg/internal/format/schema"
+	"github.com/kseg/kseg/internal/testutil/fixture"
+)
+
+func registryOf(tb testing.TB, files ...string) *schema.Registry {
+	tb.Helper()
+	var r schema.Registry
+	for _, name := range files {
+		text, err := os.ReadFile(fixture.Path("schemas", name))
+		require.NoError(tb, err)
+		require.NoError(tb, r.AddFile("schemas/"+name, string(text)))
+	}
+	require.NoError(tb, r.Check())
+	return &r
+}
+
+func decode(r *schema.Registry, s fixture.Serialized) (string, error) {
+	out, err := r.Decode(nil, schema.Subject{Topic: s.Topic, IsKey: s.IsKey}, schema.Unwrap(s.Data, s.Header))
+	return string(out), err
+}
+
+func TestConfluentsSerializersAreRead(t *testing.T) {
+	r := registryOf(t, "registry.json")
+	for _, s := range fixture.SerializedRecords(t) {
+		got, err := decode(r, s)
+		require.NoError(t, err, s.Name)
+		assert.JSONEq(t, string(s.Want), got, s.Name)
+	}
+	first, _ := decode(r, fixture.SerializedRecords(t)[0])
+	assert.Regexp(t, `^{"id":.*"note":"Zürich <\\"&\\">".*9007199254740993`, first, "order, plain text and every digit")
+}
+
+func TestFilesWithoutIdsAreTried(t *testing.T) {
+	r := registryOf(t, "order.avsc", "address.avsc", "payment.proto", "party.proto")
+	for _, s := range fixture.SerializedRecords(t) {
+		got, err := decode(r, s)
+		if s.Topic == "payments" || s.Topic == "orders" && !s.IsKey {
+			require.NoError(t, err, s.Name)
+			assert.JSONEq(t, string(s.Want), got, s.Name)
+		} else {
+			assert.ErrorContains(t, err, "was not found", s.Name)
+		}
+	}
+}
+
+func register(r *schema.Registry, subject string, id int, text string) {
+	quoted, _ := json.Marshal(text)
+	key := fmt.Appendf(nil, `{"keytype":"SCHEMA","subject":%q,"version":1,"magic":1}`, subject)
+	r.AddRecord(key, fmt.Appendf(nil, `{"subject":%q,"version":1,"id":%d,"schema":%s,"deleted":true}`, subject, id, quoted))
+	r.AddRecord(key, nil)
+}
+
+func TestAnIdInTwoContextsGoesBySubject(t *testing.T) {
+	var r schema.Registry
+	register(&r, "a-value", 1, `"int"`)
+	register(&r, ":.other:b-value", 1, `{"type":"enum","name":"E","symbols":["X","Y"]}`)
+	data := []byte{0, 0, 0, 0, 1, 2}
+	for topic, want := range map[string]string{"a": `1`, "b": `"Y"`} {
+		got, err := decode(&r, fixture.Serialized{Topic: topic, Data: data})
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	_, err := decode(&r, fixture.Serialized{Topic: "c", Data: data})
+	assert.ErrorContains(t, err, "several schemas fit")
+}
+
+func TestADamagedCountAllocatesLittle(t *testing.T) {
+	var r schema.Registry
+	register(&r, "t-value", 1, `{"type":"array","items":"long"}`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := decode(&r, fixture.Serialized{Data: []byte{0, 0, 0, 0, 1, 0xfe, 0xff, 0xff, 0xff, 0x07}})
+	runtime.ReadMemStats(&after)
+	assert.ErrorContains(t, err, "does not fit schema 1")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
+}
+
+func TestBadFilesNameThePlace(t *testing.T) {
+	var r schema.Registry
+	assert.ErrorContains(t, r.AddFile("all.json", "[\n{\"schema\": 1,,"), "line 2")
+	require.NoError(t, r.AddFile("a.proto", "syntax = \"proto3\";\nmessage {"))
+	assert.ErrorContains(t, r.Check(), "a.proto: line 2")
+}
+
+func FuzzDecode(f *testing.F) {
+	r := registryOf(f, "registry.json", "order.avsc", "address.avsc", "party.proto")
+	for _, s := range fixture.SerializedRecords(f) {
+		f.Add(s.Data, s.Header)
+	}
+	f.Fuzz(func(t *testing.T, data, header []byte) {
+		if got, err := decode(r, fixture.Serialized{Data: data, Header: header}); err == nil {
+			require.True(t, json.Valid([]byte(got)), got)
+		}
+	})
+}
