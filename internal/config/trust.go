@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // This file holds the rule that silence proves nothing unless a source is known to be whole.
@@ -121,13 +122,13 @@ func withOverrides(sections []section, oneOfSeveral bool) []section {
 	return kept
 }
 
-var composeFile = regexp.MustCompile(`^((?:docker-)?compose)\.ya?ml$`)
+var composeFile = text.Pattern(`^((?:docker-)?compose)\.ya?ml$`)
 
 // NoteComposeOverrides makes a compose file partial if an override file lies beside it, which
 // Compose applies unasked.
 func NoteComposeOverrides(configs []facts.Config, exists func(path string) bool) {
 	for _, c := range configs {
-		m := composeFile.FindStringSubmatch(filepath.Base(c.Path))
+		m := composeFile().FindStringSubmatch(filepath.Base(c.Path))
 		if m == nil {
 			continue
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // ErrNoTable is the error for text without a table of offsets.
@@ -68,11 +70,11 @@ type fileParser struct {
 }
 
 var (
-	commandGroup = regexp.MustCompile(`kafka-consumer-groups.*--group[ =]+(?:'([^']*)'|"([^"]*)"|(\S+))`)
-	noticeGroup  = regexp.MustCompile(`[Cc]onsumer group '(.*)' (?:has|is) `)
-	notice       = regexp.MustCompile(`^\s*(\[\d{4}-|(Warning|Error|Note|SLF4J|log4j):|at )|kafka-consumer-groups|ConsumerOffsetChecker`)
-	rowLike      = regexp.MustCompile(`(^|\s)\d+\s+(\d[\d,.]*|-)\s+(\d[\d,.]*|-)(\s|$)`)
-	otherHeading = regexp.MustCompile(`^[\s>#|]*(GROUP\s+)?(CONSUMER-ID|COORDINATOR \(ID\))\s`)
+	commandGroup = text.Pattern(`kafka-consumer-groups.*--group[ =]+(?:'([^']*)'|"([^"]*)"|(\S+))`)
+	noticeGroup  = text.Pattern(`[Cc]onsumer group '(.*)' (?:has|is) `)
+	notice       = text.Pattern(`^\s*(\[\d{4}-|(Warning|Error|Note|SLF4J|log4j):|at )|kafka-consumer-groups|ConsumerOffsetChecker`)
+	rowLike      = text.Pattern(`(^|\s)\d+\s+(\d[\d,.]*|-)\s+(\d[\d,.]*|-)(\s|$)`)
+	otherHeading = text.Pattern(`^[\s>#|]*(GROUP\s+)?(CONSUMER-ID|COORDINATOR \(ID\))\s`)
 )
 
 func (p *fileParser) take(number int, line string) {
@@ -87,25 +89,25 @@ func (p *fileParser) take(number int, line string) {
 			return
 		}
 	}
-	if otherHeading.MatchString(line) {
+	if otherHeading().MatchString(line) {
 		p.settle()
 		p.table = nil
 		return
 	}
-	for _, pattern := range []*regexp.Regexp{commandGroup, noticeGroup} {
+	for _, pattern := range []*regexp.Regexp{commandGroup(), noticeGroup()} {
 		if m := pattern.FindStringSubmatch(line); m != nil {
 			p.named = strings.Clone(strings.Join(m[1:], ""))
 			return
 		}
 	}
-	if notice.MatchString(line) {
+	if notice().MatchString(line) {
 		return
 	}
 	if len(p.loose) == mostNameLines {
 		p.settle()
 	}
 	p.loose = append(p.loose, line)
-	if p.suspect == 0 && (rowLike.MatchString(line) || p.table != nil && p.table.begins(line)) {
+	if p.suspect == 0 && (rowLike().MatchString(line) || p.table != nil && p.table.begins(line)) {
 		p.suspect = number
 	}
 }

@@ -1,13 +1,14 @@
 package groups
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 func isTopic(word string) bool {
@@ -32,14 +33,14 @@ type table struct {
 	hasGroup, hasEpoch bool
 }
 
-var heading = regexp.MustCompile(`^([\s>#|]*)((?:GROUP|Group)\s+)?(?:TOPIC\s+PARTITION|Topic\s+Pid)\s+(LEADER-EPOCH\s+)?` +
+var heading = text.Pattern(`^([\s>#|]*)((?:GROUP|Group)\s+)?(?:TOPIC\s+PARTITION|Topic\s+Pid)\s+(LEADER-EPOCH\s+)?` +
 	`(?:CURRENT-OFFSET\s+LOG-END-OFFSET\s+LAG|Offset\s+logSize\s+Lag)(\s|$)`)
 
 func parseHeading(line string) *table {
 	if !strings.Contains(line, "LAG") && !strings.Contains(line, "Lag") {
 		return nil
 	}
-	m := heading.FindStringSubmatch(line)
+	m := heading().FindStringSubmatch(line)
 	if m == nil {
 		return nil
 	}

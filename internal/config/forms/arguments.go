@@ -1,14 +1,15 @@
 package forms
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
-var overrideArgument = regexp.MustCompile(`--override[ =]+["']?([\w.]+)=["']?([^\s"';]*)`)
+var overrideArgument = text.Pattern(`--override[ =]+["']?([\w.]+)=["']?([^\s"';]*)`)
 
 // readArguments reads the --override arguments of kafka-server-start, in a script, a pod or the
 // output of ps. They go on top of a file, so they are never all of a broker's settings.
@@ -22,7 +23,7 @@ func (f *file) readArguments(text string) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}
-		for m := overrideArgument.FindStringSubmatchIndex(line); m != nil; m = overrideArgument.FindStringSubmatchIndex(line) {
+		for m := overrideArgument().FindStringSubmatchIndex(line); m != nil; m = overrideArgument().FindStringSubmatchIndex(line) {
 			b.add(number, line[m[2]:m[3]], unexpanded(line[m[4]:m[5]]))
 			line = line[m[1]:]
 		}

@@ -3,7 +3,6 @@ package forms
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // brokerFile gathers the static settings that someone wrote for one broker, and their mistakes.
@@ -47,10 +48,10 @@ func (b *brokerFile) namesKind() bool {
 
 func (b *brokerFile) setsRetentionTime() bool { return b.has(keys.RetentionMs) }
 
-var clusterID = regexp.MustCompile(`^[\w-]{22}$`)
+var clusterID = text.Pattern(`^[\w-]{22}$`)
 
 func (b *brokerFile) setClusterID(id string) {
-	if id = keys.Trim(id); clusterID.MatchString(id) {
+	if id = keys.Trim(id); clusterID().MatchString(id) {
 		b.section.ClusterID = own(id)
 	}
 }

@@ -34,7 +34,7 @@ type logBlock struct {
 }
 
 func (r *logReader) take(number int, line string) bool {
-	if _, id, ok := strings.Cut(line, "Cluster ID = "); ok && len(id) >= 22 && clusterID.MatchString(id[:22]) {
+	if _, id, ok := strings.Cut(line, "Cluster ID = "); ok && len(id) >= 22 && clusterID().MatchString(id[:22]) {
 		r.clusterID = own(id[:22])
 	}
 	container := containerOf(line)

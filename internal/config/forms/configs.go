@@ -3,19 +3,20 @@ package forms
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 const sensitive = " sensitive="
 
 // configsHeader matches the line that opens a block in any release. Under ZooKeeper, the
 // settings follow on the same line.
-var configsHeader = regexp.MustCompile(`^(Dynamic |All |Default )?[Cc]onfigs? for ([a-z-]+)[ :](.*?) are\b:?(.*)$`)
+var configsHeader = text.Pattern(`^(Dynamic |All |Default )?[Cc]onfigs? for ([a-z-]+)[ :](.*?) are\b:?(.*)$`)
 
 // configsReader reads the output of kafka-configs --describe.
 type configsReader struct {
@@ -36,7 +37,7 @@ func (r *configsReader) take(number int, line string) (bool, error) {
 	indented := line[0] == ' ' || line[0] == '\t'
 	line = strings.TrimSpace(line)
 	if strings.Contains(line[:min(len(line), 24)], "onfig") && len(line) <= limits.ConfigValueBytes {
-		if m := configsHeader.FindStringSubmatch(strings.Join(strings.Fields(line), " ")); m != nil {
+		if m := configsHeader().FindStringSubmatch(strings.Join(strings.Fields(line), " ")); m != nil {
 			return true, r.open(number, m[1] == "All ", m[2], strings.Trim(m[3], `'"`), m[4])
 		}
 	}
@@ -69,17 +70,17 @@ const saveConfigs = "save the output of kafka-configs to a file, with >"
 
 // entryStart matches the start of an entry, and entryEnd the ends that a whole one can have.
 var (
-	entryStart = regexp.MustCompile(`^\s+[a-z][a-z0-9.-]*(=|$)`)
-	entryEnd   = regexp.MustCompile(`(\}|sensitive=(true|false))\s*$`)
+	entryStart = text.Pattern(`^\s+[a-z][a-z0-9.-]*(=|$)`)
+	entryEnd   = text.Pattern(`(\}|sensitive=(true|false))\s*$`)
 )
 
 // cutOff reports whether what follows the last line end is a part of an entry of the open block.
 func (r *configsReader) cutOff(unended string) bool {
-	start := entryStart.FindString(unended)
+	start := entryStart().FindString(unended)
 	if r.block == nil || start == "" {
 		return false
 	}
-	return !strings.HasSuffix(start, "=") || !r.trimmed && !entryEnd.MatchString(unended)
+	return !strings.HasSuffix(start, "=") || !r.trimmed && !entryEnd().MatchString(unended)
 }
 
 // wrappedSynonyms reports whether line can be the rest of a list of synonyms.

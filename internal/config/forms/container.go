@@ -3,13 +3,14 @@ package forms
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // container is one container's definition, from whichever kind of file. Variables that belong to
@@ -46,7 +47,7 @@ const (
 	surelyBroker
 )
 
-var startsBroker = regexp.MustCompile(`kafka-server-start|/docker/(?:run|launch)|/kafka/run\.sh|kafka\.Kafka\b`)
+var startsBroker = text.Pattern(`kafka-server-start|/docker/(?:run|launch)|/kafka/run\.sh|kafka\.Kafka\b`)
 
 func (c *container) likelihood() int {
 	serves := func(v variable) bool {
@@ -55,7 +56,7 @@ func (c *container) likelihood() int {
 	switch {
 	case imageNamed(c.image) != unknownImage && !c.ownCommand():
 		return surelyBroker
-	case c.image == "", slices.ContainsFunc(c.variables, serves), slices.ContainsFunc(c.command, startsBroker.MatchString):
+	case c.image == "", slices.ContainsFunc(c.variables, serves), slices.ContainsFunc(c.command, startsBroker().MatchString):
 		return likelyBroker
 	}
 	return maybeBroker
@@ -141,7 +142,7 @@ var (
 	// redirectingVariables make a start script read a file of someone's choice, or pass on arguments.
 	redirectingVariables = []string{"KAFKA_MOUNTED_CONF_DIR", "KAFKA_CONF_DIR", "KAFKA_CONF_FILE", "KAFKA_EXTRA_FLAGS", "BASH_ENV", "COMPONENT"}
 	// defaultID matches an id that a variable gives unless it is set elsewhere.
-	defaultID = regexp.MustCompile(`^\$\{\w+:?-(\d+)\}$`)
+	defaultID = text.Pattern(`^\$\{\w+:?-(\d+)\}$`)
 )
 
 // redirects reports whether a variable may stand for settings that are not in the definition.
@@ -156,7 +157,7 @@ func (b *brokerFile) addVariable(v variable, key string) {
 	if value == placeholder && keys.Broker(key) != nil && key != keys.QuorumVoters && key != keys.ZooKeeperConnect {
 		b.doubt(v.name + " takes its value from elsewhere")
 	}
-	if m := defaultID.FindStringSubmatch(v.value); m != nil && (key == keys.NodeID || key == keys.BrokerID) {
+	if m := defaultID().FindStringSubmatch(v.value); m != nil && (key == keys.NodeID || key == keys.BrokerID) {
 		value = m[1]
 	}
 	b.add(v.line, key, value)

@@ -2,11 +2,12 @@ package forms
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // readCompose reads a document if it is a compose file, and reports whether it is.
@@ -51,8 +52,8 @@ func (y *yamlReader) composeService(name string, service *yaml.Node) *container 
 
 var (
 	// shortVolume matches [SOURCE:]TARGET[:MODE]. A source may have a colon of its own, on Windows or in a variable.
-	shortVolume = regexp.MustCompile(`^(?:(.*):)?(/[^:]*)(?::[\w,]+)?$`)
-	volumeName  = regexp.MustCompile(`^(?:\w[\w.-]*)?$`)
+	shortVolume = text.Pattern(`^(?:(.*):)?(/[^:]*)(?::[\w,]+)?$`)
+	volumeName  = text.Pattern(`^(?:\w[\w.-]*)?$`)
 )
 
 func (y *yamlReader) composeMount(kind string, n *yaml.Node) mount {
@@ -63,8 +64,8 @@ func (y *yamlReader) composeMount(kind string, n *yaml.Node) mount {
 		}
 		return mount{target: target}
 	}
-	if m := shortVolume.FindStringSubmatch(n.Value); m != nil {
-		return mount{target: m[2], storage: volumeName.MatchString(m[1])}
+	if m := shortVolume().FindStringSubmatch(n.Value); m != nil {
+		return mount{target: m[2], storage: volumeName().MatchString(m[1])}
 	}
 	return mount{target: cmp.Or(target, n.Value), storage: y.text(n, "type") == "volume"}
 }
@@ -110,7 +111,7 @@ func (y *yamlReader) readWorkload(n *yaml.Node) bool {
 }
 
 // anonymousVolume matches the name of a volume that Docker made because the image declares it.
-var anonymousVolume = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var anonymousVolume = text.Pattern(`^[0-9a-f]{64}$`)
 
 // readInspected reads n if it is what docker inspect prints of a container, and reports whether it is.
 func (y *yamlReader) readInspected(n *yaml.Node) bool {
@@ -125,7 +126,7 @@ func (y *yamlReader) readInspected(n *yaml.Node) bool {
 		c.unread = append(c.unread, "it lacks the Mounts or the Image that docker inspect prints of a container")
 	}
 	for _, m := range y.items(mounts) {
-		if !anonymousVolume.MatchString(y.text(m, "Name")) {
+		if !anonymousVolume().MatchString(y.text(m, "Name")) {
 			c.mounts = append(c.mounts, mount{target: y.text(m, "Destination"), storage: y.text(m, "Type") == "volume"})
 		}
 	}

@@ -1,14 +1,15 @@
 package forms
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/text/plaintext"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // containersHeading matches the line under which kubectl describe lists a pod's containers.
-var containersHeading = regexp.MustCompile(`(?m)^[ \t]*Containers:[ \t]*\r?$|\r[ \t]*Containers:\r`)
+var containersHeading = text.Pattern(`(?m)^[ \t]*Containers:[ \t]*\r?$|\r[ \t]*Containers:\r`)
 
 // podDescription reads the output of kubectl describe for pods and for what makes them, in which
 // the depth of a line says what it belongs to.
@@ -23,7 +24,7 @@ type podDescription struct {
 }
 
 func (f *file) readDescribedPods(text string) error {
-	if !strings.Contains(text, "Containers:") || !containersHeading.MatchString(text) {
+	if !strings.Contains(text, "Containers:") || !containersHeading().MatchString(text) {
 		return nil
 	}
 	d := podDescription{margin: -1}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // image is what the start scripts of a container image do with variables and files.
@@ -110,7 +112,7 @@ type mount struct {
 }
 
 // notSettings matches the keys, certificates and logging files that are mounted beside the settings.
-var notSettings = regexp.MustCompile(`/(?:secrets|certs|ssl|tls|jaas)(?:/|$)|log4j[^/]*$|jaas[^/]*$|\.(?:jks|p12|pem|crt|key|keytab)$`)
+var notSettings = text.Pattern(`/(?:secrets|certs|ssl|tls|jaas)(?:/|$)|log4j[^/]*$|jaas[^/]*$|\.(?:jks|p12|pem|crt|key|keytab)$`)
 
 // mayHoldSettings reports whether a mount can change the settings that the image writes.
 func (i *image) mayHoldSettings(m mount) bool {
@@ -118,7 +120,7 @@ func (i *image) mayHoldSettings(m mount) bool {
 	if !path.IsAbs(target) || strings.Contains(target, "$") {
 		return true
 	}
-	if notSettings.MatchString(target) || m.storage && slices.Contains(i.volumes, target) {
+	if notSettings().MatchString(target) || m.storage && slices.Contains(i.volumes, target) {
 		return false
 	}
 	within := func(inner, outer string) bool {

@@ -3,13 +3,14 @@ package forms
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // command is what a pasted shell prompt tells of the output below it.
@@ -21,8 +22,8 @@ type command struct {
 }
 
 var (
-	filter   = regexp.MustCompile(`(?i)\|\s*(e?grep|rg|head|tail|sed|findstr|select-string)\b`)
-	selector = regexp.MustCompile(`--(topic|exclude-internal|under-|unavailable-|at-min-isr)`)
+	filter   = text.Pattern(`(?i)\|\s*(e?grep|rg|head|tail|sed|findstr|select-string)\b`)
+	selector = text.Pattern(`--(topic|exclude-internal|under-|unavailable-|at-min-isr)`)
 )
 
 // parseCommand recognises a line on which someone ran kafka-configs or kafka-topics.
@@ -30,7 +31,7 @@ func parseCommand(line string) (command, bool) {
 	if !strings.Contains(line, "kafka-configs") && !strings.Contains(line, "kafka-topics") || !strings.Contains(line, " --") {
 		return command{}, false
 	}
-	return command{filtered: filter.MatchString(line), selective: selector.MatchString(line)}, true
+	return command{filtered: filter().MatchString(line), selective: selector().MatchString(line)}, true
 }
 
 // readOutput reads what Kafka printed: the answers of kafka-configs and kafka-topics, and a

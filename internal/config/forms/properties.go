@@ -2,13 +2,14 @@ package forms
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // landmarks are keys outside the catalogue that a broker's file is likely to have.
@@ -19,9 +20,9 @@ var landmarks = []string{
 
 var (
 	// settingKey matches the key of a broker or a plugin.
-	settingKey = regexp.MustCompile(`^(?:[\w-]+(?:\.[\w*-]+)+|listeners|port|\x00*)$`)
+	settingKey = text.Pattern(`^(?:[\w-]+(?:\.[\w*-]+)+|listeners|port|\x00*)$`)
 	// prompt matches the first word of what a terminal or a chat puts around a pasted file.
-	prompt = regexp.MustCompile("^(?:\\[?[\\w.-]+@.*|PS|[$%>]|```\\w*)$")
+	prompt = text.Pattern("^(?:\\[?[\\w.-]+@.*|PS|[$%>]|```\\w*)$")
 )
 
 // doubtUnlessStartable notes settings with which no broker starts, so that they cannot be all of its.
@@ -42,16 +43,16 @@ func (f *file) readProperties(text string) error {
 	for p := range statefile.Properties(text) {
 		empty = false
 		b.add(p.Line, p.Key, p.Value)
-		pasted := prompt.MatchString(p.Key)
+		pasted := prompt().MatchString(p.Key)
 		if p.Malformed && !pasted && len(p.Key) != 1 { // as in C:\users>
 			malformed = p.Line
 		}
 		switch {
 		case p.Key == "cluster.id":
 			b.setClusterID(p.Value)
-		case pasted && filter.MatchString("|"+p.Value) || pasted && strings.Contains(p.Value, "grep "):
+		case pasted && filter().MatchString("|"+p.Value) || pasted && strings.Contains(p.Value, "grep "):
 			b.doubt(fmt.Sprintf("the command on line %d leaves lines out", p.Line))
-		case !pasted && !settingKey.MatchString(p.Key) && len(b.unread) == 0:
+		case !pasted && !settingKey().MatchString(p.Key) && len(b.unread) == 0:
 			b.doubt(fmt.Sprintf("line %d is no broker's setting, so this is not a server.properties", p.Line))
 		}
 		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {

@@ -3,12 +3,13 @@ package forms
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // topicsReader reads the output of kafka-topics --describe.
@@ -88,13 +89,13 @@ func (row *topicRow) field(label string) *string {
 }
 
 // wrappedConfigs matches what can be the rest of a topic's first line.
-var wrappedConfigs = regexp.MustCompile(`^(?:[\w:]* ?Configs: ?\S*|\d+|[\w.,:*=-]*[=,][\w.,:*=-]*)$`)
+var wrappedConfigs = text.Pattern(`^(?:[\w:]* ?Configs: ?\S*|\d+|[\w.,:*=-]*[=,][\w.,:*=-]*)$`)
 
 func (r *topicsReader) take(number int, line string) (bool, error) {
 	afterHeader := r.afterHeader
 	r.afterHeader = false
 	if !strings.HasPrefix(line, "Topic:") {
-		if key, _, _ := strings.Cut(line, "="); afterHeader && keys.Broker(key) == nil && wrappedConfigs.MatchString(line) {
+		if key, _, _ := strings.Cut(line, "="); afterHeader && keys.Broker(key) == nil && wrappedConfigs().MatchString(line) {
 			return true, fmt.Errorf("this looks like the rest of the line above, which a terminal wrapped; %s", saveTopics)
 		}
 		return false, nil

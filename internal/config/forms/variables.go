@@ -2,13 +2,14 @@ package forms
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 // placeholder stands for a value that is filled in from elsewhere.
@@ -40,7 +41,7 @@ func unexpanded(value string) string {
 
 // assignment matches the start of a variable as env, a shell script, a .env file, docker run,
 // a Dockerfile or a systemd unit has it. The groups are a quote that opens before the name, and the name.
-var assignment = regexp.MustCompile(`(?:^|[\s=])(["']?)(KAFKA_\w+)(?:["']?\s*[=:][ \t]*|[ \t]+)`)
+var assignment = text.Pattern(`(?:^|[\s=])(["']?)(KAFKA_\w+)(?:["']?\s*[=:][ \t]*|[ \t]+)`)
 
 // readVariables reads KAFKA_* variables from text that defines no container.
 func (f *file) readVariables(text string) error {
@@ -75,7 +76,7 @@ func (f *file) readVariables(text string) error {
 func (c *container) readLine(b *brokerFile, number int, line string) {
 	alone := strings.HasPrefix(line, variablePrefix)
 	for !strings.HasPrefix(strings.TrimSpace(line), "#") {
-		m := assignment.FindStringSubmatchIndex(line)
+		m := assignment().FindStringSubmatchIndex(line)
 		if m == nil {
 			return
 		}

@@ -3,25 +3,26 @@ package forms
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/text/plaintext"
 	"github.com/kseg/kseg/segment/facts"
+
+	"github.com/kseg/kseg/internal/text"
 )
 
 var (
 	// structured matches a line that only a compose file, a Kubernetes resource, docker inspect or a chart's values have.
-	structured = regexp.MustCompile(`(?:^[\s-]*|["{,\s]")(?:` +
+	structured = text.Pattern(`(?:^[\s-]*|["{,\s]")(?:` +
 		`kind"?\s*:\s*["']?Kafka(?:Topic)?\b|apiVersion"?\s*:\s*["']?kafka\.strimzi\.io|` +
 		`(services|containers|environment|env|Env|extraEnvVars)"?\s*:(?:\s*$|\s*[\[{#&*])|` +
 		`(logRetention\w+|kafka_log_retention_\w+|apiVersion)"?\s*:\s)`)
 	// described matches the output of kubectl describe, which changes the keys' spelling.
-	described = regexp.MustCompile(`^Kind:\s+Kafka(Topic)?\s*$`)
+	described = text.Pattern(`^Kind:\s+Kafka(Topic)?\s*$`)
 	// yamlLine matches a line that can stand in a document's first column.
-	yamlLine = regexp.MustCompile(`^(?:[\s\[\]{}#]|-(?:--|\s|$)|["']?[\w./<-]+["']?\s*:(?:\s|$))`)
+	yamlLine = text.Pattern(`^(?:[\s\[\]{}#]|-(?:--|\s|$)|["']?[\w./<-]+["']?\s*:(?:\s|$))`)
 )
 
 // readYAML reads containers' definitions, operators' resources and charts' values, in YAML or JSON.
@@ -63,10 +64,10 @@ func detectYAML(text string) (kind yamlKind, err error) {
 		if !slices.ContainsFunc([]string{"ind", "nv", "services", "containers", "etention", "apiVersion"}, func(s string) bool { return strings.Contains(line, s) }) {
 			continue
 		}
-		if described.MatchString(line) {
+		if described().MatchString(line) {
 			return kind, fmt.Errorf("line %d: this is the output of kubectl describe; give that of kubectl get -o yaml", number)
 		}
-		switch m := structured.FindStringSubmatch(line); {
+		switch m := structured().FindStringSubmatch(line); {
 		case m == nil:
 		case m[1]+m[2] == "":
 			return strimzi, nil
@@ -87,7 +88,7 @@ func withoutPrompts(text string) string {
 		content := strings.TrimLeft(line, " ")
 		switch indent := len(line) - len(content); {
 		case content == "":
-		case !yamlLine.MatchString(line) || content == "---" && indent <= margin:
+		case !yamlLine().MatchString(line) || content == "---" && indent <= margin:
 			line = "---"
 		default:
 			margin = min(margin, indent)
