@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -104,25 +105,35 @@ func (a *app) configuredDirs() ([]string, error) {
 // double before it is collected.
 const fleetSize, fleetGCPercent = 16, 20
 
-// tuneForListing suits the runtime to listing directories, until restore is called. That work leaves
-// much garbage beside few facts. It also spends its time in system calls, from which the scheduler
-// keeps taking the processors away unless it has more of them than there are cores.
-func tuneForListing() (restore func()) {
+// tuneForListing suits the runtime to listing directories, until the last is listed or restore is
+// called. That work leaves much garbage beside few facts. It also spends its time in system calls,
+// from which the scheduler keeps taking the processors away unless it has more of them than there
+// are cores.
+func tuneForListing(read *inspect.ReadOptions) (restore func()) {
 	gcPercent, processors := debug.SetGCPercent(300), runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0))
-	return func() {
+	restore, show := sync.OnceFunc(func() {
 		debug.SetGCPercent(gcPercent)
 		runtime.GOMAXPROCS(processors)
+	}), read.OnProgress
+	read.OnProgress = func(p inspect.Progress) {
+		if p.TotalPartitions > 0 && p.Partitions == p.TotalPartitions {
+			restore()
+		}
+		if show != nil {
+			show(p)
+		}
 	}
+	return restore
 }
 
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.
 func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail) (*facts.Snapshot, inspect.Options, error) {
+	load := a.load
 	if len(paths) > fleetSize || a.load.AllOffsets {
 		debug.SetGCPercent(fleetGCPercent)
 	} else if !a.deep && !slices.ContainsFunc(paths, source.MayBePacked) {
-		defer tuneForListing()()
+		defer tuneForListing(&load.Read)()
 	}
-	load := a.load
 	if load.Detail = detail; a.deep {
 		load.Detail, load.AllOffsets = facts.DetailDeep, true
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,9 @@ func (c *retentionCmd) run(cmd *cobra.Command, paths []string) error {
 	snap, options, err := c.snapshot(cmd.Context(), paths, detail)
 	if err != nil {
 		return err
+	}
+	if cuts {
+		debug.SetGCPercent(planGCPercent)
 	}
 	change, err := c.resolve(c.app, snap, options)
 	if err != nil {
