@@ -106,7 +106,8 @@ func (e *diagnosis) noteUnchecked() {
 	if seen := e.Retention.Coverage; !seen.Complete() {
 		e.NotChecked = append(e.NotChecked, "some groups ("+seen.String()+")")
 	}
-	if slices.ContainsFunc(e.model.Snapshot.Brokers, func(b facts.Broker) bool { return b.Metadata != nil && b.Metadata.Abridged }) {
+	abridged := func(b facts.Broker) bool { return b.Metadata != nil && b.Metadata.Abridged }
+	if slices.ContainsFunc(e.model.Snapshot.Brokers, abridged) {
 		e.NotChecked = append(e.NotChecked, "the ISR of topics with no replica here (kseg replicas)")
 	}
 	if !e.readAllBrokers() {

@@ -36,7 +36,10 @@ func (e *diagnosis) movePlan(s shortage) (Plan, bool) {
 	if !moves.Goal.Reached {
 		return Plan{}, false
 	}
-	plan := Plan{Offline: true, Loses: "Nothing.", Check: s.inSyncAgain(), Takes: "It takes as long as copying that much to the other disk."}
+	plan := Plan{
+		Offline: true, Loses: "Nothing.", Check: s.inSyncAgain(),
+		Takes: "It takes as long as copying that much to the other disk.",
+	}
 	words := []string{"kseg", "move"}
 	for _, move := range moves.Partitions {
 		words = append(words, e.localPath(move.Path))
@@ -44,7 +47,8 @@ func (e *diagnosis) movePlan(s shortage) (Plan, bool) {
 	}
 	plan.Steps = []Step{
 		{
-			Text:    s.stopFirst() + " On its machine, move " + text.Count(len(moves.Partitions), "partition") + " to its other disk:",
+			Text: s.stopFirst() + " On its machine, move " +
+				text.Count(len(moves.Partitions), "partition") + " to its other disk:",
 			Command: strings.Join(append(words, "--to", e.localPath(request.To.Path), "--apply"), " "),
 		},
 		{Text: thenStart},
@@ -72,7 +76,8 @@ func (e *diagnosis) moveTarget(s shortage) (request repair.MoveRequest, spare in
 
 // roomOn returns how many more bytes of replicas a disk can take.
 func (e *diagnosis) roomOn(disk model.Disk) int64 {
-	room := repair.RoomIn(&facts.Dir{FileSystem: &facts.FileSystem{TotalBytes: disk.Capacity, AvailableBytes: disk.Capacity - disk.UsedBytes}})
+	sizes := facts.FileSystem{TotalBytes: disk.Capacity, AvailableBytes: disk.Capacity - disk.UsedBytes}
+	room := repair.RoomIn(&facts.Dir{FileSystem: &sizes})
 	if disk.State == model.Running {
 		return room
 	}

@@ -80,7 +80,8 @@ func gentlest(m *model.Model, disk model.Disk, need int64) pruning {
 		}
 		oldest = repair.PlanPrune(m, repair.Request{Select: here, Stray: withStrays, Free: need})
 	}
-	loses := "The oldest records, although the broker would keep " + text.Bytes(oldest.BeyondBytes) + " of them. Growing the disk loses nothing, and so does adding --move-to."
+	loses := "The oldest records, although the broker would keep " + text.Bytes(oldest.BeyondBytes) + " of them. " +
+		"Growing the disk loses nothing, and so does adding --move-to."
 	if withStrays {
 		loses += " " + losesStrays
 	}
@@ -189,7 +190,10 @@ func (e *diagnosis) removable() map[string][]repair.Removal {
 // adviseRemoval gives a prune for each broker that has a topic's stray or half-deleted directories.
 func (e *diagnosis) adviseRemoval(c *Cause) {
 	stray := c.Code == finding.Stray
-	plan := Plan{Loses: "Only what the broker was about to remove.", Takes: "Seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true}
+	plan := Plan{
+		Loses: "Only what the broker was about to remove.",
+		Takes: "It takes seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true,
+	}
 	words := []string{text.Flag("--topic", c.Topic)}
 	if stray {
 		words, plan.Loses = append(words, "--stray"), losesStrays
@@ -198,7 +202,10 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 	for _, r := range e.replicasOf(c) {
 		if r.Disowned == "" && (!stray || r.Unwanted != "") && !slices.Contains(brokers, r.Broker) {
 			brokers = append(brokers, r.Broker)
-			plan.Steps = append(plan.Steps, Step{Text: "Stop the broker. This dry run prints the command that removes them:", Command: e.command("prune", r, words...)})
+			plan.Steps = append(plan.Steps, Step{
+				Text:    "Stop the broker. This dry run prints the command that removes them:",
+				Command: e.command("prune", r, words...),
+			})
 		}
 	}
 	var expired int64

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -36,14 +35,12 @@ func (c *Cause) all() []facts.Finding { return append([]facts.Finding{c.Finding}
 
 // spaceCodes are the causes that are harmless on a roomy disk, and to blame on a full one.
 var spaceCodes = []facts.Code{
-	finding.TopicOverride, finding.SlowRoll, finding.NoLimit, finding.RetentionOverdue, finding.HeldByHighWatermark, finding.UploadPending, finding.MetadataLogLarge,
-	finding.TopicNotListed, finding.TopicMarkedForDeletion, finding.ForeignBytes, finding.SpaceUnaccounted, finding.LimitCannotFit,
-	finding.NotAssigned, finding.ZooKeeperOldFiles, finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
+	finding.TopicOverride, finding.SlowRoll, finding.NoLimit, finding.RetentionOverdue, finding.HeldByHighWatermark,
+	finding.UploadPending, finding.MetadataLogLarge, finding.TopicNotListed, finding.TopicMarkedForDeletion,
+	finding.ForeignBytes, finding.SpaceUnaccounted, finding.LimitCannotFit, finding.NotAssigned,
+	finding.ZooKeeperOldFiles, finding.Stray, finding.PendingDelete, finding.Leftovers, finding.FutureTimestamp,
 	finding.CleanerOff, finding.CleanerPending, finding.OpenTransaction, finding.GroupFillsOffsets,
 }
-
-// symptoms are the findings that only say that a disk lacks room.
-var symptoms = []facts.Code{finding.LogDirOffline, finding.CatchUpCannotFit, finding.DiskFilling}
 
 // A cause explains a full disk from one part in leastShare of the logs. The largest does so from
 // one part in leastLeadingShare.
@@ -62,16 +59,7 @@ func (e *diagnosis) rank() {
 	if len(e.Causes) == 0 {
 		e.Causes = []Cause{}
 	} else if len(e.shortages) > 0 {
-		first, plans := &e.Causes[0], e.plans(e.shortages[0])
-		if len(first.Plans) == 0 && first.Remedy != "" && !slices.Contains(symptoms, first.Code) {
-			plans[0].Steps = append(plans[0].Steps, Step{Text: "For the cause itself: " + strings.ReplaceAll(first.Remedy, "\n", " ")})
-		}
-		first.Plans = append(plans, first.Plans...)
-		if warning := e.shortages[0].warnAgainstRemoval(); slices.Contains(symptoms, first.Code) {
-			first.Avoid = cmp.Or(warning, first.Avoid)
-		} else if warning != "" {
-			first.Avoid = strings.TrimSpace(warning + " " + first.Avoid)
-		}
+		e.relieve(&e.Causes[0], e.shortages[0])
 	}
 	for i := range e.Causes {
 		if c := &e.Causes[i]; len(c.Plans) > 0 {

@@ -54,7 +54,8 @@ func (e *diagnosis) reassignPlan(s shortage) (Plan, bool) {
 		}
 		plan.Steps = []Step{
 			{
-				Text:    lead + "With $BOOTSTRAP set to a running broker, hand " + text.Count(len(x.placements), "replica") + " to other brokers:",
+				Text: lead + "With $BOOTSTRAP set to a running broker, hand " +
+					text.Count(len(x.placements), "replica") + " to other brokers:",
 				Command: tools.Reassign(x.placements...),
 			},
 			{Text: "Wait until the new replicas are in sync:", Command: tools.AwaitReassignments()},
@@ -103,7 +104,8 @@ func (e *diagnosis) reassign(s shortage, goal int64) (x reassignment) {
 		}
 		// The new replica goes last, so that one which has the records is the preferred leader.
 		replicas := slices.DeleteFunc(slices.Clone(r.Assignment.Replicas), func(id int32) bool { return id == *s.Broker.ID })
-		x.placements = append(x.placements, kafkacmd.Placement{Topic: r.Topic, Partition: r.Number, Replicas: append(replicas, to.id)})
+		placement := kafkacmd.Placement{Topic: r.Topic, Partition: r.Number, Replicas: append(replicas, to.id)}
+		x.placements = append(x.placements, placement)
 		x.frees, x.relieves, to.room = x.frees+r.BytesFrom(0), x.relieves+s.weight(r), to.room-s.weight(r)
 		if name := fmt.Sprint("broker ", to.id); to.room > unmeasured/2 && !slices.Contains(x.unmeasured, name) {
 			x.unmeasured = append(x.unmeasured, name)
@@ -122,7 +124,8 @@ func (e *diagnosis) receivers(b *facts.Broker) []*receiver {
 	}
 	for _, disk := range e.model.Disks() {
 		i := slices.IndexFunc(all, func(to *receiver) bool { return disk.Broker.ID != nil && to.id == *disk.Broker.ID })
-		if i >= 0 && disk.Broker.ClusterID == b.ClusterID && disk.Measured() && !metadataDisk(disk) && e.roomOn(disk) < all[i].room {
+		if i >= 0 && disk.Broker.ClusterID == b.ClusterID && disk.Measured() && !metadataDisk(disk) &&
+			e.roomOn(disk) < all[i].room {
 			all[i].room, all[i].spare = e.roomOn(disk), spareOn(disk)
 		}
 	}

@@ -1,10 +1,13 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
 	"github.com/kseg/kseg/internal/text"
@@ -46,7 +49,8 @@ func (e *diagnosis) findShortages() (all []shortage) {
 		}
 		const ample = 256 << 20
 		s := shortage{Disk: disk, catchUp: e.leaders().CatchUp(e.model, disk)}
-		s.StartBytes, s.CatchUpBytes, s.EstimatedBytes = max(min(disk.Capacity/50, ample), 1), s.catchUp.Bytes(), s.catchUp.Estimated
+		s.StartBytes = max(min(disk.Capacity/50, ample), 1)
+		s.CatchUpBytes, s.EstimatedBytes = s.catchUp.Bytes(), s.catchUp.Estimated
 		if disk.Full() {
 			free = min(free, 0) // the last hundredth may be in blocks that a log cannot use
 		}
@@ -90,6 +94,33 @@ func (s shortage) goals() []int64 {
 		return append([]int64{s.Capacity / 2}, goals...)
 	}
 	return goals
+}
+
+// relieve puts the plans for a shortage before those of the first cause.
+func (e *diagnosis) relieve(first *Cause, s shortage) {
+	plans, warning, own := e.plans(s), s.warnAgainstRemoval(), strings.ReplaceAll(first.Remedy, "\n", " ")
+	symptom := first.onlyLacksRoom()
+	for i := range plans {
+		switch steps := plans[i].Steps; {
+		case symptom || own == "" || len(first.Plans) > 0:
+		case first.holdsSpace():
+			plans[i].Steps = append(steps, Step{Text: "For the cause itself: " + own})
+		default: // it may make the start fail, or do harm
+			plans[i].Steps = slices.Insert(steps, 0, Step{Text: "Before the broker starts, see to the finding itself: " + own})
+		}
+	}
+	first.Plans = append(plans, first.Plans...)
+	if symptom {
+		first.Avoid = cmp.Or(warning, first.Avoid)
+	} else {
+		first.Avoid = strings.TrimSpace(warning + " " + first.Avoid)
+	}
+}
+
+// onlyLacksRoom reports whether making room is all that the cause asks for.
+func (c *Cause) onlyLacksRoom() bool {
+	return c.Code == finding.LogDirOffline || c.Code == finding.CatchUpCannotFit || c.Code == finding.DiskFilling ||
+		c.Remedy == finding.FreeSpace
 }
 
 // plans returns the first remedy that makes enough room, by rising loss, and the next one in case
@@ -138,7 +169,8 @@ func (s shortage) warnAgainstRemoval() string {
 		}
 	}
 	if electable > 0 {
-		words += " The metadata has " + text.Count(electable, "partition") + " here in the ISR or among the eligible leader replicas."
+		words += " The metadata has " + text.Count(electable, "partition") +
+			" here in the ISR or among the eligible leader replicas."
 	}
 	return words
 }

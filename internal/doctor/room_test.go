@@ -71,6 +71,7 @@ func TestRemediesComeInTheOrderOfTheirLoss(t *testing.T) {
 				assert.Zero(t, plan.Room.EstimatedBytes)
 				assert.GreaterOrEqual(t, plan.FreesBytes, 6*batchBytes, "five to catch up, and one to start")
 			}
+			assert.NotContains(t, first.Remedy, finding.FreeSpace)
 			assert.Contains(t, first.Avoid, "Deleting a partition's folder")
 		})
 	}

@@ -20,3 +20,6 @@ var (
 		"A stopped broker's disk has less room than its replicas must fetch from their leaders, so it would fill again.",
 		"Make room before the start. kseg doctor gives the way that loses least.")
 )
+
+// FreeSpace is the remedy of a start that a full disk prevents. Doctor replaces it with its plan.
+const FreeSpace = "Free space on it. kseg doctor, given all of the broker's directories, finds the way that loses least."

@@ -70,13 +70,15 @@ func (m *Model) Offline(b *facts.Broker, dir *facts.Dir) bool {
 // leftOut reports whether log.dirs names some of a broker's directories as they were read, and not dir.
 func (m *Model) leftOut(b *facts.Broker, dir *facts.Dir) bool {
 	paths := m.Settings(b).LogDirs()
-	return !slices.Contains(paths, dir.Path) && slices.ContainsFunc(b.Dirs, func(other facts.Dir) bool { return slices.Contains(paths, other.Path) })
+	named := func(dir facts.Dir) bool { return slices.Contains(paths, dir.Path) }
+	return !named(*dir) && slices.ContainsFunc(b.Dirs, named)
 }
 
 // hasUnreadDirs reports whether a broker is known to have more directories than were read.
 func (m *Model) hasUnreadDirs(b *facts.Broker) bool {
 	meta := b.Dirs[0].Meta
-	return len(m.Settings(b).LogDirs()) > len(b.Dirs) || meta != nil && meta.Version == 1 && len(b.Internal(facts.MetadataTopic)) == 0
+	return len(m.Settings(b).LogDirs()) > len(b.Dirs) ||
+		meta != nil && meta.Version == 1 && len(b.Internal(facts.MetadataTopic)) == 0
 }
 
 // TakesReplicas reports whether a broker is seen to use a directory for replicas.

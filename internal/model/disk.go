@@ -82,7 +82,8 @@ func (m *Model) listDisks() []Disk {
 }
 
 func sameDevice(a, b *facts.Dir) bool {
-	return a.FileSystem == nil && b.FileSystem == nil || a.FileSystem != nil && b.FileSystem != nil && a.FileSystem.Device == b.FileSystem.Device
+	return a.FileSystem == nil && b.FileSystem == nil ||
+		a.FileSystem != nil && b.FileSystem != nil && a.FileSystem.Device == b.FileSystem.Device
 }
 
 // looksOwn reports whether a disk is the broker's and holds no copy: its data is most of what is on
@@ -150,7 +151,8 @@ const HighPercent = 85
 // ShortOfSpace returns the disks that are [HighPercent] full, if there are also others. Space that is
 // freed on the others helps nobody.
 func (m *Model) ShortOfSpace() []Disk {
-	short := slices.DeleteFunc(slices.Clone(m.Disks()), func(d Disk) bool { return !d.Measured() || d.UsedBytes < d.Capacity/100*HighPercent })
+	roomy := func(d Disk) bool { return !d.Measured() || d.UsedBytes < d.Capacity/100*HighPercent }
+	short := slices.DeleteFunc(slices.Clone(m.Disks()), roomy)
 	if len(short) == len(m.Disks()) {
 		return nil
 	}

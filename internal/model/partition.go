@@ -121,7 +121,8 @@ func (r *Replica) Replicated() bool {
 
 // ReassignedAway reports whether the copy is left from a reassignment whose replicas are all in sync.
 func (r *Replica) ReassignedAway() bool {
-	return r.Role == Unassigned && (r.State == facts.Live || r.Disowned != "") && len(r.Assignment.ISR) == len(r.Assignment.Replicas)
+	return r.Role == Unassigned && (r.State == facts.Live || r.Disowned != "") &&
+		len(r.Assignment.ISR) == len(r.Assignment.Replicas)
 }
 
 // Lags reports whether the replica is known to be out of sync while another is in sync or eligible,

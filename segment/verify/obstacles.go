@@ -24,7 +24,6 @@ const (
 	metaRemedy   = "Restore it with the cluster's id and this node's."
 	quorumRemedy = "Remove it; the node writes it again. One of several controllers forgets its last vote with it, so start " +
 		"that one only while the others have a leader."
-	fullRemedy     = "Free space on it. kseg doctor, given all of the broker's directories, finds the way that loses least."
 	metadataRemedy = "Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup."
 )
 
@@ -41,7 +40,7 @@ func (s *starter) checkDir(dir *facts.Dir) {
 	}
 	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
 		message := fmt.Sprintf("the disk has %s free, and the broker must write before retention can run", text.Bytes(disk.AvailableBytes))
-		s.takeOffline(dir, facts.Finding{Path: dir.Path, Message: message, Remedy: fullRemedy})
+		s.takeOffline(dir, facts.Finding{Path: dir.Path, Message: message, Remedy: finding.FreeSpace})
 	}
 }
 
