@@ -38,7 +38,8 @@ var growths = []growth{
 
 // mostGrowth is how many times as long ten times the input may take. Sorting, and data that
 // outgrows the processor's caches, add to the ten.
-const mostGrowth = 16
+// The gate allows more for a noisy machine; quadratic time would take a hundred times as long.
+const mostGrowth, mostGateGrowth = 16, 24
 
 // growthRows run each command on its input and on a tenth of it.
 func growthRows(e *env) (rows []measure.Row) {
@@ -67,7 +68,7 @@ func (e *env) prepareGrowth(row *measure.Row, g growth, l load) {
 	}
 	large, small := args(l.size), e.kseg(args(l.size/10)...)
 	small.Name = "A tenth of the input"
-	row.Kseg, row.Peers = e.kseg(large...), []measure.Peer{{Contender: small, Floor: 1.0 / mostGrowth}}
+	row.Kseg, row.Peers = e.kseg(large...), []measure.Peer{{Contender: small, Floor: 1.0 / mostGateGrowth}}
 	row.Note = func(best measure.Times) string {
 		grown := float64(best["kseg"]) / float64(best[small.Name])
 		return fmt.Sprintf("%.1f times as long%s; %s", grown, measure.Missed(grown > mostGrowth, "linear"), e.memory(l.limitMiB, large...)(best))

@@ -39,7 +39,7 @@ func (e *env) fleetRow(scans []string) measure.Row {
 	return measure.Row{
 		Name: "`kseg retention`, 100 such files", Inputs: scans,
 		Kseg: measure.Func("kseg", func() (uint64, error) {
-			note = e.sampleMemory(1024, nil, args)
+			note = e.sampleMemory(450, nil, args)
 			return 0, nil
 		}),
 		Note: func(measure.Times) string { return note },
