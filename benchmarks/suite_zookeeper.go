@@ -22,7 +22,9 @@ func zooKeeperRows(e *env) (rows []measure.Row) {
 	for _, topics := range []int{2_000, 20_000} {
 		name := fmt.Sprintf("`kseg du`, 200,000 partitions of %d,000 topics", topics/1000)
 		rows = append(rows, measure.Row{Name: name, Prepare: func(row *measure.Row) {
-			dir, err := e.store.Dir(fmt.Sprint("zookeeper-", topics), func(dir string) error { return writeTree(dir, topics) })
+			dir, err := e.store.Dir(fmt.Sprint("zookeeper-", topics), func(dir string) error {
+				return writeTree(dir, topics)
+			})
 			e.check(err)
 			row.Kseg, row.Note = e.kseg("du", dir).WithDigest(e.treeDigest(dir)), e.memory(300, "du", dir)
 			row.Peers = []measure.Peer{{Contender: e.zooKeeperLoader(dir), Target: 1}}
@@ -36,7 +38,8 @@ func (e *env) zooKeeperLoader(dir string) measure.Contender {
 	return measure.Contender{Name: "ZooKeeper's loader", Run: func() (measure.Sample, error) {
 		if e.jvm == nil {
 			source := filepath.Join(harness.Root(e), "benchmarks", "internal", "peer", "ZooKeeperLoader.java")
-			e.jvm = e.start("java", "-Xms2g", "-Xmx2g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+			e.jvm = e.start("java", "-Xms2g", "-Xmx2g", "-XX:+UseParallelGC",
+				"-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 				"-cp", harness.Get(e, harness.Older).Classpath(), source)
 			if _, err := load(); err != nil { // so that its code is compiled
 				return measure.Sample{}, err
@@ -73,7 +76,8 @@ func writeTree(dir string, topics int) error {
 			`{"controller_epoch":%d,"leader":%d,"version":1,"leader_epoch":%d,"isr":[%[2]d,%[4]d,%d]}`,
 			random.IntN(50), first%brokers, random.IntN(500), (first+1)%brokers, (first+2)%brokers))
 	}
-	for _, path := range []string{"", "/zookeeper", "/zookeeper/quota", "/brokers", "/brokers/topics", "/config", "/config/topics"} {
+	for _, path := range []string{"", "/zookeeper", "/zookeeper/quota", "/brokers", "/brokers/topics", "/config",
+		"/config/topics"} {
 		s.Put(path, "")
 	}
 	for topic := range topics {
@@ -85,9 +89,12 @@ func writeTree(dir string, topics int) error {
 			s.Put(fmt.Sprint(path, "/partitions/", p), "")
 			elect(topic, p)
 		}
-		s.Put(path, fmt.Sprintf(`{"partitions":{%s},"topic_id":"%022d","adding_replicas":{},"removing_replicas":{},"version":3}`, assigned[1:], topic))
+		s.Put(path,
+			fmt.Sprintf(`{"partitions":{%s},"topic_id":"%022d","adding_replicas":{},`+
+				`"removing_replicas":{},"version":3}`, assigned[1:], topic))
 		if topic%4 == 0 {
-			s.Put("/config/topics/"+name(topic), harness.TopicSettingsNode(fmt.Sprint("retention.ms=", (1+topic%30)*86_400_000)))
+			s.Put("/config/topics/"+name(topic),
+				harness.TopicSettingsNode(fmt.Sprint("retention.ms=", (1+topic%30)*86_400_000)))
 		} else {
 			s.Put("/config/topics/"+name(topic), harness.TopicSettingsNode())
 		}

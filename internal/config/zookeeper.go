@@ -67,11 +67,13 @@ func (r *Resolver) chooseTree(b *facts.Broker) choice {
 	case len(r.trees) == 0:
 		return refuse(finding.ZooKeeperOtherCluster, "no Kafka cluster was found in this ZooKeeper's data")
 	case len(fitting) == 0:
-		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path, strings.Join(misfits[:min(len(misfits), 3)], "; ")))
+		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path,
+			strings.Join(misfits[:min(len(misfits), 3)], "; ")))
 	case len(fitting) > 1:
 		return choice{why: []facts.Finding{severalClusters(b, fitting)}}
 	case identity.OfDisks(b).Kind == identity.KRaft || r.written(b, keys.ProcessRoles) != "":
-		f := finding.New(finding.ZooKeeperMigrated, fitting[0].Path, "it is stale and is not used, since "+b.Dirs[0].Path+" has moved to KRaft")
+		f := finding.New(finding.ZooKeeperMigrated, fitting[0].Path,
+			"it is stale and is not used, since "+b.Dirs[0].Path+" has moved to KRaft")
 		if r.kraftMetadata(b) != nil {
 			f.Severity, f.Remedy = facts.Info, ""
 		}
@@ -120,7 +122,8 @@ func holdsOnlyUnknownTopics(b *facts.Broker, tree *facts.Metadata) (some bool) {
 }
 
 func findTopic(topics []facts.Topic, name string) *facts.Topic {
-	if i, found := slices.BinarySearchFunc(topics, name, func(t facts.Topic, name string) int { return cmp.Compare(t.Name, name) }); found {
+	byName := func(t facts.Topic, name string) int { return cmp.Compare(t.Name, name) }
+	if i, found := slices.BinarySearchFunc(topics, name, byName); found {
 		return &topics[i]
 	}
 	return nil
@@ -153,7 +156,8 @@ func StandIns(snap *facts.Snapshot) (brokers []*facts.Broker) {
 	r := NewResolver(snap, Overrides{})
 	for _, tree := range r.trees {
 		if r.misfit(&facts.Broker{}, tree) == "" {
-			brokers = append(brokers, &facts.Broker{ClusterID: cmp.Or(tree.Chroot.ClusterID, chrootOf(tree)), TakenAt: snap.TakenAt, Metadata: tree})
+			brokers = append(brokers, &facts.Broker{ClusterID: cmp.Or(tree.Chroot.ClusterID, chrootOf(tree)),
+				TakenAt: snap.TakenAt, Metadata: tree})
 		}
 	}
 	return brokers
@@ -190,7 +194,8 @@ func (r *Resolver) TreeFindings(b *facts.Broker) []facts.Finding {
 	}
 	if tree.Chroot.Migrated {
 		found = append(found, finding.New(finding.ZooKeeperMigrated, tree.Path, fmt.Sprintf(
-			"the node %s/migration shows that KRaft has taken the cluster over, or has begun to, so ZooKeeper's data settles nothing",
+			"the node %s/migration shows that KRaft has taken the cluster over, or has begun to, so ZooKeeper's "+
+				"data settles nothing",
 			tree.Chroot.Path)))
 	}
 	for _, node := range tree.Chroot.BadNodes {
@@ -206,7 +211,8 @@ func badNode(tree *facts.Metadata, node facts.BadNode) facts.Finding {
 		f.Severity = facts.Error
 		f.Message += " has a value without quotes, on which a broker refuses to start"
 	case node.Fault == facts.NodeStrayBytes:
-		f.Message += " has stray characters beside its JSON. Some releases pass over them and others ignore all its settings, so these stay assumed"
+		f.Message += " has stray characters beside its JSON. Some releases pass over them and others ignore all its " +
+			"settings, so these stay assumed"
 	case strings.HasPrefix(node.Path, "/config/"):
 		f.Message += " is not the JSON that Kafka writes. A broker takes that for no overrides at all, and says nothing"
 	default:

@@ -37,7 +37,7 @@ func (e *diagnosis) topicCauses() []Cause {
 // override finds a topic that keeps more than the broker's own limit would.
 func (e *diagnosis) override(replicas []*model.Replica) Cause {
 	first := replicas[0]
-	if !first.Policy.Delete || first.Policy.Tiering != nil || config.IsInternal(first.Topic) {
+	if !first.Policy.Delete || first.Policy.Tiering != nil || first.Policy.ExpiresAll() || config.IsInternal(first.Topic) {
 		return Cause{}
 	}
 	byTime, bySize := e.overrideOf(replicas, "retention.ms"), e.overrideOf(replicas, "retention.bytes")

@@ -54,7 +54,8 @@ func TestRealClustersUnderZooKeeper(t *testing.T) {
 			release, err := retention.ParseVersion(want.KafkaVersion)
 			require.NoError(t, err)
 			load := func(paths ...string) *facts.Snapshot {
-				options := inspect.LoadOptions{Detail: facts.DetailSurvey, ConfigFiles: []string{filepath.Join(dir, "server.properties")}}
+				options := inspect.LoadOptions{Detail: facts.DetailSurvey,
+					ConfigFiles: []string{filepath.Join(dir, "server.properties")}}
 				snap, err := inspect.Load(t.Context(), paths, options)
 				require.NoError(t, err)
 				return snap
@@ -114,7 +115,8 @@ func (want truth) check(t *testing.T, snap *facts.Snapshot, options inspect.Opti
 	}
 	report, err := Diagnose(t.Context(), snap, Options{Options: options})
 	require.NoError(t, err)
-	assert.ElementsMatch(t, want.MarkedForDeletion, topicsWith(report, finding.TopicMarkedForDeletion, finding.TopicDeletedAtStart))
+	assert.ElementsMatch(t, want.MarkedForDeletion,
+		topicsWith(report, finding.TopicMarkedForDeletion, finding.TopicDeletedAtStart))
 	assert.Len(t, topicsWith(report, finding.TopicDeletedAtStart), len(want.DeletedWithTopic))
 	assert.ElementsMatch(t, want.OrphanConfigs, topicsWith(report, finding.OrphanTopicSettings))
 }
@@ -164,7 +166,8 @@ func (want truth) checkOffsets(t *testing.T, snap *facts.Snapshot, options inspe
 		assert.NotNil(t, o.Lag)
 		offsets = append(offsets, commit{Group: o.Group, Topic: o.Topic, Partition: o.Partition, Offset: o.Offset})
 		for _, r := range o.Rewinds {
-			rewinds = append(rewinds, commit{Group: o.Group, Topic: o.Topic, Partition: o.Partition, From: r.From, To: r.To})
+			rewinds = append(rewinds, commit{Group: o.Group, Topic: o.Topic, Partition: o.Partition, From: r.From,
+				To: r.To})
 		}
 	}
 	assert.ElementsMatch(t, want.ZkOffsets, offsets)

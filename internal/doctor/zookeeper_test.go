@@ -34,14 +34,19 @@ type underZooKeeper struct {
 const keepsMonth = `{"version":1,"config":{"retention.ms":"2592000000"}}`
 
 func newUnderZooKeeper() *underZooKeeper {
-	z := &underZooKeeper{Server: zktest.New(now - hour), settings: "broker.id=1\nzookeeper.connect=a:2181,b:2181/prod\n"}
-	z.dir = logtest.Dir{ZooKeeper: true, NodeID: 1, ModTime: now - hour, Partitions: []logtest.Partition{aged("orders", 0, 10*day, 2*hour)}}
+	z := &underZooKeeper{Server: zktest.New(now - hour),
+		settings: "broker.id=1\nzookeeper.connect=a:2181,b:2181/prod\n"}
+	z.dir = logtest.Dir{ZooKeeper: true, NodeID: 1, ModTime: now - hour,
+		Partitions: []logtest.Partition{aged("orders", 0, 10*day, 2*hour)}}
 	z.addCluster("/prod", logtest.ID("cluster"))
 	return z
 }
 
 func (z *underZooKeeper) addCluster(chroot, id string) {
-	for _, node := range strings.Fields("/brokers/topics /brokers/seqid /latest_producer_id_block /log_dir_event_notification /config/brokers /config/ips") {
+	for _, node := range []string{
+		"/brokers/topics", "/brokers/seqid", "/latest_producer_id_block", "/log_dir_event_notification",
+		"/config/brokers", "/config/ips",
+	} {
 		z.Put(chroot+node, "")
 	}
 	z.Put(chroot+"/cluster/id", `{"id":"`+id+`"}`)
@@ -94,21 +99,37 @@ func TestWhenZooKeeperSettlesTheOverrides(t *testing.T) {
 			finding.ZooKeeperSeveralClusters, true, true,
 		},
 		"another chroot": {
-			func(z *underZooKeeper) { z.settings = "broker.id=1\nzookeeper.connect=a:2181" }, finding.ZooKeeperOtherCluster, true, true,
+			func(z *underZooKeeper) {
+				z.settings = "broker.id=1\nzookeeper.connect=a:2181"
+			}, finding.ZooKeeperOtherCluster, true, true,
 		},
-		"another cluster id": {func(z *underZooKeeper) { z.dir.ClusterID = "other" }, finding.ZooKeeperOtherCluster, true, true},
+		"another cluster id": {func(z *underZooKeeper) {
+			z.dir.ClusterID = "other"
+		}, finding.ZooKeeperOtherCluster, true, true},
 		"other topics": {
-			func(z *underZooKeeper) { z.withoutClusterID(); z.dir.Partitions[0].Topic = "unheard" }, finding.ZooKeeperOtherCluster, true, true,
+			func(z *underZooKeeper) {
+				z.withoutClusterID()
+				z.dir.Partitions[0].Topic = "unheard"
+			}, finding.ZooKeeperOtherCluster, true, true,
 		},
 		"a gap": {func(z *underZooKeeper) { z.Zxid++; z.Put("/late", "") }, finding.ZooKeeperIncomplete, true, false},
 		"a gap, with all three keys set": {func(z *underZooKeeper) {
 			z.Zxid++
-			z.Put("/prod/config/topics/orders", `{"config":{"retention.ms":"1","retention.bytes":"-1","cleanup.policy":"delete"}}`)
+			z.Put("/prod/config/topics/orders",
+				`{"config":{"retention.ms":"1","retention.bytes":"-1","cleanup.policy":"delete"}}`)
 		}, finding.ZooKeeperIncomplete, true, true},
-		"migrating":   {func(z *underZooKeeper) { z.Put("/prod/migration", "{}") }, finding.ZooKeeperMigrated, true, false},
-		"migrated":    {func(z *underZooKeeper) { z.dir.ZooKeeper, z.settings = false, "" }, finding.ZooKeeperMigrated, true, true},
-		"broken JSON": {func(z *underZooKeeper) { z.Put("/prod/config/topics/orders", keepsMonth[1:]) }, finding.ZooKeeperBadNode, false, true},
-		"stray bytes": {func(z *underZooKeeper) { z.Put("/prod/config/topics/orders", keepsMonth+"}") }, finding.ZooKeeperBadNode, true, false},
+		"migrating": {func(z *underZooKeeper) {
+			z.Put("/prod/migration", "{}")
+		}, finding.ZooKeeperMigrated, true, false},
+		"migrated": {func(z *underZooKeeper) {
+			z.dir.ZooKeeper, z.settings = false, ""
+		}, finding.ZooKeeperMigrated, true, true},
+		"broken JSON": {func(z *underZooKeeper) {
+			z.Put("/prod/config/topics/orders", keepsMonth[1:])
+		}, finding.ZooKeeperBadNode, false, true},
+		"stray bytes": {func(z *underZooKeeper) {
+			z.Put("/prod/config/topics/orders", keepsMonth+"}")
+		}, finding.ZooKeeperBadNode, true, false},
 		"not assigned": {func(z *underZooKeeper) {
 			z.Delete("/prod/config/topics/orders")
 			z.Put("/prod/brokers/topics/orders", `{"partitions":{"0":[2]}}`)
@@ -189,7 +210,9 @@ func TestZooKeeperInAnArchiveThatIsCutOffSettlesNothing(t *testing.T) {
 func TestWhatAMarkForDeletionWaitsFor(t *testing.T) {
 	for want, change := range map[string]func(z *underZooKeeper){
 		"At its next start the broker deletes all of it": func(*underZooKeeper) {},
-		"delete.topic.enable is false":                   func(z *underZooKeeper) { z.settings += "delete.topic.enable=false" },
+		"delete.topic.enable is false": func(z *underZooKeeper) {
+			z.settings += "delete.topic.enable=false"
+		},
 		"waits for the replicas on broker 3,": func(z *underZooKeeper) {
 			z.Put("/prod/brokers/topics/orders", `{"partitions":{"0":[1,2,3]}}`)
 			z.PutEphemeral(7, "/prod/brokers/ids/2", "{}")

@@ -15,7 +15,8 @@ var (
 		"A full disk is the usual cause. Keep the older snapshots and logs until ZooKeeper has written a new snapshot.")
 	ZooKeeperMigrated = zooKeeper.declare("zookeeper-migrated", facts.Warning,
 		"KRaft has taken the cluster over, or has begun to, so what ZooKeeper holds may be stale and settles nothing.",
-		"Give the __cluster_metadata-0 directory of a controller, or the output of kafka-configs --describe with --config.")
+		"Give the __cluster_metadata-0 directory of a controller, or the output of kafka-configs --describe with "+
+			"--config.")
 	ZooKeeperOtherCluster = zooKeeper.declare("zookeeper-other-cluster", facts.Warning,
 		"No cluster in ZooKeeper's data is the one that this broker belongs to, so the data is not used for it.",
 		"Give the data of the ZooKeeper that the broker's zookeeper.connect names.")
@@ -27,7 +28,8 @@ var (
 		"Correct the node with zookeeper-shell before a broker next starts.")
 	ZooKeeperOldFiles = zooKeeper.declare("zookeeper-old-files", facts.Info,
 		"ZooKeeper keeps every snapshot and transaction log unless it is told to purge them.",
-		"Set autopurge.snapRetainCount=3 and autopurge.purgeInterval=1 in zoo.cfg or zookeeper.properties, and restart "+
+		"Set autopurge.snapRetainCount=3 and autopurge.purgeInterval=1 in zoo.cfg or zookeeper.properties, and "+
+			"restart "+
 			"ZooKeeper, one server at a time. It then removes them at once, and every hour from then on. "+
 			"Do not delete files there by hand: ZooKeeper loads a wrong tree without a word if a log is missing.")
 	TopicDeletedAtStart = zooKeeper.declare("topic-deleted-at-start", facts.Warning,

@@ -120,8 +120,10 @@ func (l *loader) readZooKeeper(ctx context.Context, choices [][]*zooKeeperDir) f
 			break
 		}
 	}
-	if tree.Fault == nil && slices.ContainsFunc(dirs, func(d *zooKeeperDir) bool { return vfs.CutShort(l.FS, d.path) }) {
-		tree.Fault = &zookeeper.Fault{Path: dirs[0].path, Err: errors.New("the archive is cut off, and may lack the newest files")}
+	cutShort := func(d *zooKeeperDir) bool { return vfs.CutShort(l.FS, d.path) }
+	if tree.Fault == nil && slices.ContainsFunc(dirs, cutShort) {
+		tree.Fault = &zookeeper.Fault{Path: dirs[0].path,
+			Err: errors.New("the archive is cut off, and may lack the newest files")}
 	}
 	server := facts.ZooKeeper{Clusters: tree.Clusters()}
 	for i := range server.Clusters {
@@ -188,7 +190,8 @@ func treeFindings(tree *zookeeper.Tree) (found []facts.Finding) {
 			found = append(found, f)
 		}
 	}
-	add(finding.ZooKeeperIncomplete, tree.Fault, "ZooKeeper's topics and settings may be out of date, and settle nothing")
+	add(finding.ZooKeeperIncomplete, tree.Fault,
+		"ZooKeeper's topics and settings may be out of date, and settle nothing")
 	add(finding.ZooKeeperFileDamaged, tree.Passed, "this snapshot is passed over, as ZooKeeper would")
 	add(finding.ZooKeeperFileDamaged, tree.OldDamage, "some earlier offsets and settings cannot be shown")
 	return found

@@ -27,24 +27,27 @@ func (c *zooKeeperCluster) marked(mark facts.Mark) facts.Finding {
 	unmark := c.model.Tools(b).DeleteNode("/admin/delete_topics/" + mark.Topic)
 	layout := c.model.Listing(b).Find(mark.Topic)
 	if layout == nil {
-		f.Severity, f.Message = facts.Info, f.Message+", but it does not exist. A new topic of that name may be deleted at once"
+		f.Severity = facts.Info
+		f.Message += ", but it does not exist. A new topic of that name may be deleted at once"
 		return finding.Advise(f, "This removes the mark:", unmark)
 	}
 	if !c.model.DeletesTopics(b) {
 		return c.deletionOff(f, b, unmark)
 	}
 	away, moving := c.awaited(layout.Partitions)
+	notRunning := model.NameBrokers(away) + ", which ZooKeeper does not show as running"
 	advice := "Look in the controller's log for why it does not go on."
 	switch {
 	case moving > 0:
-		f.Message += fmt.Sprintf(". Its deletion waits for the reassignment of %s to end", text.Count(moving, "partition"))
+		f.Message += fmt.Sprintf(". Its deletion waits for the reassignment of %s to end",
+			text.Count(moving, "partition"))
 		advice = "Bring up every broker that the reassignment names, so that it can end."
 		if len(away) > 0 {
-			f.Message += ", and for " + model.NameBrokers(away) + ", which ZooKeeper does not show as running"
+			f.Message += ", and for " + notRunning
 		}
 	case len(away) > 0:
-		f.Message += ". Its deletion waits for the replicas on " + model.NameBrokers(away) + ", which ZooKeeper does not show as running"
-		advice = "Start " + model.NameBrokers(away) + ". If a broker is lost for good, start an empty one with its broker.id."
+		f.Message += ". Its deletion waits for the replicas on " + notRunning
+		advice = "Start " + model.NameBrokers(away) + ". If one is lost for good, start an empty broker with its id."
 	case len(stopped) > 0:
 		f.Code, advice = finding.TopicDeletedAtStart, ""
 		f.Message += fmt.Sprintf(". At its next start the broker deletes all of it: %s in %s here",
@@ -62,8 +65,9 @@ func (c *zooKeeperCluster) marked(mark facts.Mark) facts.Finding {
 		f.Message += ", assuming that delete.topic.enable is true"
 	}
 	f = finding.Advise(f, advice)
-	return finding.AdviseMore(f, "To keep the topic, copy its directories elsewhere, since other replicas may be gone already. "+
-		"Then stop all brokers, leave ZooKeeper running, and take the mark back before any broker starts:", unmark)
+	return finding.AdviseMore(f,
+		"To keep the topic, copy its directories elsewhere, since other replicas may be gone already. "+
+			"Then stop all brokers, leave ZooKeeper running, and take the mark back before any broker starts:", unmark)
 }
 
 // deletionOff explains a mark that delete.topic.enable=false holds up.

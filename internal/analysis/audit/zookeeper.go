@@ -82,7 +82,8 @@ func (c *zooKeeperCluster) changes() (found []facts.Finding) {
 	}
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
 		changes := byTopic[topic]
-		f := finding.New(finding.RetentionChanged, "", strings.Join(changes[:min(len(changes), mostShown)], "; before that, "))
+		f := finding.New(finding.RetentionChanged, "",
+			strings.Join(changes[:min(len(changes), mostShown)], "; before that, "))
 		if f.Topic, f.Remedy = topic, ""; len(changes) > mostShown {
 			f.Message += "; and " + text.Count(len(changes)-mostShown, "earlier change")
 		}
@@ -120,12 +121,14 @@ func OrphanSettings(m *model.Model) (found []facts.Finding) {
 				settings = append(settings, key+"="+orphan.Settings[key])
 			}
 			node := "/config/topics/" + orphan.Name
-			f := finding.New(finding.OrphanTopicSettings, "", fmt.Sprintf("the topic is gone from ZooKeeper, but its settings are still in %s (%s)",
-				c.Chroot.Path+node, cmp.Or(text.List(settings, 3), "no overrides")))
+			f := finding.New(finding.OrphanTopicSettings, "",
+				fmt.Sprintf("the topic is gone from ZooKeeper, but its settings are still in %s (%s)",
+					c.Chroot.Path+node, cmp.Or(text.List(settings, 3), "no overrides")))
 			if f.Topic = orphan.Name; len(c.replicas[orphan.Name]) > 0 {
-				f.Remedy = "Leave the node until the topic's directories are gone too: an old broker applies it to them."
+				f.Remedy = "Leave the node until the topic's directories are gone: an old broker applies it to them."
 			} else {
-				f = finding.Advise(f, "If no broker has a directory of the topic left, this removes the node:", m.Tools(c.brokers[0]).DeleteNode(node))
+				f = finding.Advise(f, "If no broker has a directory of the topic left, this removes the node:",
+					m.Tools(c.brokers[0]).DeleteNode(node))
 			}
 			found = append(found, f)
 		}
@@ -164,8 +167,10 @@ func ZooKeeperFiles(snap *facts.Snapshot) (found []facts.Finding) {
 			}
 			bytes := dir.OldSnapshots.Allocated + dir.OldLogs.Allocated
 			f := finding.New(finding.ZooKeeperOldFiles, dir.Path, fmt.Sprintf(
-				"ZooKeeper keeps %s (%s) beyond its newest three snapshots and their logs", strings.Join(old, " and "), text.Bytes(bytes)))
-			if disk := dir.FileSystem; bytes >= much || disk != nil && bytes >= max(disk.AvailableBytes, disk.TotalBytes/20) {
+				"ZooKeeper keeps %s (%s) beyond its newest three snapshots and their logs", strings.Join(old, " and "),
+				text.Bytes(bytes)))
+			disk := dir.FileSystem
+			if bytes >= much || disk != nil && bytes >= max(disk.AvailableBytes, disk.TotalBytes/20) {
 				f.Severity = facts.Warning
 			}
 			f.Bytes = bytes
@@ -180,7 +185,8 @@ func expiresAll(r *model.Replica, plan retention.Result) []facts.Finding {
 	if !r.Managed() || !r.Policy.ExpiresAll() {
 		return nil
 	}
-	f := finding.New(finding.NoLimitDeletesAll, "", "retention.ms is -1, with which Kafka 0.8 deletes every record at each retention check")
+	f := finding.New(finding.NoLimitDeletesAll, "",
+		"retention.ms is -1, with which Kafka 0.8 deletes every record at each retention check")
 	f.Bytes = plan.ReclaimableBytes
 	f = finding.Advise(f, "To keep the records, set the longest time instead. It needs only ZooKeeper to be running:",
 		r.Tools.Alter(r.Topic, kafkacmd.SetInt("retention.ms", math.MaxInt64)))

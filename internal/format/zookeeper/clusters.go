@@ -64,8 +64,10 @@ type cluster struct {
 func (t *Tree) newCluster(chroot string) *cluster {
 	return &cluster{
 		Metadata: facts.Metadata{
-			EndOffset: t.Zxid + 1, LastWrite: t.Time, Incomplete: t.Fault != nil, BrokerSettings: map[int32]map[string]string{},
-			Chroot: &facts.Chroot{Path: strings.Clone(chroot), HistoryFrom: t.history.from, Configured: map[string]int64{}},
+			EndOffset: t.Zxid + 1, LastWrite: t.Time, Incomplete: t.Fault != nil,
+			BrokerSettings: map[int32]map[string]string{},
+			Chroot: &facts.Chroot{Path: strings.Clone(chroot), HistoryFrom: t.history.from,
+				Configured: map[string]int64{}},
 		},
 		topics: map[string]*facts.Topic{}, brokers: map[int32]facts.Registration{}, groups: map[string]*facts.Group{},
 		announced: map[string]bool{},
@@ -254,5 +256,7 @@ func (c *cluster) listBrokers() {
 			c.brokers[id] = facts.Registration{ID: id, Fenced: true}
 		}
 	}
-	c.Brokers = slices.SortedFunc(maps.Values(c.brokers), func(a, b facts.Registration) int { return cmp.Compare(a.ID, b.ID) })
+	c.Brokers = slices.SortedFunc(maps.Values(c.brokers), func(a, b facts.Registration) int {
+		return cmp.Compare(a.ID, b.ID)
+	})
 }

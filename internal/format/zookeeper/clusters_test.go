@@ -19,7 +19,8 @@ func sampleCluster() *zktest.Server {
 	s.Put("/k/brokers/seqid", "")
 	s.PutEphemeral(7, "/k/brokers/ids/1", `{"rack":"a","endpoints":["SSL://hidden:9093"]}`)
 	s.PutEphemeral(8, "/k/brokers/ids/2", `{"rack":"b"}`)
-	s.Put("/k/config/brokers/1", `{"version":1,"config":{"log.retention.ms":"5","listener.name.a.ssl.key.password":"hidden"}}`)
+	s.Put("/k/config/brokers/1",
+		`{"version":1,"config":{"log.retention.ms":"5","listener.name.a.ssl.key.password":"hidden"}}`)
 	s.Put("/k/config/users/ann", `{"version":1,"config":{"SCRAM-SHA-256":"hidden"}}`)
 	s.Put("/k/config/topics/migration", `{"version":1,"config":{"retention.ms":"9","plugin.token":"hidden"}}`)
 	s.Put("/k/config/topics/gone", noSettings)
@@ -45,20 +46,23 @@ func TestClustersHoldWhatKafkaKeepsAndNoCredentials(t *testing.T) {
 		Topics: []facts.Topic{{
 			Name: "migration", ID: "id", Settings: map[string]string{"retention.ms": "1", "segment.ms": "2"},
 			Partitions: []facts.Assignment{
-				{Replicas: []int32{1, 2, 3}, ISR: []int32{1}, Leader: 1, LeaderEpoch: 4, Adding: []int32{3}, Removing: []int32{2}},
+				{Replicas: []int32{1, 2, 3}, ISR: []int32{1}, Leader: 1, LeaderEpoch: 4, Adding: []int32{3},
+					Removing: []int32{2}},
 				{Number: 1, Replicas: []int32{2, 3}, Leader: -1},
 			},
 		}},
 		BrokerSettings: map[int32]map[string]string{1: {"log.retention.ms": "5"}},
-		Brokers:        []facts.Registration{{ID: 1, Rack: "a"}, {ID: 2, Rack: "b", Fenced: true}, {ID: 3, Fenced: true}},
+		Brokers: []facts.Registration{{ID: 1, Rack: "a"}, {ID: 2, Rack: "b", Fenced: true},
+			{ID: 3, Fenced: true}},
 		Chroot: &facts.Chroot{
 			Path: "/k", ClusterID: "abc", Created: start, HistoryFrom: start, Landmarks: []string{"/brokers/seqid"},
 			Configured: map[string]int64{"": at(6), "gone": at(9), "migration": at(15)},
 			Marks:      []facts.Mark{{Topic: "migration", Time: at(16)}}, Orphans: []facts.Topic{{Name: "gone"}},
-			Groups: []facts.Group{{Name: "etl", Kind: facts.ZooKeeperGroup, StateTime: -1, Members: 1, LastCommit: at(14), Offsets: []facts.Commit{{
-				Topic: "migration", Offset: 4, Time: at(14), Expires: -1,
-				RewindCount: 1, Rewinds: []facts.Rewind{{From: 20, To: 4, Time: at(14)}},
-			}}}},
+			Groups: []facts.Group{{Name: "etl", Kind: facts.ZooKeeperGroup, StateTime: -1, Members: 1,
+				LastCommit: at(14), Offsets: []facts.Commit{{
+					Topic: "migration", Offset: 4, Time: at(14), Expires: -1,
+					RewindCount: 1, Rewinds: []facts.Rewind{{From: 20, To: 4, Time: at(14)}},
+				}}}},
 			Changes: []facts.SettingChange{
 				{Broker: new(int32(1)), Key: "log.retention.ms", To: "5", Time: at(6)},
 				{Topic: "migration", Key: "retention.ms", From: "9", To: "1", Time: at(15)},
@@ -117,7 +121,8 @@ func TestSettingsEditedByHand(t *testing.T) {
 
 func TestPurgeKeepsThreeSnapshotsAndTheirLogs(t *testing.T) {
 	contents := map[string][]byte{}
-	for _, name := range []string{"snapshot.0", "snapshot.f", "snapshot.10.gz", "snapshot.20", "snapshot.30", "log.1", "log.9", "log.11"} {
+	for _, name := range []string{"snapshot.0", "snapshot.f", "snapshot.10.gz", "snapshot.20", "snapshot.30", "log.1",
+		"log.9", "log.11"} {
 		contents[name] = nil
 	}
 	var names []string

@@ -32,7 +32,8 @@ func ParseName(name string) (Name, bool) {
 	number, codec, hasCodec := strings.Cut(rest, ".")
 	zxid, err := strconv.ParseUint(number, 16, 63)
 	known := !hasCodec || kind == "snapshot" && (codec == "gz" || codec == "snappy")
-	return Name{Snapshot: kind == "snapshot", Zxid: int64(zxid), Codec: codec}, err == nil && known //nolint:gosec // 63 bits
+	//nolint:gosec // 63 bits
+	return Name{Snapshot: kind == "snapshot", Zxid: int64(zxid), Codec: codec}, err == nil && known
 }
 
 // Magic returns the first bytes of such a file, after decompression.
@@ -68,7 +69,9 @@ func split(files []File) (snapshots, logs []File) {
 
 // firstNeeded returns the index of the last log that begins at or below zxid, or else 0.
 func firstNeeded(logs []File, zxid int64) int {
-	after, _ := slices.BinarySearchFunc(logs, zxid, func(f File, zxid int64) int { return cmp.Or(cmp.Compare(f.Zxid, zxid), -1) })
+	after, _ := slices.BinarySearchFunc(logs, zxid, func(f File, zxid int64) int {
+		return cmp.Or(cmp.Compare(f.Zxid, zxid), -1)
+	})
 	return max(after-1, 0)
 }
 

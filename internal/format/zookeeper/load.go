@@ -110,9 +110,11 @@ func (l *loader) replay(txn *transaction) error {
 		return err
 	}
 	if !follows(txn.zxid, l.Zxid) && l.Fault == nil {
-		l.Fault = &Fault{Path: l.log, Err: fmt.Errorf("%w: nothing lies between 0x%x and 0x%x", ErrLogsMissing, l.Zxid, txn.zxid)}
+		l.Fault = &Fault{Path: l.log,
+			Err: fmt.Errorf("%w: nothing lies between 0x%x and 0x%x", ErrLogsMissing, l.Zxid, txn.zxid)}
 		if l.base.Path == "" && l.Zxid == 0 {
-			l.Fault.Err = fmt.Errorf("no usable snapshot was given, and the transaction logs begin only at 0x%x", txn.zxid)
+			l.Fault.Err = fmt.Errorf("no usable snapshot was given, and the transaction logs begin only at 0x%x",
+				txn.zxid)
 		}
 	}
 	l.Zxid, l.Time = max(l.Zxid, txn.zxid), max(l.Time, txn.time)
@@ -141,9 +143,11 @@ func (l *loader) missingEnd() *Fault {
 	case len(l.logs) == 0:
 		return &Fault{Path: newest.Path, Err: fmt.Errorf("%w: there are only snapshots", ErrLogsMissing)}
 	case reached > l.Zxid:
-		return &Fault{Path: newest.Path, Err: fmt.Errorf("%w: they end at 0x%x, and this snapshot shows 0x%x", ErrLogsMissing, l.Zxid, reached)}
+		return &Fault{Path: newest.Path,
+			Err: fmt.Errorf("%w: they end at 0x%x, and this snapshot shows 0x%x", ErrLogsMissing, l.Zxid, reached)}
 	case l.history.last < l.newest.zxid:
-		return &Fault{Path: l.base.Path, Err: fmt.Errorf("%w: they end at 0x%x, before this snapshot", ErrLogsMissing, l.history.last)}
+		return &Fault{Path: l.base.Path,
+			Err: fmt.Errorf("%w: they end at 0x%x, before this snapshot", ErrLogsMissing, l.history.last)}
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func filesOf(contents map[string][]byte) (files []File) {
 func load(t *testing.T, s *zktest.Server) *Tree { return Load(t.Context(), filesOf(s.Files)) }
 
 func TestTreeIsTheOneThatZooKeeperLoaded(t *testing.T) {
-	cases, err := filepath.Glob(filepath.Join(fixture.Unpack(t, fixture.Shared(t, "zookeeper-cases.tar.gz")), "*", "znodes.json"))
+	cases, err := filepath.Glob(filepath.Join(fixture.Unpack(t, fixture.Shared(t, "zookeeper-cases.tar.gz")), "*",
+		"znodes.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, cases)
 	for _, path := range cases {
@@ -97,26 +98,35 @@ func TestLoadNoticesWhatIsMissingOrDamaged(t *testing.T) {
 		fault       string
 		passed, old bool
 	}{
-		"whole":                   {nodes: 9},
-		"padded":                  {changes: []func(files){pad}, nodes: 9},
-		"purged":                  {changes: []func(files){remove("log.1", "snapshot.3", "log.4")}, nodes: 9},
-		"no snapshot yet":         {changes: []func(files){remove("snapshot.3", "snapshot.6")}, nodes: 9},
-		"cut snapshot":            {changes: []func(files){cut("snapshot.6", 20)}, nodes: 9, passed: true},
-		"snapshot with a flip":    {changes: []func(files){flip("snapshot.6", 100)}, nodes: 9, passed: true},
-		"torn last entry":         {changes: []func(files){cut("log.7", 9)}, nodes: 8},
-		"torn and padded":         {changes: []func(files){cut("log.7", 9), pad}, nodes: 8},
-		"empty newest log":        {changes: []func(files){func(f files) { f["log.a"] = nil }}, nodes: 9},
-		"damage in history":       {changes: []func(files){flip("log.1", 70)}, nodes: 9, old: true},
-		"bad checksum":            {changes: []func(files){flip("log.7", 16+entry+50)}, nodes: 7, fault: "checksum"},
-		"longer length":           {changes: []func(files){flip("log.7", 16+entry+10)}, nodes: 7, fault: "later ones follow"},
-		"longer length, padded":   {changes: []func(files){flip("log.7", 16+entry+10), pad}, nodes: 7, fault: "later ones follow"},
-		"zeroed entry":            {changes: []func(files){func(f files) { clear(f["log.7"][16 : 16+entry]) }}, nodes: 6, fault: "later ones follow"},
-		"not a log":               {changes: []func(files){flip("log.7", 0)}, nodes: 6, fault: "does not begin"},
-		"missing log":             {changes: []func(files){remove("snapshot.6", "log.4")}, nodes: 6, fault: "between 0x3 and 0x7"},
-		"only snapshots":          {changes: []func(files){remove("log.1", "log.4", "log.7")}, nodes: 6, fault: "only snapshots"},
-		"only old logs":           {changes: []func(files){remove("log.4", "log.7")}, nodes: 6, fault: "they end at 0x3"},
-		"only late logs":          {changes: []func(files){remove("log.1", "snapshot.3", "snapshot.6")}, nodes: 6, fault: "no usable snapshot"},
-		"logs end before the cut": {changes: []func(files){remove("log.4", "log.7"), cut("snapshot.6", 1)}, nodes: 3, fault: "shows 0x6", passed: true},
+		"whole":                {nodes: 9},
+		"padded":               {changes: []func(files){pad}, nodes: 9},
+		"purged":               {changes: []func(files){remove("log.1", "snapshot.3", "log.4")}, nodes: 9},
+		"no snapshot yet":      {changes: []func(files){remove("snapshot.3", "snapshot.6")}, nodes: 9},
+		"cut snapshot":         {changes: []func(files){cut("snapshot.6", 20)}, nodes: 9, passed: true},
+		"snapshot with a flip": {changes: []func(files){flip("snapshot.6", 100)}, nodes: 9, passed: true},
+		"torn last entry":      {changes: []func(files){cut("log.7", 9)}, nodes: 8},
+		"torn and padded":      {changes: []func(files){cut("log.7", 9), pad}, nodes: 8},
+		"empty newest log":     {changes: []func(files){func(f files) { f["log.a"] = nil }}, nodes: 9},
+		"damage in history":    {changes: []func(files){flip("log.1", 70)}, nodes: 9, old: true},
+		"bad checksum":         {changes: []func(files){flip("log.7", 16+entry+50)}, nodes: 7, fault: "checksum"},
+		"longer length": {changes: []func(files){flip("log.7", 16+entry+10)}, nodes: 7,
+			fault: "later ones follow"},
+		"longer length, padded": {changes: []func(files){flip("log.7", 16+entry+10), pad}, nodes: 7,
+			fault: "later ones follow"},
+		"zeroed entry": {changes: []func(files){func(f files) {
+			clear(f["log.7"][16 : 16+entry])
+		}}, nodes: 6, fault: "later ones follow"},
+		"not a log": {changes: []func(files){flip("log.7", 0)}, nodes: 6, fault: "does not begin"},
+		"missing log": {changes: []func(files){remove("snapshot.6", "log.4")}, nodes: 6,
+			fault: "between 0x3 and 0x7"},
+		"only snapshots": {changes: []func(files){remove("log.1", "log.4", "log.7")}, nodes: 6,
+			fault: "only snapshots"},
+		"only old logs": {changes: []func(files){remove("log.4", "log.7")}, nodes: 6,
+			fault: "they end at 0x3"},
+		"only late logs": {changes: []func(files){remove("log.1", "snapshot.3", "snapshot.6")}, nodes: 6,
+			fault: "no usable snapshot"},
+		"logs end before the cut": {changes: []func(files){remove("log.4", "log.7"), cut("snapshot.6", 1)}, nodes: 3,
+			fault: "shows 0x6", passed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := threeLogs()

@@ -23,7 +23,8 @@ type stat struct {
 	owner int64
 }
 
-var errSnapshotTooLarge = fmt.Errorf("the snapshot is larger than the limit of %d GiB", limits.ZooKeeperSnapshotBytes>>30)
+var errSnapshotTooLarge = fmt.Errorf("the snapshot is larger than the limit of %d GiB",
+	limits.ZooKeeperSnapshotBytes>>30)
 
 // readSnapshot calls visit for each node, with slices that are valid during the call. Only a nil
 // result vouches for them, since the checksum comes last.
@@ -96,7 +97,8 @@ func (s *stream) readNodes(visit func(path, data []byte, at stat) error) {
 		if s.err != nil {
 			return
 		}
-		at := stat{zxid: int64At(node, n+16), time: int64At(node, n+32), owner: int64At(node, n+52), childZxid: int64At(node, n+60)}
+		at := stat{zxid: int64At(node, n+16), time: int64At(node, n+32), owner: int64At(node, n+52),
+			childZxid: int64At(node, n+60)}
 		if err := visit(path, node[:n], at); err != nil {
 			s.fail(err)
 		}

@@ -21,7 +21,8 @@ func (c *cluster) addTopic(path, data string) {
 	topic.ID, topic.Partitions = assigned.ID, make([]facts.Assignment, 0, len(assigned.Partitions))
 	for number, replicas := range assigned.Partitions {
 		topic.Partitions = append(topic.Partitions, facts.Assignment{
-			Number: number, Replicas: replicas, Leader: -1, Adding: assigned.Adding[number], Removing: assigned.Removing[number],
+			Number: number, Replicas: replicas, Leader: -1, Adding: assigned.Adding[number],
+			Removing: assigned.Removing[number],
 		})
 	}
 	slices.SortFunc(topic.Partitions, func(a, b facts.Assignment) int { return cmp.Compare(a.Number, b.Number) })
@@ -32,7 +33,9 @@ func (c *cluster) partition(topic string, number int32) *facts.Assignment {
 		return nil
 	}
 	all := c.topics[topic].Partitions
-	i, found := slices.BinarySearchFunc(all, number, func(a facts.Assignment, n int32) int { return cmp.Compare(a.Number, n) })
+	i, found := slices.BinarySearchFunc(all, number, func(a facts.Assignment, n int32) int {
+		return cmp.Compare(a.Number, n)
+	})
 	if !found {
 		return nil
 	}

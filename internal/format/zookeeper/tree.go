@@ -96,7 +96,8 @@ func (t *Tree) create(path, data []byte, time, owner int64) error {
 	if _, exists := t.nodes[string(path)]; exists {
 		return nil
 	}
-	key, n := string(path), node{needed(kind, data), time, owner, int32(chroot), kind} //nolint:gosec // a record is bounded
+	//nolint:gosec // a record is bounded
+	key, n := string(path), node{needed(kind, data), time, owner, int32(chroot), kind}
 	if t.nodes[key] = n; owner != 0 {
 		if t.ephemeral[owner] == nil {
 			t.ephemeral[owner] = map[string]bool{}

@@ -72,7 +72,8 @@ func (s *Server) PutEphemeral(session int64, path, data string) {
 	if exists {
 		s.Append(session, 5, path, data, 1)
 	} else {
-		s.Append(session, 1, path, data, 1, 31, "digest", "kafka:password-hash", []byte{byte(min(session, 1))}, 1) //nolint:gosec // 0 or 1
+		//nolint:gosec // 0 or 1
+		s.Append(session, 1, path, data, 1, 31, "digest", "kafka:password-hash", []byte{byte(min(session, 1))}, 1)
 	}
 }
 
