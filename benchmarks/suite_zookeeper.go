@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"time"
 
 	"github.com/kseg/kseg/benchmarks/internal/measure"
 	"github.com/kseg/kseg/benchmarks/internal/workload"
@@ -26,8 +27,13 @@ func zooKeeperRows(e *env) (rows []measure.Row) {
 				return writeTree(dir, topics)
 			})
 			e.check(err)
-			row.Kseg, row.Note = e.kseg("du", dir).WithDigest(e.treeDigest(dir)), e.memory(300, "du", dir)
-			row.Peers = []measure.Peer{{Contender: e.zooKeeperLoader(dir), Target: 1}}
+			var ours, theirs time.Duration
+			row.Kseg = notingCPU(e.kseg("du", dir).WithDigest(e.treeDigest(dir)), &ours)
+			row.Peers = []measure.Peer{{Contender: notingCPU(e.zooKeeperLoader(dir), &theirs), Target: 1}}
+			row.Note = func(best measure.Times) string {
+				return fmt.Sprintf("%.2f× in CPU time; %s", float64(theirs)/float64(ours),
+					e.memory(300, "du", dir)(best))
+			}
 		}})
 	}
 	return rows

@@ -157,7 +157,7 @@ func newDiagnosis(snap *facts.Snapshot, options Options) (*diagnosis, error) {
 	}
 	options.Options = inspect.Options(m.Shared())
 	e := &diagnosis{
-		Report: &Report{}, options: options, model: m, groups: groups.NewView(m), read: options.Read.SegmentOptions(),
+		Report: &Report{Disks: []Disk{}}, options: options, model: m, groups: groups.NewView(m), read: options.Read.SegmentOptions(),
 		topics: map[string][]*model.Replica{}, byPath: map[string]int{},
 	}
 	e.removals = sync.OnceValue(e.removable)

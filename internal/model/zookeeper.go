@@ -118,12 +118,16 @@ func (r *versionRange) seeTree(tree *facts.Metadata) {
 	if tree.Incomplete {
 		return
 	}
+	if tree.Chroot.ClusterID != "" && len(tree.Brokers) == 1 {
+		r.since(retention.Version{0, 10, 1})
+	}
 	for path, last := range landmarks {
-		if !slices.Contains(tree.Chroot.Landmarks, path) {
+		// Where the disk shows a later release, someone has removed the node.
+		if !slices.Contains(tree.Chroot.Landmarks, path) && last.AtLeast(r.oldest[:]...) {
 			r.until(last)
 		}
 	}
-	if tree.Chroot.ClusterID == "" {
+	if tree.Chroot.ClusterID == "" && !r.oldest.AtLeast(0, 10, 1) {
 		r.until(retention.Version{0, 10, 0, 99})
 	}
 	if len(tree.Brokers) == 1 && slices.Contains(tree.Chroot.Landmarks, "/log_dir_event_notification") {

@@ -56,9 +56,6 @@ type cluster struct {
 	announced map[string]bool
 	// requested is the content of /admin/reassign_partitions.
 	requested string
-	// One decoder reads all nodes from source, which leaves a fraction of the garbage.
-	decoder *json.Decoder
-	source  strings.Reader
 }
 
 func (t *Tree) newCluster(chroot string) *cluster {
@@ -91,14 +88,7 @@ func numberAt(path string, i int) int32 {
 
 // decode reads a node's JSON, and notes the node if that fails.
 func (c *cluster) decode(path, data string, into any) bool {
-	if c.source.Reset(data); c.decoder == nil {
-		c.decoder = json.NewDecoder(&c.source)
-	}
-	start := c.decoder.InputOffset()
-	err := c.decoder.Decode(into)
-	if err != nil || c.decoder.InputOffset()-start != int64(len(data)) {
-		c.decoder = nil // it holds on to an error, and to what follows the JSON
-	}
+	err := json.Unmarshal([]byte(data), into)
 	if err != nil {
 		c.Chroot.BadNodes = append(c.Chroot.BadNodes, facts.BadNode{Path: path, Fault: facts.NodeNotJSON})
 	}

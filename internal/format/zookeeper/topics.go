@@ -7,15 +7,26 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
+func byNumber(a, b facts.Assignment) int { return cmp.Compare(a.Number, b.Number) }
+
 func (c *cluster) addTopic(path, data string) {
+	topic := &facts.Topic{Name: nameAt(path, 2)}
+	c.topics[topic.Name] = topic
+	if id, partitions, ok := compactTopic(data); ok {
+		topic.ID, topic.Partitions = id, partitions
+	} else {
+		c.decodeTopic(topic, path, data)
+	}
+}
+
+func (c *cluster) decodeTopic(topic *facts.Topic, path, data string) {
 	var assigned struct {
 		ID         string            `json:"topic_id"`
 		Partitions map[int32][]int32 `json:"partitions"`
 		Adding     map[int32][]int32 `json:"adding_replicas"`
 		Removing   map[int32][]int32 `json:"removing_replicas"`
 	}
-	topic := &facts.Topic{Name: nameAt(path, 2)}
-	if c.topics[topic.Name] = topic; !c.decode(path, data, &assigned) {
+	if !c.decode(path, data, &assigned) {
 		return
 	}
 	topic.ID, topic.Partitions = assigned.ID, make([]facts.Assignment, 0, len(assigned.Partitions))
@@ -25,7 +36,7 @@ func (c *cluster) addTopic(path, data string) {
 			Removing: assigned.Removing[number],
 		})
 	}
-	slices.SortFunc(topic.Partitions, func(a, b facts.Assignment) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(topic.Partitions, byNumber)
 }
 
 func (c *cluster) partition(topic string, number int32) *facts.Assignment {
@@ -33,6 +44,9 @@ func (c *cluster) partition(topic string, number int32) *facts.Assignment {
 		return nil
 	}
 	all := c.topics[topic].Partitions
+	if number >= 0 && int(number) < len(all) && all[number].Number == number {
+		return &all[number]
+	}
 	i, found := slices.BinarySearchFunc(all, number, func(a facts.Assignment, n int32) int {
 		return cmp.Compare(a.Number, n)
 	})
@@ -43,12 +57,17 @@ func (c *cluster) partition(topic string, number int32) *facts.Assignment {
 }
 
 func (c *cluster) addState(path, data string) {
-	state := struct {
-		Leader      int32   `json:"leader"`
-		LeaderEpoch int32   `json:"leader_epoch"`
-		ISR         []int32 `json:"isr"`
-	}{Leader: -1}
-	if a := c.partition(nameAt(path, 2), numberAt(path, 4)); a != nil && c.decode(path, data, &state) {
+	a := c.partition(nameAt(path, 2), numberAt(path, 4))
+	if a == nil {
+		return
+	}
+	state, ok := compactState(data)
+	if !ok {
+		decoded := partitionStateNode{Leader: -1}
+		ok = c.decode(path, data, &decoded)
+		state = decoded
+	}
+	if ok {
 		a.Leader, a.LeaderEpoch, a.ISR = state.Leader, state.LeaderEpoch, state.ISR
 	}
 }
