@@ -10,6 +10,7 @@ import (
 	"github.com/kseg/kseg/internal/analysis/balance"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/report"
+	"github.com/kseg/kseg/internal/source"
 )
 
 type balanceCmd struct {
@@ -55,7 +56,10 @@ func (c *balanceCmd) addRack(given string) error {
 }
 
 func (c *balanceCmd) run(cmd *cobra.Command, paths []string) (err error) {
-	if c.ask.LogDirs, paths, err = balance.ReadLogDirs(paths); err != nil {
+	if c.load.FS, err = source.Open(cmd.Context(), nil, paths, source.Options{Files: c.load.ConfigFiles, Text: true}); err != nil {
+		return err
+	}
+	if c.ask.LogDirs, paths, err = balance.ReadLogDirs(c.load.FS, paths); err != nil {
 		return err
 	}
 	snap, options, err := c.settingsSnapshot(cmd.Context(), paths)

@@ -35,11 +35,12 @@ type page struct {
 	Figures                    []figure
 	Assumptions                []inspect.Assumption
 	Causes, FoldedCauses       []causeView
-	Tiles                      []tile
-	Charts                     []chart
-	Timelines                  []timeline
+	// Disks are in the order of the brokers, and Treemaps are the fullest of them.
+	Disks, Treemaps []diskView
+	Charts          []chart
+	Timelines       []timeline
 	// The numbers of the items that a bound left out.
-	MoreCauses, MoreCharts, MoreTimelines int
+	MoreCauses, MoreDisks, MoreTreemaps, MoreCharts, MoreTimelines int
 }
 
 // figure is one of the totals at the top. Kind is that of the marks that it adds up, if any.
@@ -64,11 +65,14 @@ func HTML(w io.Writer, r *doctor.Report) error {
 
 		Headline: DoctorHeadline(r), NotChecked: strings.Join(r.NotChecked, ", "), Assumptions: r.Assumptions,
 		AsOf:    "As of " + text.Time(r.Now) + ", by the rules of Kafka " + text.List(r.KafkaVersions, 4),
-		Figures: figuresOf(r), Tiles: treemapOf(r),
+		Figures: figuresOf(r),
 	}
 	causes := causeViewsOf(r.Causes)
 	unfolded := min(len(causes), causesUnfolded)
 	p.Causes, p.FoldedCauses, p.MoreCauses = causes[:unfolded], causes[unfolded:], len(r.Causes)-len(causes)
+	disks := diskViewsOf(r)
+	p.Disks, p.Treemaps = byBroker(disks), disks[:min(len(disks), chartsOnPage)]
+	p.MoreDisks, p.MoreTreemaps = len(disks)-len(p.Disks), len(disks)-len(p.Treemaps)
 	p.Charts, p.MoreCharts = chartsOf(r)
 	p.Timelines, p.MoreTimelines = timelinesOf(r)
 	return t.Execute(w, p)
@@ -82,8 +86,8 @@ func hashSource(content string) string {
 func figuresOf(r *doctor.Report) []figure {
 	figures := []figure{
 		{Label: "Logs", Value: text.Bytes(r.LogBytes)},
-		{"Due for deletion", text.Bytes(r.ReclaimableBytes), markGoes},
-		{"Expired but blocked", text.Bytes(r.BlockedBytes), markBlocked},
+		{"Retention would delete", text.Bytes(r.ReclaimableBytes), markGoes},
+		{"Expired, behind one that stays", text.Bytes(r.BlockedBytes), markBlocked},
 	}
 	if r.UnknownBytes > 0 {
 		figures = append(figures, figure{"No verdict", text.Bytes(r.UnknownBytes), markUnknown})

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
 
@@ -17,6 +19,7 @@ func TestPageInABrowser(t *testing.T) {
 	browser := startChromium(t)
 	for name, check := range map[string]func(*testing.T, *chromium){
 		"demo": checkDemoPage, "odd names": checkOddNames, "10,000 partitions": checkLargePage, "policy": checkPolicy,
+		"cluster": checkClusterPage,
 	} {
 		t.Run(name, func(t *testing.T) {
 			check(t, browser)
@@ -52,6 +55,34 @@ func checkDemoPage(t *testing.T, c *chromium) {
 	}
 	c.call("Emulation.setEmulatedMedia", `{}`)
 	assert.Equal(t, "0", c.eval(`dispatchEvent(new Event("beforeprint")); all(".cause:not([open])").length`))
+}
+
+// checkClusterPage has three brokers with two disks each, of which one is full.
+func checkClusterPage(t *testing.T, c *chromium) {
+	snap := &facts.Snapshot{Detail: facts.DetailSurvey}
+	for id := range int32(3) {
+		broker := facts.Broker{ID: new(id + 1)}
+		for device := range uint64(2) {
+			dir := blockedTopics(t, 2, fmt.Sprint("topic-", id, "-", device)).Brokers[0].Dirs[0]
+			used := int64(200+200*id+400*int32(device)) << 10
+			dir.Locked = true
+			dir.FileSystem = &facts.FileSystem{Device: device, TotalBytes: 1000 << 10, UsedBytes: used, AvailableBytes: 1000<<10 - used}
+			broker.Dirs = append(broker.Dirs, dir)
+		}
+		snap.Brokers = append(snap.Brokers, broker)
+	}
+	page := rendered(t, HTML, diagnosisOf(t, snap, inspect.Options{}))
+	c.open(t, page)
+	assert.Equal(t, []string{"Broker 1", "Broker 1", "Broker 2", "Broker 2", "Broker 3", "Broker 3"}, c.texts(".disk b"))
+	assert.Regexp(t, "^100% full", c.texts(".disk .use.error")[0])
+	assert.Equal(t, `["topic-2-1"]`, c.eval(`all("#treemap [data-topic]").map((e) => e.dataset.topic)`))
+	assert.Len(t, c.texts("#treemaps .treemap"), 5)
+	for _, width := range []int{1280, 360} {
+		c.call("Emulation.setDeviceMetricsOverride", fmt.Sprintf(`{"width":%d,"height":900,"deviceScaleFactor":1,"mobile":false}`, width))
+		assert.Equal(t, "true", c.eval(`document.documentElement.scrollWidth <= innerWidth`), width)
+		assert.Equal(t, "true", c.eval(`all(".severity").every((e) => (e.textContent = "warning") && e.offsetHeight < 24 && e.scrollWidth <= e.clientWidth)`), width)
+	}
+	c.call("Emulation.clearDeviceMetricsOverride", `{}`)
 }
 
 func checkOddNames(t *testing.T, c *chromium) {

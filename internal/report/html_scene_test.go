@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -84,7 +85,7 @@ func blockedTopics(t *testing.T, partitions int, topics ...string) *facts.Snapsh
 	dir.Partitions = nil
 	for _, topic := range topics {
 		for n := range int32(partitions) {
-			p.Topic, p.Number, p.Path, p.Segments = topic, n, fmt.Sprintf("%s/%s-%d", path, topic, n), slices.Clone(p.Segments)
+			p.Topic, p.Number, p.Path, p.Segments = topic, n, fmt.Sprintf("%s/%s-%d", path, url.PathEscape(topic), n), slices.Clone(p.Segments)
 			dir.Partitions = append(dir.Partitions, p)
 		}
 	}

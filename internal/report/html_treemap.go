@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -47,17 +46,11 @@ type part struct {
 	Kind markKind
 }
 
-// treemapOf divides the used space. The free space is left out, since it would dwarf the rest on a
+// treemapOf divides a disk's used space. The free space is left out, since it would dwarf the rest on a
 // roomy disk.
-func treemapOf(r *doctor.Report) []tile {
-	tiles := topicTilesOf(r.Retention.Partitions)
-	var kafka, beyond int64
-	for _, d := range r.Disks {
-		if kafka += d.KafkaBytes; d.UsedBytes != nil {
-			beyond += max(*d.UsedBytes-d.KafkaBytes, 0)
-		}
-	}
-	tiles = append(tiles, tile{Name: "indexes, other files", Bytes: kafka - r.LogBytes}, tile{Name: "rest of the disk", Bytes: beyond})
+func treemapOf(d *diskView) []tile {
+	tiles := append(topicTilesOf(d.partitions),
+		tile{Name: "indexes, other files", Bytes: d.beside}, tile{Name: "rest of the disk", Bytes: d.rest})
 	tiles = slices.DeleteFunc(tiles, func(t tile) bool { return t.Bytes <= 0 })
 	slices.SortStableFunc(tiles, func(a, b tile) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	sizes := make([]int64, len(tiles))
@@ -87,10 +80,10 @@ func labelOf(t tile) (name, amount string) {
 	return string(runes), amount
 }
 
-func topicTilesOf(partitions []inspect.PartitionRetention) []tile {
+func topicTilesOf(partitions []*inspect.PartitionRetention) []tile {
 	byTopic := map[string]tile{}
-	for i := range partitions {
-		if p := &partitions[i]; p.Bytes > 0 {
+	for _, p := range partitions {
+		if p.Bytes > 0 {
 			t := byTopic[p.Topic]
 			byTopic[p.Topic] = tile{Name: p.Topic, Topic: p.Topic, Bytes: t.Bytes + p.Bytes, partitions: append(t.partitions, p)}
 		}
@@ -143,7 +136,7 @@ func cellOf(name string, bytes int64, totals inspect.Totals) cell {
 			c.Title += ", " + text.Bytes(share) + phrase
 		}
 	}
-	add(markGoes, totals.ReclaimableBytes, " due")
+	add(markGoes, totals.ReclaimableBytes, " to be deleted")
 	add(markBlocked, totals.BlockedBytes, " blocked")
 	add(markUnknown, totals.UnknownBytes, " without a verdict")
 	return c

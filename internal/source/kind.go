@@ -131,6 +131,9 @@ func OfName(name string) Kind {
 // named like one of Kafka's is told by how it starts.
 func Of(fsys fs.FS, path string) (Kind, error) {
 	if m, ok := fsys.(*vfs.Mounts); ok && m.Streams[path] != nil {
+		if head, _ := m.Streams[path].Peek(scanfile.HeadBytes); !scanfile.Is(head) {
+			return Foreign, nil
+		}
 		return Scan, nil
 	}
 	if isStream(path) && vfs.Tree(fsys, path) == nil {

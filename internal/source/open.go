@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -26,6 +25,8 @@ type Options struct {
 	// Deep checks every batch, and AllOffsets keeps the whole of __consumer_offsets.
 	Deep, AllOffsets bool
 	Segment          segment.Options
+	// Text lets a stream be what no other kind begins like, for a caller that reads Kafka's own output.
+	Text bool
 }
 
 // mounted is an archive that stands for a directory.
@@ -38,7 +39,7 @@ type mounted struct {
 // Open returns a source that is fsys, except that each archive or tar stream among the paths, or
 // above one, is a directory. It leaves alone what an earlier call has opened.
 func Open(ctx context.Context, fsys fs.FS, paths []string, options Options) (fs.FS, error) {
-	m := &vfs.Mounts{Base: fsys, Trees: map[string]fs.FS{}, Streams: map[string]io.Reader{}}
+	m := &vfs.Mounts{Base: fsys, Trees: map[string]fs.FS{}, Streams: map[string]*bufio.Reader{}}
 	if earlier, ok := fsys.(*vfs.Mounts); ok {
 		m.Base = earlier.Base
 		maps.Copy(m.Trees, earlier.Trees)
@@ -108,7 +109,7 @@ func readStream(ctx context.Context, m *vfs.Mounts, path string, keeper *keeper)
 	}
 	in := bufio.NewReader(stream)
 	head, _ := in.Peek(archive.HeadBytes) // a failure shows again in the reading
-	if len(head) > 0 && scanfile.Is(head) {
+	if len(head) > 0 && (scanfile.Is(head) || keeper.Text && !archive.MayStart(head)) {
 		m.Streams[path] = in
 		return nil, nil //nolint:nilnil // as said
 	}

@@ -21,7 +21,9 @@ func ReadFile(fsys fs.FS, path string, limit int64) ([]byte, error) {
 
 // ReadGiven is [ReadFile] for a file that the user named, which on the disk may also be a pipe.
 func ReadGiven(fsys fs.FS, path string, limit int64) ([]byte, error) {
-	if Tree(fsys, path) != nil {
+	if m, ok := fsys.(*Mounts); ok && m.Streams[path] != nil {
+		return readAll(m.Streams[path], path, 0, limit)
+	} else if Tree(fsys, path) != nil {
 		return ReadFile(fsys, path, limit)
 	}
 	f, err := os.Open(path)

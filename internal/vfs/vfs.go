@@ -6,8 +6,8 @@
 package vfs
 
 import (
+	"bufio"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -43,7 +43,7 @@ type Mounts struct {
 	// Trees are keyed by clean paths.
 	Trees map[string]fs.FS
 	// Streams have been opened to see how they start, and [OpenGiven] takes them from here.
-	Streams map[string]io.Reader
+	Streams map[string]*bufio.Reader
 }
 
 // Open implements [fs.FS].

@@ -2,6 +2,7 @@ package balance
 
 import (
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -13,13 +14,14 @@ import (
 )
 
 // ReadLogDirs reads those of paths that can only be the output of kafka-log-dirs, and returns the rest.
-func ReadLogDirs(paths []string) (listed []LogDirs, rest []string, err error) {
+// The paths' streams must have been opened, as text if need be.
+func ReadLogDirs(fsys fs.FS, paths []string) (listed []LogDirs, rest []string, err error) {
 	for _, path := range paths {
-		if kind, err := source.Of(nil, path); err != nil || kind != source.Foreign {
+		if kind, err := source.Of(fsys, path); err != nil || kind != source.Foreign {
 			rest = append(rest, path)
 			continue
 		}
-		data, err := vfs.ReadGiven(nil, path, limits.ConfigBytes)
+		data, err := vfs.ReadGiven(fsys, path, limits.ConfigBytes)
 		var brokers []LogDirs
 		if err == nil {
 			brokers, err = ParseLogDirs(data)
