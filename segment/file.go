@@ -58,8 +58,8 @@ type File struct {
 	// remote is set if reads are dear, and unindexed if no index is to be looked for.
 	remote, unindexed bool
 	// uncached is nil unless the page cache is spared, and has been looked at.
-	uncached               atomic.Pointer[vfs.Uncached]
-	lookAtCache, readAhead sync.Once
+	uncached    atomic.Pointer[vfs.Uncached]
+	lookAtCache sync.Once
 
 	mu      sync.Mutex
 	closed  bool

@@ -64,9 +64,6 @@ func (w *window) from(pos int64, need int) ([]byte, error) {
 		w.file.noteUncached()
 	}
 	if w.mapping != nil {
-		if w.ahead == maxAhead {
-			w.file.readAhead.Do(w.mapping.ReadAhead)
-		}
 		w.data = w.mapping[pos : pos+int64(n)]
 		return w.data, nil
 	}

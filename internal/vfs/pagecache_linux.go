@@ -7,14 +7,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ReadAhead says that the mapping is read from start to end. Linux then fetches what is not cached
-// in huge pages and ahead of the reader, where it would wait for a small piece at each fault.
-func (m Mapping) ReadAhead() {
-	if skip := (int64(os.Getpagesize()) - m.lead()) % int64(os.Getpagesize()); skip < int64(len(m)) {
-		_ = unix.Madvise(m[skip:], unix.MADV_HUGEPAGE) // only advice
-	}
-}
-
 func uncachedSpans(f *File) (spans []span) {
 	mapping, err := f.Map()
 	if err != nil {
