@@ -42,8 +42,8 @@ above --fail-on; 130 interrupted.`,
 		commands  []*cobra.Command
 	}{
 		{"space", "Find out what fills the disk:", []*cobra.Command{
-			newDoctorCmd(a), newDuCmd(a), newSegmentsCmd(a), newRetentionCmd(a), newConfigCmd(a), newCompactionCmd(a),
-			newForecastCmd(a), newBalanceCmd(a), newScanCmd(a),
+			newDoctorCmd(a), newDuCmd(a), newTrafficCmd(a), newSegmentsCmd(a), newRetentionCmd(a), newConfigCmd(a),
+			newCompactionCmd(a), newForecastCmd(a), newBalanceCmd(a), newScanCmd(a),
 		}},
 		{"data", "Look at the data:", []*cobra.Command{
 			newDumpCmd(a), newDumpLogCmd(a), newVerifyCmd(a), newGroupsCmd(a), newReplicasCmd(a),
