@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
@@ -67,8 +68,9 @@ func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) e
 		return fmt.Errorf("%s: %w", file.Path(), errChanged)
 	}
 	s.next = r.Segments[i].BaseOffset
+	defer r.pieces.reclaim()
 	work := func(c *segment.Cursor) (*piece, error) {
-		p := r.takePiece()
+		p := r.pieces.take()
 		err := r.decode(c, s, p, math.MaxInt64)
 		if err == nil && p.full() && c.Next() {
 			p.rest = c.Position()
@@ -80,7 +82,7 @@ func (r *run) scanSegment(ctx context.Context, s *scan, i int, position int64) e
 		return p, err
 	}
 	err = segment.Walk(ctx, file, position, work, func(p *piece) error {
-		defer r.givePiece(p)
+		defer r.pieces.give(p)
 		if err := r.deliver(s, i, p); err != nil || p.restEnd == 0 {
 			return err
 		}
@@ -153,20 +155,32 @@ func (r *run) deliver(s *scan, i int, p *piece) error {
 	return nil
 }
 
-// takePiece and givePiece recycle pieces. Unlike a sync.Pool they drop none, so leave no garbage.
-func (s *Simulator) takePiece() *piece {
-	select {
-	case p := <-s.pieces:
-		p.rest, p.restEnd = 0, 0
-		return p
-	default:
-		return new(piece)
-	}
+// piecePool recycles pieces. Unlike a sync.Pool it drops none, so it leaves no garbage.
+type piecePool struct {
+	mu        sync.Mutex
+	all, free []*piece
 }
 
-func (s *Simulator) givePiece(p *piece) {
-	select {
-	case s.pieces <- p:
-	default:
+func (pool *piecePool) take() *piece {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if len(pool.free) == 0 {
+		p := new(piece)
+		if len(pool.all) < 2*maxJobs+1 { // a wrong index makes a walk drop any number of them
+			pool.all = append(pool.all, p)
+		}
+		return p
 	}
+	p := pool.free[len(pool.free)-1]
+	pool.free, p.rest, p.restEnd = pool.free[:len(pool.free)-1], 0, 0
+	return p
 }
+
+func (pool *piecePool) give(p *piece) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.free = append(pool.free, p)
+}
+
+// reclaim takes back the pieces that a walk had decoded in vain. No walk may be running.
+func (pool *piecePool) reclaim() { pool.free = append(pool.free[:0], pool.all...) }

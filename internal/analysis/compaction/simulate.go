@@ -40,7 +40,7 @@ type SimulatorOptions struct {
 type Simulator struct {
 	options SimulatorOptions
 	table   *table
-	pieces  chan *piece
+	pieces  piecePool
 	// marks has a bit for each of up to stripeRecords records, where the keys do not fit the table.
 	// newest has one for each of as many offsets: it is set for the last record of a key.
 	marks, newest bitset
@@ -58,7 +58,7 @@ func NewSimulator(options SimulatorOptions) *Simulator {
 		options.Segment.Access = segment.Pread // mapped pages would count as the process's memory
 	}
 	return &Simulator{
-		options: options, table: newTable(memory / 4 * 3), pieces: make(chan *piece, 2*jobs+1),
+		options: options, table: newTable(memory / 4 * 3),
 		stripeRecords: max(memory/32*8, 1),
 	}
 }
