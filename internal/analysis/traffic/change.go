@@ -12,7 +12,7 @@ const (
 	// leastFactor is how far two rates must differ, and leastSteps how many intervals each must last.
 	leastFactor, leastSteps = 2, 2
 	// leastEvidence is the logarithm of how much likelier two rates must make the batches than one does.
-	leastEvidence     = 8
+	leastEvidence     = 12
 	contributorsNamed = 5
 )
 
@@ -62,28 +62,52 @@ func (c curve) fit(i, j int) float64 {
 	return float64(c.bytes[j]-c.bytes[i]) * math.Log(c.rate(i, j))
 }
 
-// split returns where two rates explain the curve from i to j best, and the second divided by the
-// first. That factor is 1 if one rate does about as well.
-func (c curve) split(i, j int) (at int, factor float64) {
-	best := math.Inf(-1)
-	for k := i + leastSteps; k <= j-leastSteps; k++ {
-		if fit := c.fit(i, k) + c.fit(k, j); fit > best {
-			at, best = k, fit
-		}
+// differs reports whether the rates before and after the k-th time, up to the j-th, are far apart beyond chance.
+func (c curve) differs(k, j int) bool {
+	if k < leastSteps || j-k < leastSteps {
+		return false
 	}
-	if at == 0 || best-c.fit(i, j) < leastEvidence*c.grain {
-		return 0, 1
-	}
-	if factor = c.rate(at, j) / c.rate(i, at); max(factor, 1/factor) < leastFactor {
-		return 0, 1
-	}
-	return at, factor
+	factor := c.rate(k, j) / c.rate(0, k)
+	return max(factor, 1/factor) >= leastFactor && c.fit(0, k)+c.fit(k, j)-c.fit(0, j) >= leastEvidence*c.grain
 }
 
-// recurs reports whether the stretch from i to j is no more than the topic's earlier peaks, such as a nightly job.
+// busiest returns the stretch that a rate of its own explains best. That is the one with the most
+// bytes beyond a rate between its own and that of the rest, which a few rounds close in on.
+func (c curve) busiest() (i, j int) {
+	last := len(c.times) - 1
+	threshold := c.rate(0, last)
+	for range 6 {
+		excess := func(k int) float64 { return float64(c.bytes[k]-c.bytes[0]) - threshold*float64(c.times[k]-c.times[0]) }
+		lowest, best := 0, math.Inf(-1)
+		for k := leastSteps; k <= last; k++ {
+			if excess(k-leastSteps) < excess(lowest) {
+				lowest = k - leastSteps
+			}
+			if sum := excess(k) - excess(lowest); sum > best {
+				i, j, best = lowest, k, sum
+			}
+		}
+		inside := c.rate(i, j)
+		outside := float64(c.bytes[last]-c.bytes[j]+c.bytes[i]-c.bytes[0]) / float64(c.times[last]-c.times[j]+c.times[i]-c.times[0])
+		if !(inside > outside && outside > 0) {
+			break
+		}
+		threshold = (inside - outside) / math.Log(inside/outside)
+	}
+	return i, j
+}
+
+// from returns the curve from its k-th time on.
+func (c curve) from(k int) curve { return curve{c.times[k:], c.bytes[k:], c.grain} }
+
+// recurs reports whether the stretch from i to j is no more than the topic's other peaks, such as a nightly job.
 func (c curve) recurs(i, j int) bool {
 	length, from := c.times[j]-c.times[i], 0
-	for to := 1; to <= i; to++ {
+	for to := 1; to < len(c.times); to++ {
+		if to > i && to <= j {
+			from = j
+			continue
+		}
 		for from < to && c.times[to]-c.times[from] > length {
 			from++
 		}
@@ -98,31 +122,48 @@ func (c curve) recurs(i, j int) bool {
 func findChange(t Timeline, since int64) *Change {
 	c := curveOf(t, since)
 	last := len(c.times) - 1
-	at, factor := c.split(0, last)
-	end := last
-	switch {
-	case factor == 1:
+	if last < 2*leastSteps {
 		return nil
-	case factor > 1:
-		if fall, factor := c.split(at, last); factor < 1 && c.rate(fall, last) < leastFactor*c.rate(0, at) {
-			end = fall
-		}
-	default:
-		if rise, factor := c.split(0, at); factor > 1 {
-			at, end = rise, at
+	}
+	i, j := c.busiest()
+	if i >= leastSteps {
+		return c.rise(i, j)
+	}
+	if rest := c.from(j); last-j >= 2*leastSteps {
+		if rise := rest.rise(rest.busiest()); rise != nil {
+			return rise
 		}
 	}
-	before, after := c.rate(0, at), c.rate(at, end)
 	// A fall is news only if the old rate lasted: otherwise it is the end of a first burst.
-	if after > before && c.recurs(at, end) || after < before && 10*(c.times[at]-c.times[0]) < c.times[end]-c.times[at] {
+	if !c.differs(j, last) || 10*(c.times[j]-c.times[0]) < c.times[last]-c.times[j] {
 		return nil
 	}
-	change := &Change{
-		At: c.times[at], Before: before * 1000, After: after * 1000, Factor: after / before,
-		Bytes: c.bytes[end] - c.bytes[at], since: c.times[0], end: c.times[end],
+	return c.change(j, last)
+}
+
+// rise returns the change at the start of a busy stretch, if there is one.
+func (c curve) rise(i, j int) *Change {
+	last := len(c.times) - 1
+	if i < leastSteps {
+		return nil
 	}
-	change.AddedBytes = change.Bytes - change.atOldRate(c.bytes[at])
-	if end < last {
+	if !c.from(i).differs(j-i, last-i) || c.rate(j, last) >= leastFactor*c.rate(0, i) {
+		j = last // the rate has not been seen to go back
+	}
+	if !c.differs(i, j) || c.rate(i, j) < c.rate(0, i) || c.recurs(i, j) {
+		return nil
+	}
+	return c.change(i, j)
+}
+
+func (c curve) change(i, j int) *Change {
+	before, after := c.rate(0, i), c.rate(i, j)
+	change := &Change{
+		At: c.times[i], Before: before * 1000, After: after * 1000, Factor: after / before,
+		Bytes: c.bytes[j] - c.bytes[i], since: c.times[0], end: c.times[j],
+	}
+	change.AddedBytes = change.Bytes - change.atOldRate(c.bytes[i]-c.bytes[0])
+	if j < len(c.times)-1 {
 		change.Until = change.end
 	}
 	return change

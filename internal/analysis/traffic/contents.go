@@ -22,10 +22,13 @@ const (
 	sizeBits = 4
 )
 
+// smallRun is the size of all topics up to which every key is counted. Tests change it.
+var smallRun int64 = 32 << 20
+
 // keyStep returns after how many bytes of records one is taken for the heaviest keys, or 0 for all.
 // A table costs several times what reading a record does, so much data is sampled.
 func keyStep(topicBytes, allBytes int64) int64 {
-	const smallTopic, smallRun, leastSamples, longestStep = 1 << 20, 32 << 20, 1 << 10, 32 << 10
+	const smallTopic, leastSamples, longestStep = 1 << 20, 1 << 10, 32 << 10
 	if topicBytes <= smallTopic || allBytes <= smallRun {
 		return 0
 	}
