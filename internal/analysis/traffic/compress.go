@@ -7,7 +7,6 @@ import (
 
 	"github.com/golang/snappy"
 	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
 
 	"github.com/kseg/kseg/record"
 )
@@ -28,7 +27,6 @@ type compressor struct {
 	out     []byte
 	deflate *flate.Writer
 	zstd    *zstd.Encoder
-	lz4     lz4.Compressor
 }
 
 var compressors = sync.Pool{New: func() any { return new(compressor) }}
@@ -50,9 +48,7 @@ func compressedSize(codec record.Codec, records []byte) int {
 	case record.LZ4:
 		size := lz4Framing
 		for block := range slices.Chunk(records, lz4Block) {
-			c.out = slices.Grow(c.out[:0], lz4.CompressBlockBound(len(block)))
-			n, _ := c.lz4.CompressBlock(block, c.out[:cap(c.out)]) // it fails only for lack of room
-			size += blockLength + min(n, len(block))
+			size += blockLength + min(lz4Size(block), len(block))
 		}
 		return size
 	case record.Zstd:
