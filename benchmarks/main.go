@@ -37,6 +37,7 @@ var suites = map[string]func(*env) []measure.Row{
 	"scan":       scanRows,
 	"start":      startRows,
 	"threads":    threadRows,
+	"traffic":    trafficRows,
 	"verify":     verifyRows,
 	"zookeeper":  zooKeeperRows,
 }

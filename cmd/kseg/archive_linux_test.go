@@ -37,7 +37,10 @@ var (
 		"doctor", "du", "retention --all", "segments --all", "segments --all --deep", "forecast",
 		"retention --config PATH/server.properties", "config --all",
 	}
-	recordCommands = []string{"verify --deep", "dump", "doctor --deep", "compaction --simulate", "replicas --deep", "groups"}
+	recordCommands = []string{
+		"verify --deep", "dump", "doctor --deep", "compaction --simulate", "replicas --deep", "groups",
+		"traffic --deep --recompress zstd",
+	}
 )
 
 // ofTheFileSystem matches what a file system decides, and an archive can only estimate.
@@ -144,7 +147,7 @@ func TestOnePassGivesTheVerdictsOfALargeCopy(t *testing.T) {
 	for _, command := range recordCommands {
 		assert.Equal(t, answerOf(t, command, dir, now), answerOf(t, command, file, now), command)
 	}
-	for _, command := range []string{"verify", "dump", "compaction --simulate"} {
+	for _, command := range []string{"verify", "dump", "compaction --simulate", "traffic"} {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", "cat "+stream+" | kseg "+command+" -")
 		output, _ := cmd.CombinedOutput()
 		assert.Equal(t, exitFailed, cmd.ProcessState.ExitCode(), command)
