@@ -70,7 +70,7 @@ func run(ctx context.Context, args []string, a *app) int {
 		return int(status)
 	}
 	message := strings.ReplaceAll(strings.TrimRight(err.Error(), "\n"), "\n\t", "\n  ") // cobra indents with tabs
-	fmt.Fprintln(a.stderr, "kseg:", text.SafeLines(message))
+	fmt.Fprintln(a.stderr, "kseg:", text.SafeLines(flagNames.Replace(message)))
 	if misused || !a.started {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage

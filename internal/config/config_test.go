@@ -257,7 +257,7 @@ func TestParseOverrides(t *testing.T) {
 	for arg, cause := range (values{
 		"retention.ms":             "KEY=VALUE",
 		"log.retention.hours=1":    "the topic's key is retention.ms",
-		"log.cleaner.enable=false": "--config",
+		"log.cleaner.enable=false": "LoadOptions.ConfigFiles",
 		"retention.hours=1":        "did you mean retention.ms",
 		"retension.bytes=1":        "did you mean retention.bytes",
 		"colour=red":               `no key "colour"`,
@@ -265,7 +265,7 @@ func TestParseOverrides(t *testing.T) {
 		"retention.ms=soon":        "soon",
 		"segment.bytes=2GiB":       "32 bits",
 		"cleanup.policy=Delete":    "lower case",
-		"order*:retention.ms=1":    "--topic",
+		"order*:retention.ms=1":    "LoadOptions.Topics",
 	}) {
 		_, err := config.ParseOverrides([]string{arg})
 		assert.ErrorContains(t, err, cause, arg)

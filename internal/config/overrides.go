@@ -24,7 +24,7 @@ func ParseOverrides(args []string) (Overrides, error) {
 	for _, arg := range args {
 		t, value, err := parseOverride(arg)
 		if err != nil {
-			return Overrides{}, fmt.Errorf("--set %q: %w", arg, err)
+			return Overrides{}, fmt.Errorf("Options.Set %q: %w", arg, err)
 		}
 		o.values[t] = value
 	}
@@ -64,7 +64,7 @@ func parseOverride(arg string) (t target, value string, err error) {
 	if topic, key, ok := strings.Cut(name, ":"); ok {
 		t = target{strings.TrimSpace(topic), strings.TrimSpace(key)}
 		if !keys.LegalTopic(t.topic) {
-			return t, "", fmt.Errorf("%q is not a topic's name; for several topics, leave it out and select them with --topic", t.topic)
+			return t, "", fmt.Errorf("%q is not a topic's name; for several topics, leave it out and select them with LoadOptions.Topics", t.topic)
 		}
 	}
 	k := keys.Topic(t.key)
@@ -80,7 +80,7 @@ func notATopicKey(name string) error {
 	case k != nil && k.Topic:
 		return fmt.Errorf("%s is a broker's key; the topic's key is %s%s", name, k.Name, example(k))
 	case k != nil:
-		return fmt.Errorf("%s is a broker's key, which no topic has; put it in a file and give that as --config", name)
+		return fmt.Errorf("%s is a broker's key, which no topic has; put it in a file and give that as LoadOptions.ConfigFiles", name)
 	case meant != "":
 		return fmt.Errorf("topics have no key %q; did you mean %s%s?", name, meant, example(keys.Topic(meant)))
 	}

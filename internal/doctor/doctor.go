@@ -129,7 +129,13 @@ type diagnosis struct {
 // Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
 // more than the end of a log with a suspect transaction.
 func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Report, error) {
-	e, err := newDiagnosis(snap, options)
+	options.Brief = true
+	m, err := model.New(snap, model.Options(options.Options))
+	if err != nil {
+		return nil, err
+	}
+	defer m.Share()()
+	e, err := newDiagnosis(m, options)
 	if err != nil {
 		return nil, err
 	}
@@ -149,13 +155,8 @@ func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Repo
 	return e.Report, nil
 }
 
-func newDiagnosis(snap *facts.Snapshot, options Options) (*diagnosis, error) {
-	options.Brief = true
-	m, err := model.New(snap, model.Options(options.Options))
-	if err != nil {
-		return nil, err
-	}
-	options.Options = inspect.Options(m.Shared())
+func newDiagnosis(m *model.Model, options Options) (*diagnosis, error) {
+	snap := m.Snapshot
 	e := &diagnosis{
 		Report: &Report{Disks: []Disk{}}, options: options, model: m, groups: groups.NewView(m), read: options.Read.SegmentOptions(),
 		topics: map[string][]*model.Replica{}, byPath: map[string]int{},

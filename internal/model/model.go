@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
 )
 
-// Options say how a snapshot is judged. inspect.Options, which is this type, explains the fields.
+// Options say how a snapshot is judged. inspect.Options, which converts to it, explains the fields.
 type Options struct {
 	Now           time.Time
 	Set           []string
@@ -29,16 +30,6 @@ type Options struct {
 	Brief         bool
 	CommandConfig string
 	NoToolSuffix  bool
-
-	built *Model
-}
-
-// Shared returns m's options, for which [New] returns m itself. Calls that take options can so share
-// one model. Changing them has no effect.
-func (m *Model) Shared() Options {
-	options := m.Options
-	options.built = m
-	return options
 }
 
 // The values of Options.HighWatermark, apart from the empty default.
@@ -71,15 +62,15 @@ type Model struct {
 
 // New returns a Model, or says which option is wrong.
 func New(snap *facts.Snapshot, options Options) (*Model, error) {
-	if m := options.built; m != nil && m.Snapshot == snap {
+	if m := sharedFor(snap, options); m != nil {
 		return m, nil
 	}
 	overrides, err := config.ParseOverrides(options.Set)
 	if err != nil {
-		return nil, err
+		return nil, errkind.Mark(errkind.ErrOption, err)
 	}
 	if hw := options.HighWatermark; hw != "" && hw != FromCheckpoint && hw != AtLogEnd {
-		return nil, fmt.Errorf("the high watermark is taken from %q or the log's %q, not %q", FromCheckpoint, AtLogEnd, hw)
+		return nil, errkind.Newf(errkind.ErrOption, "Options.HighWatermark is %q or %q, not %q", FromCheckpoint, AtLogEnd, hw)
 	}
 	m := &Model{
 		Snapshot: snap, Options: options, Now: snap.TakenAt, uploaded: map[string]int64{},
@@ -91,7 +82,7 @@ func New(snap *facts.Snapshot, options Options) (*Model, error) {
 	for _, given := range options.Uploaded {
 		name, offset, err := ParseUploaded(given)
 		if err != nil {
-			return nil, err
+			return nil, errkind.Newf(errkind.ErrOption, "Options.Uploaded: %w", err)
 		}
 		m.uploaded[name] = offset
 	}

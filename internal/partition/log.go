@@ -56,6 +56,8 @@ type Log struct {
 	// replicated is the ceiling before an open transaction lowered it.
 	replicated int64
 	bounds     Bounds
+	// wantsListedBytes makes it a failure that a segment was cut between the listing and its turn.
+	wantsListedBytes bool
 }
 
 // Bounds are the offsets of a [Log]. Package logdir describes them.

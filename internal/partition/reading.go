@@ -146,6 +146,9 @@ func (r *reading) readFile(file *segment.File, i int) error {
 	f := &fileReading{reading: r, file: file, index: i}
 	err := file.View(r.ctx, f.read)
 	r.reached = f.cursor.next
+	if err == nil && r.log.wantsListedBytes && f.cursor.halt != haltBeyond && !r.preallocated(r.bases[i]) {
+		err = r.cutSinceListing(file, i)
+	}
 	switch {
 	case f.refusal != nil:
 		return f.refusal

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -86,7 +87,8 @@ func (s *Session) Prune(ctx context.Context, options PruneOptions) (*PruneReport
 func (s *Session) checkPrune(m *model.Model, options PruneOptions) error {
 	for _, path := range s.Snapshot.Paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !s.Snapshot.Saved {
-			return fmt.Errorf("%s: prune takes a log directory or a partition, not one file; --before chooses segments", path)
+			return errkind.Newf(ErrRefused,
+				"%s: prune takes a log directory or a partition, not one file; PruneOptions.BeforeOffset chooses segments", path)
 		}
 	}
 	if options.Reassigned && !hasDescribedTopics(s.Snapshot) {

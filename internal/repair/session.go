@@ -82,11 +82,21 @@ func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOpt
 	}
 }
 
-// load reads the facts, and refuses those of an archive or any other source but the disk.
 func (s *Session) load(ctx context.Context, paths []string, load inspect.LoadOptions) (err error) {
 	if s.Snapshot, err = inspect.Load(ctx, paths, load); err != nil {
 		return err
 	}
+	return s.checkSource()
+}
+
+// Preview returns a session that only plans, on facts that are loaded already.
+func Preview(snap *facts.Snapshot, read inspect.ReadOptions) (*Session, error) {
+	s := &Session{Snapshot: snap, read: read}
+	return s, s.checkSource()
+}
+
+// checkSource refuses the facts of an archive or any other source but the disk.
+func (s *Session) checkSource() error {
 	for b := range s.Snapshot.Brokers {
 		for _, dir := range s.Snapshot.Brokers[b].Dirs {
 			if dir.FS != nil {

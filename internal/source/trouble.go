@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
@@ -63,7 +64,8 @@ func NeedRecords(sources ...fs.FS) error {
 	for _, fsys := range sources {
 		for root, a := range archives(fsys) {
 			if a.lacksRecords {
-				return fmt.Errorf("%s: %w. Only up to %d MiB of the selected partitions are held in memory. %s",
+				return errkind.Newf(errkind.ErrNoRecords,
+					"%s: %w. Only up to %d MiB of the selected partitions are held in memory. %s",
 					root, vfs.ErrOnePass, limits.StreamBytes>>20, vfs.SaveTheStream)
 			}
 		}

@@ -2,12 +2,12 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/segment/facts"
@@ -123,7 +123,7 @@ func Compaction(ctx context.Context, snap *facts.Snapshot, options CompactionOpt
 		return nil, err
 	}
 	if options.Simulate && snap.Saved {
-		return nil, errors.New("a simulation reads the records, which a scan file does not hold")
+		return nil, errkind.Newf(errkind.ErrNoRecords, "a simulation reads the records, which a scan file does not hold")
 	}
 	m, err := options.model(snap, facts.DetailSurvey)
 	if err != nil {

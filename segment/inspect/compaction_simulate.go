@@ -3,10 +3,10 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/kseg/kseg/internal/analysis/compaction"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -114,7 +114,8 @@ func (s *simulator) keep(batch compaction.Kept) error {
 		if n := len(s.kept); n > 0 && s.kept[n-1].Last+1 == offset {
 			s.kept[n-1].Last = offset
 		} else if s.ranges++; s.ranges > limits.KeptRanges {
-			return fmt.Errorf("the kept offsets make more than %d ranges, which is the limit; select fewer partitions", limits.KeptRanges)
+			return errkind.Newf(errkind.ErrLimit,
+				"the kept offsets make more than %d ranges, which is the limit; select fewer partitions", limits.KeptRanges)
 		} else {
 			s.kept = append(s.kept, facts.OffsetRange{First: offset, Last: offset})
 		}

@@ -31,14 +31,14 @@ type BrokerConfig struct {
 // TopicConfig is the settings of one topic's replicas on one broker.
 type TopicConfig struct {
 	BrokerID *int32 `json:"brokerId"`
-	// Broker is the broker's place in [ConfigReport.Brokers].
-	Broker int    `json:"-"`
-	Topic  string `json:"topic"`
+	Topic    string `json:"topic"`
 	// Bytes is the length of the topic's .log files on the broker.
 	Bytes int64 `json:"bytes"`
 	// Assumes has broker-settings and topic-overrides, if the topic's retention rests on them.
 	Assumes  []string           `json:"assumes"`
 	Settings map[string]Setting `json:"settings"`
+	// Broker is the broker's place in [ConfigReport.Brokers].
+	Broker int `json:"brokerIndex"`
 }
 
 // Setting is a key's value, with where it is from.

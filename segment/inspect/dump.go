@@ -1,15 +1,17 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/logdir"
@@ -56,7 +58,7 @@ func (s *Selection) query(sources *Sources) (dump.Query, error) {
 		q.Filter.Headers = append(q.Filter.Headers, dump.Header(h))
 	}
 	if q.Decoder != "" && !slices.Contains(dump.Decoders(), q.Decoder) {
-		return q, fmt.Errorf("there is no decoder %q", s.Decoder)
+		return q, errkind.Newf(errkind.ErrOption, "Selection.Decoder: there is no decoder %q", s.Decoder)
 	}
 	return q, nil
 }
@@ -95,22 +97,25 @@ type DumpOptions struct {
 }
 
 // Dump writes records to w, one partition after another and each in the order of its offsets. It
-// returns how many it wrote. Damage is no error: it goes to OnFinding.
+// returns how many it wrote. Damage goes to OnFinding, and is then no error. With neither OnFinding
+// nor SkipDamaged, Dump writes the other partitions and returns the first damage as a
+// [logdir.ErrIncomplete].
 func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOptions) (int, error) {
 	query, err := options.query(sources)
 	if err != nil {
 		return 0, err
 	}
-	report := options.OnFinding
+	report, omissions := options.OnFinding, new(partition.Omissions)
 	if report == nil {
-		report = func(facts.Finding) {}
+		report = omissions.Note
 	}
-	query.Read = logdir.ReadOptions{
-		View: options.View, AtLogEnd: options.AtLogEnd, SkipDamaged: options.SkipDamaged,
+	query.Read = partition.ReadOptions{
+		View: partition.View(options.View), AtLogEnd: options.AtLogEnd, SkipDamaged: options.SkipDamaged,
 		OnFinding: report, Segment: sources.read.SegmentOptions(),
 	}
 	partitions := sources.partitions()
-	for _, f := range append(sources.gaps(options.View != logdir.Disk), repeatedPartitions(partitions)...) {
+	hiding := partition.Hiding(sources.Snapshot, options.View != logdir.Disk)
+	for _, f := range append(hiding, repeatedPartitions(partitions)...) {
 		report(f)
 	}
 	summary, err := dump.Write(ctx, w, slices.Concat(sources.files, partitions), dump.Options{
@@ -125,6 +130,9 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 			Code: finding.SecretsHidden, Severity: facts.Info,
 			Message: "passwords or credentials may be in " + text.Count(summary.Hidden, "hidden value"), Remedy: "--show-secrets prints them.",
 		})
+	}
+	if options.OnFinding == nil && !options.SkipDamaged {
+		err = cmp.Or(err, summary.Stopped, omissions.Err())
 	}
 	return summary.Written, err
 }

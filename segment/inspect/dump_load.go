@@ -2,15 +2,13 @@ package inspect
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
-	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
@@ -48,7 +46,7 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	for _, path := range paths {
 		switch kind, _ := source.Of(options.FS, path); { // Load explains what is wrong with a path
 		case kind.HasNoRecords(path):
-			return nil, fmt.Errorf("%s holds no records: give a .log file, a partition or a log directory. "+
+			return nil, errkind.Newf(errkind.ErrNoRecords, "%s holds no records: give a .log file, a partition or a log directory. "+
 				"kseg dump-log prints indexes and producer snapshots", path)
 		case kind != source.Batches:
 			logs = append(logs, path)
@@ -67,18 +65,19 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 			return nil, err
 		}
 	case len(s.files) == 0:
-		return nil, fmt.Errorf("none of %s belongs to the selected topics and partitions", strings.Join(paths, ", "))
+		return nil, errkind.Newf(errkind.ErrNoMatch,
+			"none of %s belongs to the selected topics and partitions", strings.Join(paths, ", "))
 	}
 	if s.Snapshot.Saved {
-		return nil, errors.New("a scan file holds no records: give the log directory itself")
+		return nil, errkind.Newf(errkind.ErrNoRecords, "a scan file holds no records: give the log directory itself")
 	}
 	schemasFS, err := source.Open(ctx, options.FS, options.Schemas, source.Options{})
 	if err != nil {
-		return nil, err
+		return nil, errkind.BadFile(err)
 	}
 	read := logdir.Options{FS: schemasFS, Segment: ReadOptions{InflateLimit: options.Read.InflateLimit}.SegmentOptions()}
 	if s.schemas, err = dump.LoadSchemas(ctx, s.Snapshot, options.Schemas, read); err != nil {
-		return nil, err
+		return nil, errkind.BadFile(err)
 	}
 	return s, nil
 }
@@ -110,24 +109,4 @@ func (s *Sources) partitions() []dump.Source {
 		sources[i].Ambiguous = copies[p.Name()] > 1 || p.State != facts.Live
 	}
 	return sources
-}
-
-// gaps returns the findings of loading that mean records may be missing. A checkpoint that does
-// not parse counts if the offsets in it are needed.
-func (s *Sources) gaps(needsOffsets bool) []facts.Finding {
-	incomplete := map[string]bool{}
-	for _, one := range s.partitions() {
-		incomplete[one.Partition.Path] = one.Partition.Incomplete
-	}
-	var gaps []facts.Finding
-	for _, f := range s.Snapshot.Findings {
-		name := filepath.Base(f.Path)
-		offsets := name == statefile.HighWatermarkFile || name == statefile.LogStartFile
-		unreadable := f.Code == "unreadable" && (f.Topic == "" && !offsets || incomplete[f.Path] || incomplete[filepath.Dir(f.Path)])
-		if f.Code == finding.NotRead || f.Code == finding.ArchiveDamaged || f.Code == finding.ArchiveLink ||
-			unreadable || offsets && needsOffsets {
-			gaps = append(gaps, f)
-		}
-	}
-	return gaps
 }

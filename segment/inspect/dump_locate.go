@@ -2,19 +2,19 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/logdir"
 	"github.com/kseg/kseg/segment/retention"
 )
 
@@ -90,15 +90,15 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 		return nil, err
 	}
 	if query.Filter.Empty() {
-		return nil, errors.New("locating needs a filter: a key, value, header or producer id")
+		return nil, errkind.Newf(errkind.ErrOption, "locating needs a filter: a key, value, header or producer id")
 	}
 	m, err := options.model(sources.Snapshot, facts.DetailSurvey)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{model: m, findings: sources.gaps(true), segment: sources.read.SegmentOptions()}
+	s := &search{model: m, findings: partition.Hiding(sources.Snapshot, true), segment: sources.read.SegmentOptions()}
 	s.report = &LocateReport{Partitions: []PartitionCopies{}}
-	query.Read = logdir.ReadOptions{Segment: s.segment, OnFinding: s.note}
+	query.Read = partition.ReadOptions{Segment: s.segment, OnFinding: s.note}
 	s.locator = dump.Locator{Query: query}
 	for _, r := range m.Replicas() {
 		if err := s.inReplica(ctx, r); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/forecast"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -124,7 +125,7 @@ func Forecast(snap *facts.Snapshot, ask ForecastOptions) (*ForecastReport, error
 	for _, given := range ask.Watermarks {
 		w, err := forecast.ParseWatermark(given)
 		if err != nil {
-			return nil, err
+			return nil, errkind.Newf(errkind.ErrOption, "ForecastOptions.Watermarks: %w", err)
 		}
 		watermarks = append(watermarks, w)
 	}

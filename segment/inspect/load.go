@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/source"
@@ -97,17 +98,19 @@ func Load(ctx context.Context, paths []string, options LoadOptions) (*facts.Snap
 	snap.Paths, snap.Topics = paths, options.Topics
 	snap.Configs, snap.GroupsFiles = append(snap.Configs, configs...), append(snap.GroupsFiles, groupsFiles...)
 	if selects != nil && len(snap.Brokers) > 0 && !hasPartitions(snap) {
-		return nil, fmt.Errorf("no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
+		return nil, errkind.Newf(errkind.ErrNoMatch,
+			"no partition in %s matches the selected topics and partitions", strings.Join(paths, ", "))
 	}
 	return snap, nil
 }
 
 // open returns the source in which the archives among the paths are folders.
 func (o LoadOptions) open(ctx context.Context, paths []string, selects func(string, int32) bool) (fs.FS, error) {
-	return source.Open(ctx, o.FS, paths, source.Options{
+	fsys, err := source.Open(ctx, o.FS, paths, source.Options{
 		Files: slices.Concat(o.ConfigFiles, o.GroupsFiles), Select: selects,
 		Deep: o.Detail >= facts.DetailDeep, AllOffsets: o.AllOffsets, Segment: o.Read.SegmentOptions(),
 	})
+	return fsys, errkind.BadFile(err)
 }
 
 func readDisks(ctx context.Context, paths []string, options LoadOptions, selects func(string, int32) bool) (*facts.Snapshot, error) {
@@ -133,7 +136,7 @@ func readDisks(ctx context.Context, paths []string, options LoadOptions, selects
 func (o LoadOptions) selection() (func(topic string, partition int32) bool, error) {
 	for _, pattern := range o.Topics {
 		if _, err := path.Match(pattern, ""); err != nil {
-			return nil, fmt.Errorf("topic %q: %w", pattern, err)
+			return nil, errkind.Newf(errkind.ErrOption, "LoadOptions.Topics %q: %w", pattern, err)
 		}
 	}
 	if len(o.Topics) == 0 && len(o.Partitions) == 0 {
@@ -161,11 +164,11 @@ func readGiven[T any](fsys fs.FS, paths []string, limit int64, parse func(string
 	for _, file := range paths {
 		data, err := vfs.ReadGiven(fsys, file, limit)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, vfs.Cause(err))
+			return nil, errkind.BadFile(fmt.Errorf("%s: %w", file, vfs.Cause(err)))
 		}
 		parsed, err := parse(file, data)
 		if err != nil {
-			return nil, err
+			return nil, errkind.BadFile(err)
 		}
 		all = append(all, parsed)
 	}

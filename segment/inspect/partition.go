@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -19,6 +20,12 @@ func (n Number) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	return strconv.AppendInt(nil, int64(n), 10), nil
+}
+
+// UnmarshalJSON decodes a number, and null as -1.
+func (n *Number) UnmarshalJSON(data []byte) error {
+	*n = -1
+	return json.Unmarshal(data, (*int32)(n))
 }
 
 // Identity says which replica a directory is.

@@ -78,7 +78,7 @@ func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings [
 		report.ReclaimableBytes += p.ReclaimableBytes
 		report.BlockedBytes += p.BlockedBytes
 		report.UnknownBytes += p.UnknownBytes
-		findings = append(findings, p.findings...)
+		findings, p.findings = append(findings, p.findings...), nil
 	}
 	view := groups.NewView(m)
 	losses, coverage := view.Losses(moves), view.Coverage(nil)

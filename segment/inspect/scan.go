@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/format/scanfile"
 	"github.com/kseg/kseg/internal/vfs"
@@ -21,7 +22,7 @@ import (
 // holds no payloads or secrets. The snapshot must be of [facts.DetailSurvey] or more.
 func WriteScan(w io.Writer, snap *facts.Snapshot) error {
 	if snap.Detail < facts.DetailSurvey {
-		return errors.New("a scan file needs a snapshot that was loaded with DetailSurvey")
+		return errkind.Newf(errkind.ErrDetail, "a scan file needs a snapshot that was loaded with DetailSurvey")
 	}
 	return scanfile.Write(w, snap)
 }
@@ -43,7 +44,7 @@ func readScans(ctx context.Context, paths []string, options LoadOptions, selects
 			}
 			snap, err := readScan(options.FS, path)
 			if err != nil {
-				errs[i] = fmt.Errorf("%s: %w", path, vfs.Cause(err))
+				errs[i] = errkind.BadFile(fmt.Errorf("%s: %w", path, vfs.Cause(err)))
 				return nil
 			}
 			narrow(snap, path, options, selects)

@@ -48,7 +48,7 @@ func Segments(snap *facts.Snapshot, options Options) (*SegmentsReport, error) {
 			if options.Brief {
 				return p
 			}
-			return p.Expand()
+			return PartitionSegments{Log: p.Log, Segments: p.Expand().Segments}
 		}),
 	}, nil
 }

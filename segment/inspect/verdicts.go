@@ -113,7 +113,7 @@ func retentionUnder(plan retention.Result, r *model.Replica, m *model.Model) Par
 	p := PartitionRetention{
 		Log: logOf(r), Totals: totalsOf(r, plan), LogStartOffsetAfter: plan.LogStart,
 		Shares: sharesOf(r, plan), Blocker: blockerOf(r, plan),
-		replica: r, detail: m.Snapshot.Detail, findings: audit.Replica(r, plan),
+		findings: audit.Replica(r, plan),
 	}
 	if r.Managed() {
 		p.Limits = limitsOf(r)
@@ -127,8 +127,10 @@ func retentionUnder(plan retention.Result, r *model.Replica, m *model.Model) Par
 			p.RollsAfter = roll.After
 		}
 	}
-	if !m.Options.Brief {
-		p.Segments = verdictsOf(r, plan, p.detail)
+	if m.Options.Brief {
+		p.replica, p.detail = r, m.Snapshot.Detail
+	} else {
+		p.Segments = verdictsOf(r, plan, m.Snapshot.Detail)
 	}
 	return p
 }

@@ -2,12 +2,12 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/kseg/kseg/internal/analysis/start"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
@@ -55,7 +55,7 @@ type BrokerStart struct {
 // predicts each broker's next start. Damage is no error: it is among the findings.
 func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*VerifyReport, error) {
 	if snap.Saved {
-		return nil, errors.New("a scan file holds no batches to verify; give the log directory itself")
+		return nil, errkind.Newf(errkind.ErrNoRecords, "a scan file holds no batches to verify; give the log directory itself")
 	}
 	if err := source.NeedRecords(source.OfSnapshot(snap)...); err != nil {
 		return nil, err

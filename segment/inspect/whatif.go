@@ -2,11 +2,11 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/whatif"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/kafkacmd"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
@@ -47,7 +47,7 @@ func WhatIf(ctx context.Context, snap *facts.Snapshot, options Options, change C
 	case ways == 0:
 		return Retention(snap, options)
 	case ways > 1:
-		return nil, errors.New("one change can be previewed at a time")
+		return nil, errkind.Newf(errkind.ErrOption, "one change can be previewed at a time")
 	}
 	m, err := options.model(snap, facts.DetailVerdict)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/source"
@@ -128,6 +129,7 @@ func (f *finder) noData(paths []string) error {
 		return fmt.Errorf("%w: no path was given", ErrNoData)
 	}
 	sign := signs[0]
+	sign.Remedy = strings.ReplaceAll(sign.Remedy, "--config", "LoadOptions.ConfigFiles") // a finding speaks to an operator
 	if len(paths) == 1 && filepath.Clean(paths[0]) == filepath.Clean(sign.Path) {
 		return fmt.Errorf("%w: %s %s. %s", ErrNoData, sign.Path, sign.Message, sign.Remedy)
 	}

@@ -57,7 +57,7 @@ func (o ReadOptions) internal() partition.ReadOptions {
 
 // Log reads one partition across its segments. It holds no open file between calls, and checks the
 // CRC of every batch before it yields its records.
-type Log partition.Log
+type Log struct{ log *partition.Log }
 
 // Bounds are the offsets of a [Log].
 type Bounds struct {
@@ -72,26 +72,33 @@ type Bounds struct {
 // OpenLog returns the log of a partition that [Load] has read. If only some segments were asked
 // for, it yields only their records.
 func OpenLog(ctx context.Context, p *facts.Partition, options ReadOptions) (*Log, error) {
-	log, err := partition.OpenLog(ctx, p, options.internal())
-	return (*Log)(log), err
+	return logOf(partition.OpenLog(ctx, p, options.internal()))
 }
 
 // OpenFile returns a log of one file of batches, whatever its name: a .deleted, .swap or .cleaned
 // segment, or a KRaft snapshot. All of it counts as replicated.
 func OpenFile(ctx context.Context, path string, options ReadOptions) (*Log, error) {
-	log, err := partition.OpenFile(ctx, path, options.internal())
-	return (*Log)(log), err
+	return logOf(partition.OpenFile(ctx, path, options.internal()))
+}
+
+func logOf(log *partition.Log, err error) (*Log, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Log{log}, nil
 }
 
 // Bounds returns the offsets that the log had when it was loaded.
-func (l *Log) Bounds() Bounds { return Bounds((*partition.Log)(l).Bounds()) }
+func (l *Log) Bounds() Bounds { return Bounds(l.log.Bounds()) }
 
 // Read calls fn with the cursor at each record whose offset is at least from and below to, in
-// order. It finds from through the indexes. An error of fn ends it, and is returned.
+// order. It finds from through the indexes. An error of fn ends it, and is returned. The record is
+// only lent: [Log.Records] yields ones to keep.
 func (l *Log) Read(ctx context.Context, from, to int64, fn func(*Cursor) error) error {
-	return (*partition.Log)(l).Batches(ctx, from, to, func(c *partition.Cursor) (err error) {
-		for err == nil && c.Next() {
-			err = fn((*Cursor)(c))
+	lent := new(Cursor)
+	return l.log.Batches(ctx, from, to, func(c *partition.Cursor) (err error) {
+		for lent.cursor = c; err == nil && c.Next(); {
+			err = fn(lent)
 		}
 		return err
 	})
@@ -104,42 +111,42 @@ func (l *Log) Read(ctx context.Context, from, to int64, fn func(*Cursor) error) 
 // large enough; a further call then continues behind the last record that it took. A result may be
 // dropped, so work must have no other effect, and the result must hold no bytes of the cursor.
 func Walk[T any](ctx context.Context, l *Log, from, to int64, work func(*Cursor) T, merge func(T) error) error {
-	return partition.Walk(ctx, (*partition.Log)(l), from, to, func(c *partition.Cursor) T { return work((*Cursor)(c)) }, merge)
+	return partition.Walk(ctx, l.log, from, to, func(c *partition.Cursor) T { return work(&Cursor{c}) }, merge)
 }
 
 // OffsetAt returns the first offset at or after from whose record has a timestamp of at least ms,
 // or [End] if the view has none. As in Kafka's ListOffsets, markers and aborted records count.
 // No segment is passed over on the word of a time index that its log does not confirm.
 func (l *Log) OffsetAt(ctx context.Context, ms, from int64) (int64, error) {
-	return (*partition.Log)(l).OffsetAt(ctx, ms, from)
+	return l.log.OffsetAt(ctx, ms, from)
 }
 
 // Cursor moves over the records of a [Log]. It, its batch and its record are valid only within the
 // function that it is lent to, on that goroutine, and until it moves.
-type Cursor partition.Cursor
+type Cursor struct{ cursor *partition.Cursor }
 
 // Next moves to the following record, in this batch or a later one.
-func (c *Cursor) Next() bool { return (*partition.Cursor)(c).Next() }
+func (c *Cursor) Next() bool { return c.cursor.Next() }
 
 // NextWithKey is Next for the records with one key, which is faster than testing each. An empty
 // key does not match a null one.
-func (c *Cursor) NextWithKey(key []byte) bool { return (*partition.Cursor)(c).NextWithKey(key) }
+func (c *Cursor) NextWithKey(key []byte) bool { return c.cursor.NextWithKey(key) }
 
 // NextBatch moves to the following batch without decompressing it; Next then yields its records.
 // The batch may be empty, and may reach beyond the offsets that were asked for.
-func (c *Cursor) NextBatch() bool { return (*partition.Cursor)(c).NextBatch() }
+func (c *Cursor) NextBatch() bool { return c.cursor.NextBatch() }
 
 // SkipBatch passes over the remaining records of the current batch.
-func (c *Cursor) SkipBatch() { (*partition.Cursor)(c).SkipBatch() }
+func (c *Cursor) SkipBatch() { c.cursor.SkipBatch() }
 
 // Record returns the record that Next moved to.
-func (c *Cursor) Record() *record.Record { return (*partition.Cursor)(c).Record() }
+func (c *Cursor) Record() *record.Record { return c.cursor.Record() }
 
 // Batch returns the current batch.
-func (c *Cursor) Batch() record.Batch { return (*partition.Cursor)(c).Batch() }
+func (c *Cursor) Batch() record.Batch { return c.cursor.Batch() }
 
 // Path returns the file that holds the current batch.
-func (c *Cursor) Path() string { return (*partition.Cursor)(c).Path() }
+func (c *Cursor) Path() string { return c.cursor.Path() }
 
 // Position returns where the current batch starts in its file.
-func (c *Cursor) Position() int64 { return (*partition.Cursor)(c).Position() }
+func (c *Cursor) Position() int64 { return c.cursor.Position() }

@@ -22,7 +22,7 @@ type Prediction struct {
 	Mappings    int64 `json:"mappings"`
 	MaxMapCount int64 `json:"maxMapCount"`
 	// Findings are about Start and Mappings.
-	Findings []facts.Finding `json:"-"`
+	Findings []facts.Finding `json:"findings,omitempty"`
 }
 
 // Start is one start of a broker.

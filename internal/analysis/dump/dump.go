@@ -4,13 +4,14 @@
 package dump
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math"
 	"sync"
 
-	"github.com/kseg/kseg/segment/logdir"
+	"github.com/kseg/kseg/internal/partition"
 )
 
 // Format is the form of the output.
@@ -31,7 +32,7 @@ type Bound struct {
 
 // Query chooses records.
 type Query struct {
-	Read logdir.ReadOptions
+	Read partition.ReadOptions
 	// From is the first record, and To the first that is left out. Nil is no bound. A time stands
 	// for the first record that is at least as new.
 	From, To *Bound
@@ -63,6 +64,8 @@ type Options struct {
 type Summary struct {
 	// Written counts the records or batches, and Hidden the values that were withheld as secrets.
 	Written, Hidden int
+	// Stopped is the damage that ended the first source which was not read to its end.
+	Stopped error
 }
 
 const (
@@ -87,9 +90,10 @@ func Write(ctx context.Context, w io.Writer, sources []Source, options Options) 
 		err := out.write(ctx, &sources[i])
 		if errors.Is(err, errEnough) {
 			break
-		} else if err != nil && !errors.Is(err, logdir.ErrIncomplete) {
+		} else if err != nil && !errors.Is(err, partition.ErrIncomplete) {
 			return out.Summary, err
 		}
+		out.Stopped = cmp.Or(out.Stopped, err)
 	}
 	return out.Summary, nil
 }
@@ -114,7 +118,7 @@ func (o *output) write(ctx context.Context, source *Source) error {
 	if o.options.Limit > 0 {
 		r.room = o.options.Limit - o.Written
 	}
-	if err := logdir.Walk(ctx, s.log, s.from, s.to, r.fill, o.flush); err != nil {
+	if err := partition.Walk(ctx, s.log, s.from, s.to, r.fill, o.flush); err != nil {
 		return err
 	}
 	s.noteWithheld()
@@ -132,7 +136,7 @@ type page struct {
 var pages = sync.Pool{New: func() any { return &page{text: make([]byte, 0, usualPageBytes)} }}
 
 // fill renders matches until the cursor stops or the page is full.
-func (r *renderer) fill(c *logdir.Cursor) *page {
+func (r *renderer) fill(c *partition.Cursor) *page {
 	p, _ := pages.Get().(*page)
 	p.text, p.ends, p.hidden = p.text[:0], p.ends[:0], p.hidden[:0]
 	for len(p.text) < pageBytes && len(p.ends) < r.room && r.next(c, &p.scratch) {

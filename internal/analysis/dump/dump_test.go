@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/segment"
@@ -99,9 +100,9 @@ func TestJSONIsWhatARealConsumerGets(t *testing.T) {
 	for _, name := range []string{fixture.Records, fixture.Transactions, fixture.Compacted} {
 		for _, read := range fixture.Consumed(t, name) {
 			source := sourceAt(t, fixture.Path(name, "data", read.Partition))
-			for view, want := range map[logdir.View][]fixture.Record{logdir.Uncommitted: read.Uncommitted, logdir.Committed: read.Committed()} {
+			for view, want := range map[partition.View][]fixture.Record{partition.Uncommitted: read.Uncommitted, partition.Committed: read.Committed()} {
 				got := []fixture.Record{}
-				for _, l := range linesOf(t, source, Options{Query: Query{Read: logdir.ReadOptions{View: view}}}) {
+				for _, l := range linesOf(t, source, Options{Query: Query{Read: partition.ReadOptions{View: view}}}) {
 					r := fixture.Record{Offset: l.Offset, Timestamp: l.Timestamp, LogAppendTime: l.LogAppendTime}
 					r.Key, r.Value = l.bytes()
 					for _, h := range l.Headers {
@@ -189,7 +190,7 @@ func TestTailAndLimitCutTheWholeOutput(t *testing.T) {
 	source := sourceAt(t, fixture.Path(fixture.Transactions, "data", "payments-0"))
 	for _, query := range []Query{
 		{},
-		{Read: logdir.ReadOptions{View: logdir.Committed}},
+		{Read: partition.ReadOptions{View: partition.Committed}},
 		{Filter: Filter{KeyRegex: regexp.MustCompile("[1-5]$")}},
 		{Filter: Filter{KeyRegex: regexp.MustCompile("-(0|6|24)$")}},
 		{From: &Bound{N: 5}, To: &Bound{N: 30}},
@@ -210,7 +211,7 @@ func TestTailIsNotStoppedByEarlierDamage(t *testing.T) {
 	other, wanted := logtest.Batch{Records: logtest.Records(2, 9)}, logtest.Batch{Records: []logtest.Record{logtest.KV("k", "v")}}
 	source := sourceOf(t, oneSegment(wanted, other, wanted, other))
 	require.NoError(t, logtest.Flip(source.Partition.File(0, ".log"), int64(len(wanted.Bytes())+70), 1))
-	query := Query{Filter: Filter{Keys: [][]byte{[]byte("k")}}, Read: logdir.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}
+	query := Query{Filter: Filter{Keys: [][]byte{[]byte("k")}}, Read: partition.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}
 	assert.Equal(t, []int64{3}, offsetsOf(t, source, Options{Query: query, Tail: 1}))
 }
 
@@ -231,7 +232,7 @@ func TestOutputIsBoundedAndIndependentOfJobs(t *testing.T) {
 	source := sourceOf(t, oneSegment(slices.Concat(plain, []logtest.Batch{swelling}, plain)...))
 	var outputs [2]largestWrite
 	for i, jobs := range []int{1, 3} {
-		summary, err := Write(t.Context(), &outputs[i], []Source{source}, Options{Format: JSON, Query: Query{Read: logdir.ReadOptions{Segment: segment.Options{Jobs: jobs}}}})
+		summary, err := Write(t.Context(), &outputs[i], []Source{source}, Options{Format: JSON, Query: Query{Read: partition.ReadOptions{Segment: segment.Options{Jobs: jobs}}}})
 		require.NoError(t, err)
 		assert.Equal(t, 5000, summary.Written)
 		assert.Greater(t, outputs[i].Len(), 2*pageBytes)
@@ -295,7 +296,7 @@ func TestLocateGivesEachCopyItsState(t *testing.T) {
 		true:  "0 below-start 1, 1 superseded 2, 2 superseded 8, 4 aborted 8, 6 undecided 8, 8 current 0, 9 unreplicated 0, 0 leftover 0",
 		false: "0 below-start 0, 1 current 0, 2 current 0, 4 aborted 0, 6 undecided 0, 8 current 0, 9 unreplicated 0, 0 leftover 0",
 	} {
-		locator := Locator{Query: Query{Filter: Filter{Keys: [][]byte{k.Key}}, Read: logdir.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}}
+		locator := Locator{Query: Query{Filter: Filter{Keys: [][]byte{k.Key}}, Read: partition.ReadOptions{OnFinding: func(f facts.Finding) { t.Error(f) }}}}
 		copies, err := locator.Locate(t.Context(), source, compacted)
 		require.NoError(t, err)
 		var got []string

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // Filter chooses records by content. A record must pass every field that is set. The
@@ -62,10 +61,10 @@ func newMatcher(f Filter, codec *codec) matcher {
 }
 
 // nextRecord moves to the next record that passes. Markers pass only a filter by producer.
-func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) bool {
+func (m *matcher) nextRecord(c *partition.Cursor, room *scratch) bool {
 	byContent, plainKeys := m.readsRecords(), len(m.Keys) > 0 && m.codec.id == nil && !m.codec.guessesKeys
 	oneKey := plainKeys && len(m.Keys) == 1
-	for oneKey && partition.NextWithKeyOrSchema((*partition.Cursor)(c), m.Keys[0]) || !oneKey && c.Next() {
+	for oneKey && partition.NextWithKeyOrSchema(c, m.Keys[0]) || !oneKey && c.Next() {
 		r := c.Record()
 		switch {
 		case plainKeys && !m.hasKey(r.Key) && !partition.MayNameSchema(r.Key, r):
@@ -79,7 +78,7 @@ func (m *matcher) nextRecord(c *logdir.Cursor, room *scratch) bool {
 }
 
 // nextData is nextRecord without control records.
-func (m *matcher) nextData(c *logdir.Cursor, room *scratch) bool {
+func (m *matcher) nextData(c *partition.Cursor, room *scratch) bool {
 	for m.nextRecord(c, room) {
 		if !c.Batch().Control() {
 			return true
@@ -89,7 +88,7 @@ func (m *matcher) nextData(c *logdir.Cursor, room *scratch) bool {
 }
 
 // nextBatch moves to the next batch that has a record which passes.
-func (m *matcher) nextBatch(c *logdir.Cursor, room *scratch) bool {
+func (m *matcher) nextBatch(c *partition.Cursor, room *scratch) bool {
 	if m.readsRecords() {
 		c.SkipBatch()
 		return m.nextRecord(c, room)

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // classify gives each copy in a partition's segments its state.
@@ -15,11 +15,11 @@ func classify(ctx context.Context, s *session, copies []Copy, compacted bool) er
 	whole.Only = nil
 	options.OnFinding = func(f facts.Finding) { lostMarker = lostMarker || f.Severity == facts.Error }
 	h := newKeyHistory(copies, compacted)
-	options.View = logdir.Uncommitted
+	options.View = partition.Uncommitted
 	if h.needed() {
-		options.View = logdir.Committed
+		options.View = partition.Committed
 	}
-	log, err := logdir.OpenLog(ctx, &whole, options)
+	log, err := partition.OpenLog(ctx, &whole, options)
 	if err != nil {
 		return err
 	}
@@ -28,8 +28,8 @@ func classify(ctx context.Context, s *session, copies []Copy, compacted bool) er
 		return err
 	}
 	if compacted { // a later record supersedes one before consumers can see it
-		options.View, options.OnFinding = logdir.Disk, nil
-		if log, err = logdir.OpenLog(ctx, &whole, options); err != nil {
+		options.View, options.OnFinding = partition.Disk, nil
+		if log, err = partition.OpenLog(ctx, &whole, options); err != nil {
 			return err
 		}
 		if err := h.replay(ctx, log, bounds.End, false); err != nil {
@@ -42,7 +42,7 @@ func classify(ctx context.Context, s *session, copies []Copy, compacted bool) er
 	return nil
 }
 
-func stateOf(c *Copy, bounds logdir.Bounds, committed, lostMarker bool) State {
+func stateOf(c *Copy, bounds partition.Bounds, committed, lostMarker bool) State {
 	switch hidden := c.transactional && !committed; {
 	case c.Offset < bounds.Start:
 		return BelowStart
@@ -68,7 +68,7 @@ type keyHistory struct {
 }
 
 func newKeyHistory(copies []Copy, compacted bool) *keyHistory {
-	h := &keyHistory{from: logdir.End, asked: map[int64]bool{}, committed: map[int64]bool{}, byKey: map[string]*[]*Copy{}}
+	h := &keyHistory{from: partition.End, asked: map[int64]bool{}, committed: map[int64]bool{}, byKey: map[string]*[]*Copy{}}
 	for i := range copies {
 		c := &copies[i]
 		if c.transactional {
@@ -80,7 +80,7 @@ func newKeyHistory(copies []Copy, compacted bool) *keyHistory {
 				h.byKey[c.key] = new([]*Copy)
 			}
 			*h.byKey[c.key] = append(*h.byKey[c.key], c)
-			h.from, h.to = min(h.from, c.Offset), logdir.End
+			h.from, h.to = min(h.from, c.Offset), partition.End
 		}
 	}
 	return h
@@ -96,8 +96,8 @@ type sighting struct {
 
 // replay reads a log from an offset on. Transactional records count only if they are known to be
 // committed.
-func (h *keyHistory) replay(ctx context.Context, log *logdir.Log, from int64, committed bool) error {
-	return logdir.Walk(ctx, log, max(from, h.from), h.to, func(c *logdir.Cursor) (seen []sighting) {
+func (h *keyHistory) replay(ctx context.Context, log *partition.Log, from int64, committed bool) error {
+	return partition.Walk(ctx, log, max(from, h.from), h.to, func(c *partition.Cursor) (seen []sighting) {
 		for len(seen) < matchesPerResult && c.Next() {
 			r := c.Record()
 			s := sighting{offset: r.Offset}

@@ -1,8 +1,8 @@
 package dump
 
 import (
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/record"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // The lines are put together by hand, since encoding/json is several times slower than the reading
@@ -16,7 +16,7 @@ func jsonLabel(s *Source) []byte {
 	return appendInt(label, `,"partition":`, s.Partition.Number)
 }
 
-func (r *renderer) recordJSON(p *page, c *logdir.Cursor) {
+func (r *renderer) recordJSON(p *page, c *partition.Cursor) {
 	b, rec := c.Batch(), c.Record()
 	out := appendInt(r.startLine(p), `,"offset":`, rec.Offset)
 	out = appendTimestamp(out, `,"timestamp":`, rec.Timestamp)
@@ -80,7 +80,7 @@ func (r *renderer) appendDecoded(out []byte, room *scratch, b record.Batch, rec 
 	return out
 }
 
-func (r *renderer) batchJSON(p *page, c *logdir.Cursor) {
+func (r *renderer) batchJSON(p *page, c *partition.Cursor) {
 	b, out := c.Batch(), r.startLine(p)
 	if first, count, known := r.extent(b, &p.scratch); known {
 		out = appendInt(appendInt(out, `,"baseOffset":`, first), `,"records":`, count)

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/internal/limits"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // State says what a copy of a record is to a consumer.
@@ -52,17 +53,18 @@ type Locator struct {
 }
 
 // ErrTooManyCopies refuses a search that is too wide to list.
-var ErrTooManyCopies = fmt.Errorf("more than %s records match: narrow the filter, the range or the partitions", text.Number(limits.LocatedCopies))
+var ErrTooManyCopies = errkind.Newf(errkind.ErrLimit,
+	"more than %s records match: narrow the filter, the range or the partitions", text.Number(limits.LocatedCopies))
 
 // Locate returns the copies in a source: for a partition, those of its segments by offset, and then
 // those of its other files. Only in a compacted partition does a later record supersede one.
 func (l *Locator) Locate(ctx context.Context, source Source, compacted bool) ([]Copy, error) {
 	query := l.Query
-	query.Read.View, query.Read.SkipDamaged = logdir.Disk, true
+	query.Read.View, query.Read.SkipDamaged = partition.Disk, true
 	var all []Copy
 	for _, source := range withOtherFiles(source) {
 		s, err := openSession(ctx, &source, &query)
-		if errors.Is(err, logdir.ErrIncomplete) {
+		if errors.Is(err, partition.ErrIncomplete) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -103,7 +105,7 @@ func (l *Locator) collect(ctx context.Context, s *session, withKeys bool) (all [
 	} else if s.File != "" {
 		state = Leftover
 	}
-	err = logdir.Walk(ctx, s.log, s.from, s.to, func(c *logdir.Cursor) (copies []Copy) {
+	err = partition.Walk(ctx, s.log, s.from, s.to, func(c *partition.Cursor) (copies []Copy) {
 		var room scratch
 		for len(copies) < matchesPerResult && s.nextData(c, &room) {
 			copies = append(copies, copyAt(c, state, withKeys))
@@ -118,7 +120,7 @@ func (l *Locator) collect(ctx context.Context, s *session, withKeys bool) (all [
 	return all, err
 }
 
-func copyAt(c *logdir.Cursor, state State, withKey bool) Copy {
+func copyAt(c *partition.Cursor, state State, withKey bool) Copy {
 	b, r := c.Batch(), c.Record()
 	found := Copy{
 		Path: c.Path(), Position: c.Position(), Offset: r.Offset, Timestamp: r.Timestamp,

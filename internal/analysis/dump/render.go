@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/record"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // renderer turns the matches of one source into output. Several cores use it at once.
@@ -15,8 +15,8 @@ type renderer struct {
 	*session
 	options *Options
 	// next moves to the following match.
-	next   func(*logdir.Cursor, *scratch) bool
-	render func(*page, *logdir.Cursor)
+	next   func(*partition.Cursor, *scratch) bool
+	render func(*page, *partition.Cursor)
 	// label starts each line: it names the source.
 	label []byte
 	// room is the number of matches that may still be written.
@@ -60,7 +60,7 @@ func (r *renderer) hides(p *page, rec *record.Record) bool {
 	return true
 }
 
-func (r *renderer) rawValue(p *page, c *logdir.Cursor) {
+func (r *renderer) rawValue(p *page, c *partition.Cursor) {
 	switch rec := c.Record(); {
 	case r.hides(p, rec):
 		p.text = append(p.text, wire.Hidden...)

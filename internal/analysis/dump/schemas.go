@@ -132,7 +132,7 @@ func (s *Schemas) addFile(fsys fs.FS, path string) error {
 func (s *Schemas) readTopic(ctx context.Context) {
 	for _, p := range s.topic {
 		options := partition.ReadOptions{SkipDamaged: true, Segment: s.options}
-		_ = partition.ReadBatches(ctx, p, math.MinInt64, logdir.End, options, func(c *partition.Cursor) error {
+		_ = partition.ReadBatches(ctx, p, math.MinInt64, partition.End, options, func(c *partition.Cursor) error {
 			for c.Next() {
 				s.registry.AddRecord(c.Record().Key, c.Record().Value)
 			}

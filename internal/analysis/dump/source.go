@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // Source is a partition, or one file of batches.
@@ -32,7 +32,7 @@ type session struct {
 	*Source
 	matcher
 	query    *Query
-	log      *logdir.Log
+	log      *partition.Log
 	from, to int64
 	// quiet is set while a first pass counts; troubled says whether it has met anything.
 	quiet, troubled bool
@@ -55,21 +55,21 @@ func openSession(ctx context.Context, source *Source, query *Query) (s *session,
 	if s.from, err = s.resolve(ctx, query.From, math.MinInt64, math.MinInt64); err != nil {
 		return nil, err
 	}
-	s.to, err = s.resolve(ctx, query.To, s.from, logdir.End)
+	s.to, err = s.resolve(ctx, query.To, s.from, partition.End)
 	return s, err
 }
 
-func (s *session) open(ctx context.Context, skipDamaged bool) (*logdir.Log, error) {
+func (s *session) open(ctx context.Context, skipDamaged bool) (*partition.Log, error) {
 	options := s.query.Read
 	options.SkipDamaged, options.OnFinding = skipDamaged, s.report
 	if s.File == "" {
-		return logdir.OpenLog(ctx, s.Partition, options)
+		return partition.OpenLog(ctx, s.Partition, options)
 	}
 	options.Segment.FS = s.Partition.FS
-	log, err := logdir.OpenFile(ctx, s.File, options)
+	log, err := partition.OpenFile(ctx, s.File, options)
 	if err != nil && ctx.Err() == nil {
 		s.report(notOpened(options.Segment.FS, s.File, err))
-		return nil, logdir.ErrIncomplete
+		return nil, fmt.Errorf("%w: %w", partition.ErrIncomplete, err)
 	}
 	return log, err
 }
@@ -119,7 +119,7 @@ const rememberedFindings = 1 << 12
 // noteWithheld says where a consumer's view ends before the data does, and on what that end rests.
 func (s *session) noteWithheld() {
 	b, p := s.log.Bounds(), s.Partition
-	if s.query.Read.View == logdir.Disk || s.to <= b.End {
+	if s.query.Read.View == partition.Disk || s.to <= b.End {
 		return
 	}
 	switch {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kseg/kseg/segment/logdir"
+	"github.com/kseg/kseg/internal/partition"
 )
 
 // matchesPerResult bounds what a core collects before it hands over.
@@ -27,8 +27,8 @@ func (r *renderer) keepTail(ctx context.Context, n int) error {
 	defer func() { r.quiet = false }()
 	bounds := r.log.Bounds()
 	floor, start, to := max(r.from, bounds.Start), min(r.to, bounds.End), r.to
-	first := match{logdir.End, logdir.End} // the earliest so far
-	for length := int64(n); n > 0 && to > r.from; length = min(length, logdir.End/4) * 4 {
+	first := match{partition.End, partition.End} // the earliest so far
+	for length := int64(n); n > 0 && to > r.from; length = min(length, partition.End/4) * 4 {
 		if start > floor && start-floor > length {
 			start -= length
 		} else {
@@ -52,9 +52,9 @@ func (r *renderer) keepTail(ctx context.Context, n int) error {
 }
 
 // lastMatches returns at least the last n matches between two offsets.
-func (r *renderer) lastMatches(ctx context.Context, log *logdir.Log, from, to int64, n int) ([]match, error) {
+func (r *renderer) lastMatches(ctx context.Context, log *partition.Log, from, to int64, n int) ([]match, error) {
 	var last []match
-	err := logdir.Walk(ctx, log, from, to, func(c *logdir.Cursor) (matches []match) {
+	err := partition.Walk(ctx, log, from, to, func(c *partition.Cursor) (matches []match) {
 		var room scratch
 		for len(matches) < matchesPerResult && r.next(c, &room) {
 			matches = append(matches, r.matchAt(c, to))
@@ -69,7 +69,7 @@ func (r *renderer) lastMatches(ctx context.Context, log *logdir.Log, from, to in
 	return last, err
 }
 
-func (r *renderer) matchAt(c *logdir.Cursor, to int64) match {
+func (r *renderer) matchAt(c *partition.Cursor, to int64) match {
 	switch last := c.Batch().LastOffset(); {
 	case !r.options.Batches:
 		return match{c.Record().Offset, c.Record().Offset}

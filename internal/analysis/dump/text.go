@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/format/wire"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/record"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 const null = "(null)"
@@ -21,7 +21,7 @@ func textLabel(s *Source) []byte {
 }
 
 // recordText writes a line such as: orders-0 12 2027-03-04T03:12:00.000Z key=a header.b=c value=d.
-func (r *renderer) recordText(p *page, c *logdir.Cursor) {
+func (r *renderer) recordText(p *page, c *partition.Cursor) {
 	b, rec, room := c.Batch(), c.Record(), &p.scratch
 	out := appendTime(appendInt(r.startLine(p), " ", rec.Offset), rec.Timestamp)
 	if b.Control() {
@@ -56,7 +56,7 @@ func appendControl(out []byte, room *scratch, b record.Batch, rec *record.Record
 	return appendBytes(append(appendBytes(append(out, " key="...), rec.Key), " value="...), rec.Value)
 }
 
-func (r *renderer) batchText(p *page, c *logdir.Cursor) {
+func (r *renderer) batchText(p *page, c *partition.Cursor) {
 	b, out := c.Batch(), r.startLine(p)
 	if first, count, known := r.extent(b, &p.scratch); known {
 		out = appendTime(appendInt(appendInt(out, " ", first), "..", b.LastOffset()), b.MaxTimestamp())

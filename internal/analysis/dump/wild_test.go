@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/segment/facts"
-	"github.com/kseg/kseg/segment/logdir"
 )
 
 // TestWildLogsGiveKafkasCounts reads logs of old releases from public repositories. The table has
@@ -32,7 +32,7 @@ func TestWildLogsGiveKafkasCounts(t *testing.T) {
 			source := Source{Partition: &facts.Partition{}, File: filepath.Join(dir, cells[1])}
 			for column, batches := range map[int]bool{3: true, 4: false} {
 				badCRCs := 0
-				query := Query{Read: logdir.ReadOptions{SkipDamaged: true, OnFinding: func(f facts.Finding) {
+				query := Query{Read: partition.ReadOptions{SkipDamaged: true, OnFinding: func(f facts.Finding) {
 					assert.EqualValues(t, "bad-crc", f.Code)
 					badCRCs++
 				}}}

@@ -2,10 +2,10 @@ package forecast
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
@@ -52,7 +52,8 @@ func Outlooks(m *model.Model, watermarks []Watermark) ([]Outlook, error) {
 	var all []Outlook
 	for _, disk := range m.Disks() {
 		if len(watermarks) > 0 && disk.Capacity == 0 {
-			return nil, errors.New("watermarks need the disk's capacity, which a copy does not show: give --capacity")
+			return nil, errkind.Newf(errkind.ErrOption,
+				"watermarks need the disk's capacity, which a copy does not show: give Options.Capacity")
 		}
 		all = append(all, outlookOf(m, disk, watermarks))
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment"
@@ -158,7 +159,8 @@ func Compare(ctx context.Context, m *model.Model, options Options) (*Report, err
 	for i := range partitions {
 		p := &partitions[i]
 		if len(p.Copies) > limits.ReplicaCopies {
-			return nil, fmt.Errorf("%d copies of %s, and the limit is %d: name fewer paths", len(p.Copies), p.Name(), limits.ReplicaCopies)
+			return nil, errkind.Newf(errkind.ErrLimit,
+				"%d copies of %s, and the limit is %d: name fewer paths", len(p.Copies), p.Name(), limits.ReplicaCopies)
 		}
 		p.compareEpochs()
 		replicated += 2 * int64(len(p.pairs))

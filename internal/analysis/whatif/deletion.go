@@ -2,11 +2,11 @@ package whatif
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/config"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -50,7 +50,8 @@ func DeleteTopic(m *model.Model, topic string) (*Deletion, error) {
 		last, numbers[r.Number] = r, true
 	}
 	if last == nil {
-		return nil, fmt.Errorf("no partition of a topic named %q is served from the directories that were read", topic)
+		return nil, errkind.Newf(errkind.ErrNoMatch,
+			"no partition of a topic named %q is served from the directories that were read", topic)
 	}
 	d.UnseenPartitions = unseenPartitions(m, last, len(numbers))
 	if !d.Internal {

@@ -81,6 +81,10 @@ func (l *jsonLister) fields(path string, t types.Type, optional bool) {
 func (l *jsonLister) value(path string, t types.Type) string {
 	t, _ = pointee(t)
 	if methods := types.NewMethodSet(types.NewPointer(t)); methods.Lookup(nil, "MarshalJSON") != nil {
+		if row := methods.Lookup(nil, "Row"); row != nil { // a compact type that writes the struct of its Row method
+			signature, _ := row.Type().(*types.Signature)
+			return l.value(path, signature.Results().At(0).Type())
+		}
 		return "as " + types.TypeString(types.Unalias(t), (*types.Package).Name) + " writes it"
 	} else if methods.Lookup(nil, "MarshalText") != nil {
 		return "string"
