@@ -11,14 +11,14 @@ import (
 // layers is the import order, which docs/architecture.md explains. A package imports only from
 // the lines above its own. The prefix internal/ is left out.
 const layers = `
-	limits text segment/facts
+	limits text errkind segment/facts testutil/logtest
 	timestamp finding vfs text/plaintext
 	vfs/archive
 
-	format/codec format/wire format/statefile format/scanfile
-	record index
+	format/codec format/wire format/statefile
+	record index format/scanfile
 	format/kraft format/coordinator format/schema
-	format/zookeeper
+	format/zookeeper record/consumeroffsets
 
 	segment/retention segment
 	partition
@@ -26,7 +26,7 @@ const layers = `
 	segment/logdir outfile
 
 	config/keys identity
-	config/forms
+	config/forms segment/segmenttest
 	config
 	kafkacmd
 	model
@@ -39,6 +39,7 @@ const layers = `
 	segment/inspect
 	repair
 	doctor
+	segment/doctor
 
 	report
 	cmd/kseg
