@@ -47,6 +47,8 @@ type app struct {
 	options         inspect.Options
 	// args repeats the paths and the flags that settle verdicts, for hints.
 	args string
+	// dirs are the log directories that were loaded, by which partitions are named.
+	dirs report.LogDirs
 	// sources are the archives that were loaded.
 	sources []fs.FS
 }
@@ -144,7 +146,7 @@ func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail)
 	if err != nil {
 		return nil, a.options, err
 	}
-	a.sources = source.OfSnapshot(snap)
+	a.sources, a.dirs = source.OfSnapshot(snap), report.LogDirsOf(snap)
 	options, err := a.optionsFor(snap)
 	return snap, options, err
 }
@@ -191,7 +193,7 @@ func parseNow(given string, clock text.Clock) (int64, error) {
 func (a *app) printer() *report.Printer {
 	a.progress.clear()
 	color := a.color == "always" || a.color == "auto" && a.stdoutIsTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &report.Printer{Out: a.stdout, Color: color, All: a.all, Args: a.args}
+	return &report.Printer{Out: a.stdout, Color: color, All: a.all, Args: a.args, Dirs: a.dirs}
 }
 
 // aside returns a printer on standard error, for a command whose output is data.

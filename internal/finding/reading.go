@@ -6,6 +6,9 @@ import (
 
 var reading = Area{100, "What was not read"}
 
+// AboutMissingInput reports whether findings of a code say that something was not read.
+func AboutMissingInput(code facts.Code) bool { return catalogue[code].Area == reading.Title }
+
 // These codes are constants because package verify exports them.
 const (
 	Unreadable facts.Code = "unreadable"

@@ -23,19 +23,26 @@ var Assumptions = []string{BrokerSettings, TopicOverrides, SettingsInForce, High
 // Explain says what was assumed under a code, and how to settle it.
 func Explain(code string) string {
 	return map[string]string{
-		BrokerSettings: "Kafka's defaults stand in for broker settings that were not seen. Settle it with --config " +
-			"(server.properties beside a metadata log, or the output of kafka-configs --describe --all) or --set.",
-		SettingsInForce: "The settings that were given are taken to be those that the broker runs on, although it has kept data " +
-			"that they would delete (retention-overdue). Settle it with --config (the output of kafka-configs --describe --all), " +
-			"or --set of cleanup.policy, retention.ms and retention.bytes.",
-		TopicOverrides: "No metadata log, ZooKeeper data or describe output shows the topic's overrides, so it is taken to have none; or a restart " +
-			"would change them (overrides-revived). Settle it with " +
-			"--config (the output of kafka-configs --describe), or --set of cleanup.policy, retention.ms and retention.bytes.",
-		HighWatermark: "There is no replication-offset-checkpoint, so all records are taken as replicated. " +
-			"Settle it with --high-watermark checkpoint or --high-watermark end.",
-		KafkaVersion: "The verdicts differ between the Kafka releases that could have written this disk. Settle it with --kafka-version.",
-		ModTime: "The broker would go by a file's mtime, and this copy looks as if it reset them. " +
-			"Copy again with tar or cp -a, or settle it with --trust-mtime.",
+		BrokerSettings: "kseg does not have the broker's settings, so it took Kafka's defaults. If the broker runs " +
+			"on others, this answer may be wrong. To be sure, add --config with the output of kafka-configs " +
+			"--describe --all. The broker's server.properties is enough beside a metadata log or ZooKeeper's data. " +
+			"You can also state values with --set.",
+		SettingsInForce: "kseg took the settings that you gave for those that the broker runs on. That is in doubt, " +
+			"because the broker has kept data that they would delete (see retention-overdue). To be sure, add " +
+			"--config with the output of kafka-configs --describe --all, or state cleanup.policy, retention.ms " +
+			"and retention.bytes with --set.",
+		TopicOverrides: "kseg does not know the topic's own settings for certain. Either no metadata log, ZooKeeper " +
+			"data or describe output shows them, and it took the topic to have none, or a restart would change them " +
+			"(see overrides-revived). To be sure, add --config with the output of kafka-configs --describe, or " +
+			"state cleanup.policy, retention.ms and retention.bytes with --set.",
+		HighWatermark: "There is no replication-offset-checkpoint file, so kseg took every record to be replicated. " +
+			"The broker deletes nothing above the high watermark. Add --high-watermark end to confirm that, or " +
+			"--high-watermark checkpoint to do as a broker that starts without the file would.",
+		KafkaVersion: "The disk does not show exactly which Kafka release wrote it, and the possible releases would " +
+			"delete different segments. Name the broker's release with --kafka-version.",
+		ModTime: "The broker ages some of these segments by their files' modification times, and copying seems to " +
+			"have reset those. Copy the directory again with tar or cp -a, or add --trust-mtime if the times " +
+			"are right.",
 	}[code]
 }
 

@@ -33,40 +33,23 @@ func (p *Printer) Compaction(r *inspect.CompactionReport) {
 	slices.SortStableFunc(compacted, func(a, b *inspect.PartitionCompaction) int {
 		return cmp.Compare(b.DirtyBytes+b.UncleanableBytes, a.DirtyBytes+a.UncleanableBytes)
 	})
+	p.Lead(r.Findings)
 	p.compactionHeadline(compacted)
 	p.simulationHeadline(simulated)
 	p.AsOf(r.Basis)
-	name := replicaNames(r.Partitions)
-	p.compactionTable(compacted, name, r.Now)
-	p.openTransactions(r.Partitions, name)
-	p.simulations(simulated, name)
-	p.Assumptions(r.Assumptions)
-	p.Findings(r.Findings)
+	p.compactionTable(compacted, r.Now)
+	p.openTransactions(r.Partitions)
+	p.simulations(simulated)
+	p.Caveats(r.Assumptions, r.Findings)
 	if len(simulated) == 0 && slices.ContainsFunc(r.Partitions, worthSimulating) {
 		p.Blank()
-		p.Line("What a pass would free: kseg compaction %s --simulate", p.Args)
+		p.Line("To see what compaction would free: kseg compaction %s --simulate", p.Args)
 	}
 }
 
 func worthSimulating(c inspect.PartitionCompaction) bool {
 	return c.Compacted && (c.Reason == "" || c.Reason == string(compaction.DirtyRatio) || c.Reason == string(compaction.CleanerOff) ||
 		c.Reason == string(compaction.OpenTransaction))
-}
-
-type namer func(*inspect.PartitionCompaction) string
-
-// replicaNames names partitions as Kafka does, and by their path where two have one name.
-func replicaNames(partitions []inspect.PartitionCompaction) namer {
-	seen := map[string]int{}
-	for i := range partitions {
-		seen[partitions[i].Name()]++
-	}
-	return func(c *inspect.PartitionCompaction) string {
-		if seen[c.Name()] > 1 {
-			return c.Path
-		}
-		return c.Name()
-	}
 }
 
 func (p *Printer) compactionHeadline(compacted []*inspect.PartitionCompaction) {
@@ -86,30 +69,31 @@ func (p *Printer) compactionHeadline(compacted []*inspect.PartitionCompaction) {
 		dead, off = dead || c.LooksDead, off || c.Reason == string(compaction.CleanerOff)
 	}
 	all := text.Count(len(compacted), "compacted partition")
-	headline := "Of " + all + ", the cleaner would pick none."
+	headline := "Of " + all + ", the log cleaner would compact none now."
 	if eligible > 0 {
-		headline = fmt.Sprintf("Of %s, the cleaner would pick %d, with %s dirty.", all, eligible, text.Bytes(dirty))
+		headline = fmt.Sprintf("Of %s, the log cleaner would compact %d now, with %s of dirty data.",
+			all, eligible, text.Bytes(dirty))
 	}
 	if off {
-		headline += " It is switched off."
+		headline += " The cleaner is switched off."
 	}
 	if dead {
-		headline += " It looks dead."
+		headline += " The cleaner seems to have died."
 	}
 	if pinned > 0 {
-		headline += " Hanging transactions hold back " + text.Bytes(pinned) + "."
+		headline += " Hanging transactions keep " + text.Bytes(pinned) + " from being compacted."
 	}
-	p.Line("%s", headline)
+	p.Labelled("", headline)
 }
 
-func (p *Printer) compactionTable(compacted []*inspect.PartitionCompaction, name namer, now int64) {
-	table := text.NewTable("PARTITION", ">CLEAN", ">DIRTY", ">UNCLEANABLE", ">RATIO", "CLEANER")
+func (p *Printer) compactionTable(compacted []*inspect.PartitionCompaction, now int64) {
+	table := text.NewTable("PARTITION", ">CLEAN", ">DIRTY", ">UNCLEANABLE", ">DIRTY RATIO", "THE LOG CLEANER")
 	withData := slices.DeleteFunc(slices.Clone(compacted), func(c *inspect.PartitionCompaction) bool {
 		return c.Bytes == 0 && !p.All && len(compacted) > 1
 	})
 	shown := p.shown(len(withData), compactedShown)
 	for _, c := range withData[:shown] {
-		table.Row(name(c), size(c.CleanBytes), size(c.DirtyBytes), size(c.UncleanableBytes), fmt.Sprintf("%.2f", c.DirtyRatio), cleanerState(c, now))
+		table.Row(p.Placed(c.Name(), c.Path), size(c.CleanBytes), size(c.DirtyBytes), size(c.UncleanableBytes), fmt.Sprintf("%.2f", c.DirtyRatio), cleanerState(c, now))
 	}
 	if rest := len(compacted) - shown; rest > 0 {
 		var clean, dirty, uncleanable int64
@@ -118,28 +102,31 @@ func (p *Printer) compactionTable(compacted []*inspect.PartitionCompaction, name
 		}
 		table.Row(text.Count(rest, "other"), size(clean), size(dirty), size(uncleanable), "", "--all lists them")
 	}
-	p.Table(table)
+	if p.Table(table); table.Len() > 0 {
+		p.Line("Clean data has been compacted, dirty data has not, and uncleanable data may not be compacted yet.")
+	}
 }
 
 func cleanerState(c *inspect.PartitionCompaction, now int64) string {
 	switch compaction.Reason(c.Reason) {
 	case compaction.CleanerOff:
-		return "switched off"
+		return "is switched off"
 	case compaction.CorruptBatch:
 		return "fails on a corrupt batch"
 	case compaction.OpenTransaction:
 		return "stops at a transaction open from offset " + strconv.FormatInt(c.LastStableOffset, 10)
 	case compaction.HighWatermark:
-		return "stops where replication has come to, offset " + strconv.FormatInt(c.LastStableOffset, 10)
+		return "stops at the high watermark, offset " + strconv.FormatInt(c.LastStableOffset, 10)
 	case compaction.MinLag:
-		return "waits for min.compaction.lag.ms, " + text.Duration(c.MinLagMs)
+		return "waits until records are " + text.Duration(c.MinLagMs) + " old (min.compaction.lag.ms)"
 	case compaction.ActiveSegment:
 		return "waits for the active segment to roll"
 	case compaction.DirtyRatio:
 		if c.MaxLagMs != nil {
-			return fmt.Sprintf("waits for a ratio above %g, or a lag of %s", c.MinDirtyRatio, text.Duration(*c.MaxLagMs))
+			return fmt.Sprintf("waits for a dirty ratio above %g, or until records are %s old",
+				c.MinDirtyRatio, text.Duration(*c.MaxLagMs))
 		}
-		return fmt.Sprintf("waits for a ratio above %g; no max.compaction.lag.ms", c.MinDirtyRatio)
+		return fmt.Sprintf("waits for a dirty ratio above %g; max.compaction.lag.ms is not set", c.MinDirtyRatio)
 	case compaction.NothingDirty:
 		return "has nothing to do"
 	case "":
@@ -150,23 +137,23 @@ func cleanerState(c *inspect.PartitionCompaction, now int64) string {
 }
 
 func eligibleState(c *inspect.PartitionCompaction, now int64) string {
-	state := "would pick it"
+	state := "would compact it now"
 	if c.LooksDead {
-		state = "looks dead"
+		state = "seems to have died"
 	}
 	if c.Overdue {
-		state += "; overdue"
+		state += "; max.compaction.lag.ms has passed"
 	}
 	if c.CleanerCheckpoint == nil {
-		state += "; no checkpoint"
+		state += "; no cleaner checkpoint"
 	}
 	if c.OldestDirty != nil && *c.OldestDirty < now {
-		state += "; oldest dirty " + text.Duration(now-*c.OldestDirty)
+		state += "; dirty for " + text.Duration(now-*c.OldestDirty)
 	}
 	return state
 }
 
-func (p *Printer) openTransactions(partitions []inspect.PartitionCompaction, name namer) {
+func (p *Printer) openTransactions(partitions []inspect.PartitionCompaction) {
 	type row struct {
 		inspect.OpenTransaction
 		partition string
@@ -174,11 +161,12 @@ func (p *Printer) openTransactions(partitions []inspect.PartitionCompaction, nam
 	var rows []row
 	for i := range partitions {
 		for _, t := range partitions[i].OpenTransactions {
-			rows = append(rows, row{t, name(&partitions[i])})
+			rows = append(rows, row{t, p.Placed(partitions[i].Name(), partitions[i].Path)})
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.AgeMs, a.AgeMs) })
-	table, shown := text.NewTable("OPEN TRANSACTION IN", ">PRODUCER", ">EPOCH", ">FIRST OFFSET", ">IDLE", ">PINS", "STATE"), p.shown(len(rows), transactionsShown)
+	table, shown := text.NewTable("OPEN TRANSACTION IN", ">PRODUCER", ">EPOCH", ">FIRST OFFSET", ">IDLE FOR",
+		">HOLDS BACK", "STATE"), p.shown(len(rows), transactionsShown)
 	for _, t := range rows[:shown] {
 		table.Row(t.partition, strconv.FormatInt(t.ProducerID, 10), strconv.Itoa(int(t.ProducerEpoch)), strconv.FormatInt(t.FirstOffset, 10),
 			text.Duration(t.AgeMs), size(t.PinnedBytes), transactionState(t.OpenTransaction))
@@ -194,9 +182,9 @@ func transactionState(t inspect.OpenTransaction) string {
 	case !t.Confirmed:
 		return "a later marker may have closed it"
 	case t.Hanging:
-		return "hanging"
+		return "hanging: nothing will end it"
 	case t.Coordinator == string(compaction.CoordinatorOngoing):
 		return "its coordinator will end it"
 	}
-	return "not overdue while the broker ran"
+	return "it had not timed out when the broker last wrote"
 }

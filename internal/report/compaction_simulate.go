@@ -28,10 +28,10 @@ func (p *Printer) simulationHeadline(simulated []*inspect.PartitionCompaction) {
 		total.FreedBytes, total.Estimated = total.FreedBytes+max(c.Final.FreedBytes, 0), total.Estimated || c.Final.Estimated
 	}
 	if anyCompacted {
-		p.Line("Cleaning all that is dirty would free %s.", freed(compacted))
+		p.Line("Compacting all of the dirty data would free %s.", freed(compacted))
 	}
 	if others.FreedBytes > 0 || len(simulated) > 0 && !anyCompacted {
-		p.Line("Compacting the topics that are not compacted would free %s.", freed(others))
+		p.Line("Switching the other topics to cleanup.policy=compact would free %s.", freed(others))
 	}
 }
 
@@ -50,19 +50,20 @@ func mostFreed(c *inspect.PartitionCompaction) int64 {
 	return cmp.Or(c.AfterAbort, &c.Final).FreedBytes
 }
 
-func (p *Printer) simulations(simulated []*inspect.PartitionCompaction, name namer) {
+func (p *Printer) simulations(simulated []*inspect.PartitionCompaction) {
 	all := len(simulated)
 	simulated = slices.DeleteFunc(simulated, func(c *inspect.PartitionCompaction) bool {
 		return c.Passes == 0 && c.AfterAbort == nil && c.KeptOffsets == nil && !p.All && all > 1
 	})
 	slices.SortStableFunc(simulated, func(a, b *inspect.PartitionCompaction) int { return cmp.Compare(mostFreed(b), mostFreed(a)) })
-	table, shown := text.NewTable("ONE PASS OVER", ">RECORDS", ">KEEPS", ">SIZE", ">FREES", ">PASSES", ""), p.shown(len(simulated), compactedShown)
+	table, shown := text.NewTable("ONE CLEANER PASS OVER", ">RECORDS", ">RECORDS KEPT", ">SIZE", ">FREES",
+		">PASSES NEEDED", ""), p.shown(len(simulated), compactedShown)
 	for _, c := range simulated[:shown] {
 		note := ""
 		if !c.Compacted {
 			note = "if it were compacted"
 		}
-		table.Row(name(c), text.Number(c.RecordsBefore), text.Number(c.RecordsAfter), size(c.Bytes), freed(c.AfterPass), text.Number(c.Passes), note)
+		table.Row(p.Placed(c.Name(), c.Path), text.Number(c.RecordsBefore), text.Number(c.RecordsAfter), size(c.Bytes), freed(c.AfterPass), text.Number(c.Passes), note)
 	}
 	if shown < all && shown > 0 {
 		table.Row(text.Count(all-shown, "other"), "", "", "", "", "", "--all lists them")
@@ -71,7 +72,7 @@ func (p *Printer) simulations(simulated []*inspect.PartitionCompaction, name nam
 	for i, c := range simulated {
 		if i < p.shown(len(simulated), simulationsExplained) || c.KeptOffsets != nil {
 			p.Blank()
-			p.Line("%s", name(c))
+			p.Line("%s", p.Placed(c.Name(), c.Path))
 			p.simulation(c)
 		}
 	}
@@ -79,17 +80,20 @@ func (p *Printer) simulations(simulated []*inspect.PartitionCompaction, name nam
 
 func (p *Printer) simulation(c *inspect.PartitionCompaction) {
 	if c.Passes == 0 {
-		p.Labelled("  Removes    ", "Nothing: with no dirty bytes there is no pass.")
+		p.Labelled("  Removes    ", "Nothing. The cleaner does not run on a partition without dirty data.")
 	} else {
 		p.Labelled("  Removes    ", removedRecords(c))
-		p.Labelled("  Needs      ", text.Bytes(c.HeadroomBytes)+" free, since it writes before it removes.")
+		p.Labelled("  Needs      ", "The disk must have "+text.Bytes(c.HeadroomBytes)+" free, because the cleaner "+
+			"writes new segments before it deletes the old ones.")
 	}
 	if c.Passes > 1 {
-		p.Labelled("  Passes     ", fmt.Sprintf("%s for %s at %s each. Together they keep %s and free %s, as long as the partition stays eligible.",
+		p.Labelled("  Passes     ", fmt.Sprintf("The cleaner needs %s passes, because there are %s and its buffer "+
+			"holds %s. Together they keep %s and free %s, as long as the partition stays eligible.",
 			text.Number(c.Passes), text.Count(c.DistinctKeys, "key"), text.Number(c.MapKeys), text.Count(c.Final.RecordsAfter, "record"), freed(c.Final)))
 	}
 	if c.AfterAbort != nil {
-		p.Labelled("  If aborted ", fmt.Sprintf("Without the hanging transaction, cleaning keeps %s and frees %s.",
+		p.Labelled("  If aborted ", fmt.Sprintf("Once the hanging transaction is aborted, compaction keeps %s and "+
+			"frees %s.",
 			text.Count(c.AfterAbort.RecordsAfter, "record"), freed(*c.AfterAbort)))
 	}
 	if fate := tombstoneFate(c.Tombstones); fate != "" {
@@ -99,7 +103,7 @@ func (p *Printer) simulation(c *inspect.PartitionCompaction) {
 	for _, key := range c.BusiestKeys {
 		keys = append(keys, text.Count(key.Records, "record")+": "+busyKey(key))
 	}
-	p.Commands("  Busiest    ", keys...)
+	p.Commands("  Top keys   ", keys...)
 	if c.KeptOffsets != nil {
 		ranges := make([]string, len(c.KeptOffsets))
 		for i, r := range c.KeptOffsets {
@@ -107,7 +111,7 @@ func (p *Printer) simulation(c *inspect.PartitionCompaction) {
 				ranges[i] += fmt.Sprint("-", r.Last)
 			}
 		}
-		p.Labelled("  Keeps      ", cmp.Or(strings.Join(ranges, " "), "Nothing."))
+		p.Labelled("  Keeps      ", "The pass keeps these offsets: "+cmp.Or(strings.Join(ranges, " "), "none"))
 	}
 }
 
@@ -122,11 +126,11 @@ func removedRecords(c *inspect.PartitionCompaction) string {
 	add(c.Removed.Aborted, "aborted record")
 	add(c.Removed.Keyless, "keyless record")
 	add(c.Removed.Tombstones, "expired tombstone")
-	add(c.Removed.Markers, "spent transaction marker")
+	add(c.Removed.Markers, "obsolete transaction marker")
 	if len(parts) == 0 {
 		return "Nothing."
 	}
-	removed := text.List(parts, len(parts)) + "."
+	removed := "The pass removes " + text.List(parts, len(parts)) + "."
 	if c.OldestSuperseded != nil {
 		removed += " The oldest superseded value dates from " + text.Time(*c.OldestSuperseded) + "."
 	}
@@ -141,15 +145,17 @@ func tombstoneFate(t inspect.Tombstones) string {
 	if t.Stamped > 0 {
 		when := text.Time(t.FirstHorizon)
 		if last := text.Time(t.LastHorizon); last != when {
-			when = "their horizons, " + when + " to " + last
+			when = "their delete horizons, which run from " + when + " to " + last
 		}
-		parts = append(parts, fmt.Sprintf("%s to go in the first pass after %s. Only new dirty bytes start a pass.", text.Number(t.Stamped), when))
+		parts = append(parts, fmt.Sprintf("The cleaner removes %s in its first pass after %s. It makes a pass only "+
+			"if new records arrive.", text.Count(t.Stamped, "tombstone"), when))
 	}
 	if t.ByModTime > 0 {
-		parts = append(parts, text.Number(t.ByModTime)+" to go once a segment that is delete.retention.ms newer has been cleaned.")
+		parts = append(parts, "It removes "+text.Count(t.ByModTime, "tombstone")+" once it has compacted a segment "+
+			"that is newer by delete.retention.ms.")
 	}
 	if t.Unreached > 0 {
-		parts = append(parts, text.Number(t.Unreached)+" not reached.")
+		parts = append(parts, "This pass does not reach "+text.Count(t.Unreached, "tombstone")+".")
 	}
 	return strings.Join(parts, " ")
 }

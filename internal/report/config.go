@@ -22,6 +22,7 @@ var alwaysShown = []string{keys.CleanupPolicy, keys.RetentionMs, keys.RetentionB
 // Config writes each broker's settings, and then the topics that depart from them, largest first.
 func (p *Printer) Config(r *inspect.ConfigReport) {
 	own, plain := p.settingsBlocks(r)
+	p.Lead(r.Findings)
 	p.configHeadline(r, own)
 	var brokers settingsBlocks
 	for _, b := range r.Brokers {
@@ -34,7 +35,7 @@ func (p *Printer) Config(r *inspect.ConfigReport) {
 	shown := p.shown(len(own), configTopicsShown)
 	p.Table(settingsTable("TOPIC", own[:shown], func(b *settingsBlock) string {
 		if len(r.Brokers) > 1 {
-			return b.topic + " on " + text.List(b.brokers, 3)
+			return b.topic + " on broker " + text.List(b.brokers, 3)
 		}
 		return b.topic
 	}))
@@ -42,17 +43,16 @@ func (p *Printer) Config(r *inspect.ConfigReport) {
 		p.Blank()
 	}
 	if shown < len(own) {
-		p.Line("%s; --topic or --all lists them.", text.Count(len(own)-shown, "smaller topic"))
+		p.Line("Add --topic or --all to see %s.", text.Count(len(own)-shown, "smaller topic"))
 	}
 	if len(plain) > 0 {
-		p.Labelled("No override seen: ", text.List(plain, p.shown(len(plain), 12))+".")
+		p.Labelled("", "kseg found no overrides for "+text.List(plain, p.shown(len(plain), 12))+".")
 	}
 	if hasAssumedRow(slices.Concat(brokers.list, own[:shown])) {
 		p.Blank()
-		p.Line("A ? marks a value that a level which was not seen could outrank.")
+		p.Line("A value marked ? is assumed: settings that kseg was not given could override it.")
 	}
-	p.Findings(r.Findings)
-	p.Assumptions(r.Assumptions)
+	p.Caveats(r.Assumptions, r.Findings)
 }
 
 func (p *Printer) configHeadline(r *inspect.ConfigReport, own []*settingsBlock) {
@@ -70,13 +70,15 @@ func (p *Printer) configHeadline(r *inspect.ConfigReport, own []*settingsBlock) 
 	brokers, topics := text.Count(len(r.Brokers), "broker"), text.Count(len(all), "topic")
 	switch {
 	case len(all) == 0:
-		p.Line("The settings of %s; no topic is known.", brokers)
+		p.Line("These are the settings of %s. kseg knows of no topics.", brokers)
 	case len(unseen) > 0:
-		p.Line("%s on %s; the overrides of %d were not seen.", topics, brokers, len(unseen))
+		p.Line("These are the settings of %s on %s. kseg does not know the overrides of %s.",
+			topics, brokers, text.Count(len(unseen), "topic"))
 	default:
-		p.Line("%s on %s, %d with overrides.", topics, brokers, len(overriding))
+		p.Line("These are the settings of %s on %s. kseg found overrides for %s.",
+			topics, brokers, text.Count(len(overriding), "topic"))
 	}
-	p.Line("Defaults are those of Kafka %s.", text.List(r.KafkaVersions, 4))
+	p.Line("The defaults are those of Kafka %s.", text.List(r.KafkaVersions, 4))
 }
 
 // settingsBlock is the rows of one topic, or of none, on the brokers where they are the same.
@@ -150,7 +152,7 @@ func hasAssumedRow(blocks []*settingsBlock) bool {
 }
 
 func settingsTable(heading string, blocks []*settingsBlock, name func(*settingsBlock) string) *text.Table {
-	table := text.NewTable(heading, "KEY", "VALUE", "FROM", "OUTRANKS")
+	table := text.NewTable(heading, "KEY", "VALUE", "SET BY", "TAKES PRECEDENCE OVER")
 	for _, b := range blocks {
 		label := name(b)
 		for _, row := range b.rows {

@@ -22,6 +22,7 @@ func (p *Printer) FindingLine(f facts.Finding) {
 	} else if r != nil {
 		parts = append(parts, fmt.Sprintf("offsets %d to %d", r.First, r.Last))
 	}
-	line := strings.Join(append(parts, f.Message), ": ") + " [" + string(f.Code) + "]. " + f.Remedy
+	line := strings.Join(append(parts, strings.TrimSuffix(f.Message, ".")), ": ") + " [" + string(f.Code) + "]. " +
+		f.Remedy
 	p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(line)) + "\n")
 }

@@ -18,13 +18,15 @@ func (p *Printer) Locate(r *inspect.LocateReport) {
 		copies += len(r.Partitions[i].Copies)
 	}
 	searched := text.Count(r.Searched, "partition")
+	p.Lead(r.Findings)
 	switch copies {
 	case 0:
-		p.Line("No copy was found in %s.", searched)
+		p.Line("No matching record is on the disk. kseg searched %s.", searched)
 	case 1:
-		p.Line("1 copy is on disk, in 1 of %s.", searched)
+		p.Line("1 matching record is on the disk. kseg searched %s.", searched)
 	default:
-		p.Line("%s copies are on disk, in %d of %s.", text.Number(int64(copies)), len(r.Partitions), searched)
+		p.Line("%s matching records are on the disk, in %s. kseg searched %s.",
+			text.Number(int64(copies)), text.Count(len(r.Partitions), "partition"), searched)
 	}
 	if !r.Complete {
 		p.Line("Some data could not be read, so there may be more.")
@@ -35,19 +37,20 @@ func (p *Printer) Locate(r *inspect.LocateReport) {
 	for i := range r.Partitions {
 		p.copiesIn(&r.Partitions[i], r.Now)
 	}
+	p.Caveats(r.Assumptions, r.Findings)
 	if r.Command != "" {
 		p.Blank()
-		p.Commands("ERASE   ", r.Command)
-		p.Labelled("        ", "Each replica has its own segments: search every broker, and again after the next retention check.")
+		p.explainBootstrap(r.Command)
+		p.Commands("Erase   ", r.Command)
+		p.Labelled("Check   ", "Each replica has its own segments. Search every broker, and search again after the "+
+			"next retention check.")
 	}
-	p.Assumptions(r.Assumptions)
-	p.Findings(r.Findings)
 }
 
 func (p *Printer) copiesIn(partition *inspect.PartitionCopies, now int64) {
 	p.Blank()
-	p.Line("%s", partition.Path)
-	table := text.NewTable(">OFFSET", "TIME", "FILE", ">BYTE", "STATE", "WHAT KEEPS IT")
+	p.Line("%s", p.onBroker(partition.Path, partition.Path))
+	table := text.NewTable(">OFFSET", "TIME", "FILE", ">BYTE", "STATE", "WHY IT IS STILL THERE")
 	for i := range partition.Copies {
 		c, when := &partition.Copies[i], "-"
 		if c.Timestamp != nil {
@@ -66,17 +69,17 @@ func (p *Printer) copiesIn(partition *inspect.PartitionCopies, now int64) {
 }
 
 var leftoverFates = map[string]string{
-	".deleted":    "retired: goes after file.delete.delay.ms, or at the next start",
-	".cleaned":    "the cleaner's unfinished output: becomes a segment, or goes at the next start",
-	".swap":       "the cleaner's output: becomes a segment",
-	".part":       "an unfinished snapshot: goes at the next start",
-	".checkpoint": "a metadata snapshot: goes by metadata.max.retention.ms and .bytes, once there is a newer one",
+	".deleted":    "its segment is deleted; the file goes after file.delete.delay.ms, or at the next start",
+	".cleaned":    "the cleaner is writing this file; it becomes a segment, or is deleted at the next start",
+	".swap":       "the cleaner wrote this file, and it will become a segment",
+	".part":       "this unfinished snapshot is deleted at the next start",
+	".checkpoint": "this snapshot is deleted by metadata.max.retention.ms or .bytes, once there is a newer one",
 }
 
 var cleanerWaits = map[string]string{
-	"latest-value":     "the key's latest value: stays until a tombstone follows",
-	"tombstone":        "stays delete.retention.ms from its first cleaning",
-	"next-pass":        "goes at the cleaner's next pass",
+	"latest-value":     "it is the key's latest value, and stays until a tombstone follows",
+	"tombstone":        "a tombstone stays for delete.retention.ms after it is first compacted",
+	"next-pass":        "the cleaner removes it in its next pass",
 	"active-segment":   "the cleaner waits for the active segment to roll",
 	"open-transaction": "the cleaner waits for an open transaction",
 	"high-watermark":   "the cleaner waits for replication",
@@ -90,14 +93,15 @@ var cleanerWaits = map[string]string{
 func whatKeeps(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now int64) string {
 	switch {
 	case c.Verdict == nil:
-		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "no part of a log: stays until someone removes the file")
+		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "the file is not part of a log, and stays until someone "+
+			"removes it")
 	case *c.Verdict == retention.Delete:
-		return fmt.Sprintf("nothing: goes at the next retention check (%s)", c.Reason)
+		return fmt.Sprintf("the next retention check will delete it (%s)", c.Reason)
 	}
 	var causes []string
 	switch {
 	case c.Compaction == "tombstone" && c.DeleteHorizon > now:
-		causes = append(causes, "goes at the first pass from "+text.Time(c.DeleteHorizon))
+		causes = append(causes, "the cleaner removes it in its first pass after "+text.Time(c.DeleteHorizon))
 	case c.Compaction != "":
 		causes = append(causes, cmp.Or(cleanerWaits[c.Compaction], "compaction: "+c.Compaction))
 	}
@@ -115,7 +119,7 @@ func whyRetained(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now 
 		retention.NotManaged:      whyNotManaged(partition.State),
 	}[c.Reason])
 	if c.DeletableAt != 0 {
-		why += ": goes " + inTime(c.DeletableAt, now)
+		why += "; it expires " + inTime(c.DeletableAt, now)
 	}
 	return why
 }
@@ -125,15 +129,18 @@ func howToErase(partition *inspect.PartitionCopies) string {
 	e := partition.Erasure
 	switch {
 	case e.Due:
-		how = "Retention removes these segments as things are."
+		how = "You need not do anything: the next retention check deletes these segments."
 	case e.Obstacle == "":
-		how = fmt.Sprintf("To erase them, delete the records before offset %d, which gives up %s.", *e.DeleteBefore, text.Count(e.OffsetsLost, "offset"))
+		how = fmt.Sprintf("To erase them, delete the records before offset %d, which also deletes everything else "+
+			"before it (%s in all).", *e.DeleteBefore, text.Count(e.OffsetsLost, "offset"))
 	case e.Obstacle == "active-segment":
 		how = fmt.Sprintf("Deleting the records before offset %d hides them, but the active segment keeps its bytes. "+
-			"Let it roll (it takes a write after segment.ms), then locate again.", e.HideBefore)
+			"Wait for that segment to roll, which takes a write after segment.ms has passed. Then run this "+
+			"search again.", e.HideBefore)
 	case e.Obstacle == string(retention.CompactOnly), e.Obstacle == "internal-topic":
 		how = "Kafka refuses to delete this topic's records by offset. In a compacted topic a value goes once a later record " +
-			"of its key lies in a closed segment and the cleaner runs; max.compaction.lag.ms bounds that while writes go on."
+			"of its key lies in a closed segment and the cleaner runs; max.compaction.lag.ms limits how long that " +
+			"takes, as long as writes go on."
 	case e.Obstacle == string(retention.NotManaged):
 		how = "Deleting records does not reach this directory (" + whyNotManaged(partition.State) + ")."
 	default:

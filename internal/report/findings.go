@@ -38,17 +38,17 @@ func (p *Printer) Findings(findings []facts.Finding) {
 }
 
 func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
-	const indent = "        "
 	most := findingsShown
 	if findings[0].Severity == facts.Info {
 		most = 1
 	}
 	shown := p.shown(len(findings), most)
 	for i, f := range findings[:shown] {
-		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(placeOf(f)+" ["+string(f.Code)+"]")) + "\n")
-		p.Labelled(indent, sentence(f.Message))
+		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(p.onBroker(placeOf(f), f.Path)+" ["+
+			string(f.Code)+"]")) + "\n")
+		p.Labelled(labelIndent, messageOf(f))
 		if f.Remedy != "" && (i == shown-1 || findings[i+1].Remedy != f.Remedy) {
-			p.steps(indent, finding.Steps(f))
+			p.steps(labelIndent, finding.Steps(f))
 		}
 	}
 	if rest := findings[shown:]; len(rest) > 0 {
@@ -56,11 +56,11 @@ func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
 		for _, f := range rest {
 			bytes += f.Bytes
 		}
+		more := text.Count(len(rest), "more finding")
 		if bytes > 0 {
-			p.Line("%s%d more like it, with %s; --all lists them.", indent, len(rest), text.Bytes(bytes))
-		} else {
-			p.Line("%s%d more like it; --all lists them.", indent, len(rest))
+			more += " (" + text.Bytes(bytes) + ")"
 		}
+		p.Line("%sAdd --all to see %s of this kind.", labelIndent, more)
 	}
 }
 
@@ -86,9 +86,19 @@ func (p *Printer) steps(label string, steps []finding.Step) {
 	}
 }
 
+// messageOf returns a finding's message as a sentence. A first word that is a name, such as a
+// setting's, a file's or the topic's, keeps its case.
+func messageOf(f facts.Finding) string {
+	word, _, _ := strings.Cut(f.Message, " ")
+	if word == "" || word == "kseg" || word == f.Topic || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
+		return sentence(f.Message)
+	}
+	return sentence(strings.ToUpper(word[:1]) + f.Message[1:])
+}
+
 // sentence ends a message with a full stop.
 func sentence(message string) string {
-	if strings.HasSuffix(message, ".") {
+	if strings.HasSuffix(message, ".") || strings.HasSuffix(message, "?") {
 		return message
 	}
 	return message + "."
@@ -98,11 +108,12 @@ func sentence(message string) string {
 func (p *Printer) AsOf(basis inspect.Basis) {
 	lastWrite := ""
 	if last := basis.LastWrite; last != nil && *last == basis.Now {
-		lastWrite = " (the last write)"
+		lastWrite = ", when the broker last wrote"
 	} else if last != nil && *last < basis.Now {
-		lastWrite = " (last write " + text.Duration(basis.Now-*last) + " before)"
+		lastWrite = ", " + text.Duration(basis.Now-*last) + " after the broker last wrote"
 	}
-	p.Line("As of %s%s, by the rules of Kafka %s.", text.Time(basis.Now), lastWrite, text.List(basis.KafkaVersions, 4))
+	p.Line("This is as of %s%s, by the rules of Kafka %s.",
+		text.Time(basis.Now), lastWrite, text.List(basis.KafkaVersions, 4))
 }
 
 // Assumptions writes each assumption once, after an empty line, with the flag that settles it.
@@ -111,6 +122,7 @@ func (p *Printer) Assumptions(assumptions []inspect.Assumption) {
 		if i == 0 {
 			p.Blank()
 		}
-		p.Labelled("ASSUMED ", fmt.Sprintf("%s, for %s: %s", a.Code, text.Count(a.Partitions, "partition"), a.Message))
+		p.Line("ASSUMED %s, for %s:", a.Code, text.Count(a.Partitions, "partition"))
+		p.Labelled(labelIndent, a.Message)
 	}
 }

@@ -12,12 +12,13 @@ import (
 
 // Forecast writes how each disk fills, and the limits that make it fit.
 func (p *Printer) Forecast(r *inspect.ForecastReport) {
+	p.Lead(r.Findings)
 	for i, d := range r.Disks {
 		if i > 0 {
 			p.Blank()
 		}
 		if len(r.Disks) > 1 {
-			p.Line("Broker %s, %s", optional(d.BrokerID), strings.Join(d.Paths, " "))
+			p.Line("The disk of broker %s with %s:", optional(d.BrokerID), strings.Join(d.Paths, " "))
 		}
 		p.Labelled("", forecastHeadline(d, r.Now))
 		p.Labelled("", describeCapacity(d.Disk))
@@ -33,19 +34,19 @@ func (p *Printer) Forecast(r *inspect.ForecastReport) {
 		p.Blank()
 		p.Labelled("Need    ", describeNeed(n))
 	}
-	p.Assumptions(r.Assumptions)
-	p.Findings(r.Findings)
+	p.Caveats(r.Assumptions, r.Findings)
 }
 
 func forecastHeadline(d inspect.DiskForecast, now int64) string {
-	growth := "The logs take " + text.Bytes(d.BytesPerDay) + " a day"
+	growth := "Producers add " + text.Bytes(d.BytesPerDay) + " a day"
 	switch {
 	case d.LevelBytes == nil:
-		growth += ", and grow without bound."
+		growth += ", and the logs will keep growing."
 	case d.RisePerDay > 0:
-		growth += ", and would level off near " + text.Bytes(*d.LevelBytes) + " if traffic stopped rising."
+		growth += ", and retention would hold the logs near " + text.Bytes(*d.LevelBytes) + " if traffic stopped " +
+			"rising."
 	default:
-		growth += ", and level off near " + text.Bytes(*d.LevelBytes) + "."
+		growth += ", and retention will hold the logs near " + text.Bytes(*d.LevelBytes) + "."
 	}
 	if len(d.Reaches) == 0 {
 		return growth
@@ -54,31 +55,33 @@ func forecastHeadline(d inspect.DiskForecast, now int64) string {
 	case full == now:
 		return "The disk is full. " + growth
 	case full != 0:
-		return "The disk is full " + inTime(full, now) + ". " + growth
+		return "The disk will be full " + inTime(full, now) + ". " + growth
 	case d.RisePerDay > 0 || len(d.Watermarks) > 0:
-		return "The disk is not full within a year. " + growth
+		return "The disk will not be full within a year. " + growth
 	case d.LevelBytes == nil:
-		return "The disk is not full within a century. " + growth
+		return "The disk will not be full within a century. " + growth
 	}
-	return "The disk never fills. " + growth
+	return "The disk will not fill up at this rate. " + growth
 }
 
 func describeCapacity(d inspect.Disk) string {
 	switch {
 	case d.CapacityBytes == nil:
-		return "This looks like a copy, whose disk is not the broker's: give --capacity to learn when that is full."
+		return sizeOfCopyUnknown
 	case d.UsedBytes == nil:
-		return "Only some partitions were read, so how full the disk is cannot be told."
+		return "Only some partitions were read, so kseg cannot tell how full the disk is."
 	}
 	source := map[string]string{"flag": "--capacity"}[d.CapacitySource]
 	if source == "" {
 		source = "the file system"
 	}
-	return fmt.Sprintf("It is %s full, of %s by %s.", text.Percent(*d.UsedBytes, *d.CapacityBytes), text.Bytes(*d.CapacityBytes), source)
+	return fmt.Sprintf("The disk is %s full now. Its size is %s, according to %s.",
+		text.Percent(*d.UsedBytes, *d.CapacityBytes), text.Bytes(*d.CapacityBytes), source)
 }
 
 func (p *Printer) topicForecasts(d inspect.DiskForecast) {
-	table := text.NewTable("TOPIC", ">PARTS", ">SIZE", ">A DAY", ">LEVELS AT", ">WORST CASE", ">BY TRAFFIC", "NOTE")
+	table := text.NewTable("TOPIC", ">PARTITIONS", ">SIZE", ">ADDED A DAY", ">LEVELS OFF AT", ">LIMITS ALLOW",
+		">SUGGESTED LIMIT", "NOTE")
 	shown := p.shown(len(d.Topics), topicsShown)
 	for _, t := range d.Topics[:shown] {
 		level, worst, limit := "never", "no limit", "-"
@@ -103,17 +106,17 @@ func growthNote(t inspect.TopicForecast) string {
 	var notes []string
 	switch {
 	case t.Steady:
-		notes = append(notes, "taken to stay as it is")
+		notes = append(notes, "assumed not to grow")
 	case t.Unmeasured > 0:
-		notes = append(notes, "no rate shows in "+text.Count(t.Unmeasured, "partition"))
+		notes = append(notes, "too little data to measure "+text.Count(t.Unmeasured, "partition"))
 	case t.HistoryMs > 0 && t.HistoryMs < text.Day:
-		notes = append(notes, "from only "+text.Duration(t.HistoryMs)+" of history")
+		notes = append(notes, "estimated from only "+text.Duration(t.HistoryMs)+" of data")
 	}
 	if t.RisePerDay > 0 {
-		notes = append(notes, "rising by "+text.Bytes(t.RisePerDay)+" a day")
+		notes = append(notes, "daily traffic rises by "+text.Bytes(t.RisePerDay)+" a day")
 	}
 	if t.MeasuredPerDay != nil {
-		notes = append(notes, "measured: "+text.Bytes(*t.MeasuredPerDay)+" a day net")
+		notes = append(notes, "changed by "+text.Bytes(*t.MeasuredPerDay)+" a day between the scans")
 	}
 	return strings.Join(notes, "; ")
 }
@@ -128,26 +131,31 @@ func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
 		reaches = append(reaches, fmt.Sprintf("%d%% %s", reach.Percent, whenReached(reach.At, now, never)))
 	}
 	if len(reaches) > 0 {
-		p.Labelled("Reaches ", strings.Join(reaches, ", ")+".")
+		p.Labelled("Fills   ", "The disk reaches "+text.List(reaches, len(reaches))+".")
 	}
 	if d.MeasuredPerDay != nil {
 		p.Labelled("Scans   ", "Between the two scans, the logs changed by "+text.Bytes(*d.MeasuredPerDay)+" a day.")
 	}
-	worst := "The size limits allow " + text.Bytes(d.WorstCaseBytes) + ": each partition's limit and one segment."
+	worst := "The partitions that have a size limit can grow to " + text.Bytes(d.WorstCaseBytes) + " in all, since " +
+		"each can exceed its retention.bytes by one segment."
 	if d.WorstCaseBytes == 0 {
-		worst = "No size limit bounds the disk."
+		worst = "No partition has a size limit (retention.bytes), so more traffic can fill the disk."
 	} else if d.Unlimited > 0 {
 		worst += " There is no size limit on " + text.Count(d.Unlimited, "partition") + "."
 	}
-	p.Labelled("Worst   ", worst)
+	p.Labelled("At most ", worst)
 	if r := d.Recommendation; r != nil {
-		advice := fmt.Sprintf("With %s reserved and %g%% headroom, %s share %s: evenly, retention.bytes=%d (%s) each, or by traffic as in the table.",
+		advice := fmt.Sprintf("With %s reserved and %g%% of the disk kept free, %s can share %s. To share it "+
+			"evenly, set retention.bytes=%d (%s). To share it by traffic, set each topic's retention.bytes to its "+
+			"suggested limit in the table.",
 			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"), text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
 		if r.LimitedBy != "" {
-			advice += " That is less than this disk has room for: a limit applies on every disk, and " + r.LimitedBy + " is tighter."
+			advice += " That is less than this disk has room for, because a topic's limit applies on every " +
+				"disk, and " + r.LimitedBy + " has less room."
 		}
 		if r.BudgetBytes+r.ExtraBytes > *d.CapacityBytes {
-			advice += " That does not fit: other data and a segment above each limit take " + text.Bytes(r.ExtraBytes) + ", so raise --reserve."
+			advice += " These limits would still overfill the disk. Other data, and one segment above each " +
+				"limit, take " + text.Bytes(r.ExtraBytes) + ", so raise --reserve."
 		}
 		p.Labelled("Limits  ", advice)
 	}
@@ -164,7 +172,7 @@ func whenReached(at, now int64, otherwise string) string {
 }
 
 func (p *Printer) watermarks(d inspect.DiskForecast, now int64) {
-	table := text.NewTable(">FROM", "ACTION", "REACHED", "LOSES")
+	table := text.NewTable(">WHEN THIS FULL", "ACTION", "REACHED", "WHAT IS LOST")
 	for _, w := range d.Watermarks {
 		action := w.Action
 		if w.SharePercent > 0 {
@@ -201,12 +209,14 @@ func describeNeed(n *inspect.Need) string {
 		factors[i] = strconv.Itoa(factor)
 	}
 	if len(factors) == 0 {
-		return "No traffic shows, so no disk can be sized."
+		return "kseg found no traffic, so it cannot say how large a disk is needed."
 	}
-	need := fmt.Sprintf("%g days of the partitions seen take %s on all brokers together: %s a day, replication factor %s, indexes, a segment each, and %g%% headroom.",
+	need := fmt.Sprintf("Keeping %g days of these partitions takes %s on all brokers together. That counts %s a "+
+		"day, replication factor %s, the indexes, one more segment for each replica, and %g%% kept free.",
 		n.Days, text.Bytes(n.Bytes), text.Bytes(n.BytesPerDay), text.List(factors, 5), n.HeadroomPercent)
 	if n.Assumed {
-		need += " A replication factor was not seen, so the broker's default stands in; --replication-factor settles it."
+		need += " kseg does not know every topic's replication factor, and assumed the broker's default. Give the " +
+			"real one with --replication-factor."
 	}
 	return need
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
@@ -23,13 +24,16 @@ const (
 // Groups writes the committed offsets, the groups, their rewinds and what fills the offsets topic.
 func (p *Printer) Groups(r *inspect.GroupsReport) {
 	offsets := p.tallyOffsets(r)
+	p.Lead(r.Findings)
 	p.Labelled("", offsets.answer())
-	p.Labelled("", offsetsCoverage(r.Coverage))
+	if !r.Coverage.Complete() {
+		p.Labelled("", offsetsCoverage(r.Coverage))
+	}
 	p.groupOffsets(offsets)
 	p.groupStates(r)
 	p.groupRewinds(offsets.rewound)
 	p.offsetsPartitions(r.OffsetsPartitions)
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
 }
 
 // offsetsTally is what the screen needs of the committed offsets, of which there may be millions.
@@ -77,16 +81,18 @@ func urgencyOf(o inspect.GroupOffset) int64 {
 
 func (t *offsetsTally) answer() string {
 	if t.count == 0 {
-		return "No committed offsets found."
+		return "kseg found no committed offsets."
 	}
-	answer := text.Count(t.count, "committed offset") + " of " + text.Count(len(t.lags), "group") + "."
+	answer := "kseg found " + text.Count(t.count, "committed offset") + " of " +
+		text.Count(len(t.lags), "consumer group") + "."
 	if lag := t.lags[t.furthest]; lag > 0 {
 		answer += fmt.Sprintf(" The furthest behind is %q, by %s.", t.furthest, text.Count(lag, "record"))
 	} else if t.unknown == 0 {
-		answer += " None is behind."
+		answer += " No group is behind."
 	}
 	if t.unknown > 0 {
-		answer += fmt.Sprintf(" For %d of the offsets the partition's end was not seen.", t.unknown)
+		answer += fmt.Sprintf(" The lag of %d of the offsets is unknown, because kseg does not know where their "+
+			"partitions end.", t.unknown)
 	}
 	return answer
 }
@@ -99,13 +105,13 @@ func lagOf(o inspect.GroupOffset) int64 {
 }
 
 func offsetsCoverage(c inspect.OffsetsCoverage) string {
-	clause := c.String()
-	s := strings.ToUpper(clause[:1]) + clause[1:] + "."
+	s := groups.Coverage(c).Caveat()
 	if c.PartitionsAssumed && c.Seen > 0 {
-		s += fmt.Sprintf(" That there are %d is assumed.", c.Partitions)
+		s += fmt.Sprintf(" kseg assumed that the topic has %d partitions.", c.Partitions)
 	}
 	if c.Seen < c.Partitions && c.Files == 0 {
-		s += " For groups on other brokers, add their directories, or the output of kafka-consumer-groups with --groups."
+		s += " For groups on other brokers, add those brokers' log directories, or add --groups with the output of " +
+			"kafka-consumer-groups --describe."
 	}
 	return s
 }
@@ -125,14 +131,15 @@ func largest[T any](items []T, n int, weight func(T) int64) []T {
 }
 
 func (p *Printer) groupOffsets(offsets *offsetsTally) {
-	table := text.NewTable("GROUP", "TOPIC", ">PARTITION", ">OFFSET", ">LOG END", ">LAG", ">IN BYTES", ">IN TIME", "NOTE")
+	table := text.NewTable("GROUP", "TOPIC", ">PARTITION", ">COMMITTED", ">LOG END", ">LAG", ">LAG IN BYTES",
+		">LAG IN TIME", "NOTE")
 	for _, o := range offsets.shown {
 		table.Row(o.Group, o.Topic, strconv.Itoa(int(o.Partition)), strconv.FormatInt(o.Offset, 10), optional(o.LogEndOffset),
 			optional(o.Lag), amount(o.LagBytes, text.Bytes), amount(o.LagMs, text.Duration), offsetNote(o, offsets.severalClusters))
 	}
 	p.Table(table)
 	if rest := offsets.count - len(offsets.shown); rest > 0 {
-		p.Line("%s more with less lag; --all lists them.", text.Number(int64(rest)))
+		p.Line("Add --all to see %s more with less lag.", text.Number(int64(rest)))
 	}
 }
 
@@ -154,13 +161,13 @@ func offsetNote(o inspect.GroupOffset, withCluster bool) string {
 		notes = append(notes, "cluster "+cmp.Or(o.ClusterID, "unknown"))
 	}
 	if o.OutOfRange != "" {
-		notes = append(notes, strings.Replace(o.OutOfRange, "-", " the ", 1))
+		notes = append(notes, strings.Replace(o.OutOfRange, "-", " the ", 1)+" of the log")
 	}
 	if o.Store == "zookeeper" {
 		notes = append(notes, "in ZooKeeper")
 	}
 	if o.RewindCount > 0 {
-		notes = append(notes, "went back")
+		notes = append(notes, "was rewound")
 	}
 	if o.Doubtful {
 		notes = append(notes, "may be stale")
@@ -172,7 +179,7 @@ func offsetNote(o inspect.GroupOffset, withCluster bool) string {
 }
 
 func (p *Printer) groupStates(r *inspect.GroupsReport) {
-	table := text.NewTable("GROUP", "KIND", "STATE", "LAST ACTIVE", "OFFSETS EXPIRE", "KEPT IN")
+	table := text.NewTable("GROUP", "TYPE", "STATE", "LAST ACTIVE", "OFFSETS EXPIRE", "OFFSETS STORED IN")
 	shown := largest(r.Groups, p.shown(len(r.Groups), statesShown), func(g inspect.Group) int64 { return *cmp.Or(g.LastActive, new(int64)) })
 	expires := false
 	for _, g := range shown {
@@ -185,17 +192,20 @@ func (p *Printer) groupStates(r *inspect.GroupsReport) {
 	}
 	p.Table(table)
 	if rest := len(r.Groups) - len(shown); rest > 0 {
-		p.Line("%s more, last active earlier; --all lists them.", text.Number(int64(rest)))
+		p.Line("Add --all to see %s more that were last active earlier.", text.Number(int64(rest)))
+	}
+	if slices.ContainsFunc(shown, func(g inspect.Group) bool { return g.State == "standalone" }) {
+		p.Line("A standalone group commits offsets without having members, as consumers that call assign() do.")
 	}
 	if expires && r.ExpiryAssumed {
-		p.Line("Expiry assumes the default offsets.retention.minutes; --config server.properties settles it.")
+		p.Line("The expiry times assume the default offsets.retention.minutes. Add --config to be sure.")
 	}
 }
 
 func groupState(g inspect.Group) string {
 	switch {
 	case g.Dead:
-		return g.State + ", dead"
+		return g.State + ", idle for over a day"
 	case g.Members != nil && *g.Members > 0:
 		return text.Count(*g.Members, "member")
 	default:
@@ -206,7 +216,7 @@ func groupState(g inspect.Group) string {
 func groupExpiry(g inspect.Group) string {
 	switch {
 	case g.Expired:
-		return "due since " + text.Time(*g.ExpiresAt)
+		return "expired at " + text.Time(*g.ExpiresAt)
 	case g.ExpiresAt != nil:
 		return text.Time(*g.ExpiresAt)
 	case g.State == "unknown":
@@ -241,7 +251,7 @@ func (p *Printer) groupRewinds(offsets []inspect.GroupOffset) {
 			rows = append(rows, row{&offsets[i], r})
 		}
 	}
-	table := text.NewTable("WENT BACK", "GROUP", "TOPIC", ">PARTITION", ">FROM", ">TO", ">BY", "")
+	table := text.NewTable("REWOUND AT", "GROUP", "TOPIC", ">PARTITION", ">FROM OFFSET", ">TO OFFSET", ">RECORDS", "")
 	shown := largest(rows, p.shown(len(rows), rewindsShown), func(r row) int64 { return r.From - r.To })
 	for _, r := range shown {
 		note := ""
@@ -253,12 +263,12 @@ func (p *Printer) groupRewinds(offsets []inspect.GroupOffset) {
 	}
 	p.Table(table)
 	if rest := len(rows) - len(shown); rest > 0 {
-		p.Line("%s shorter ones; --all lists them.", text.Number(int64(rest)))
+		p.Line("Add --all to see %s shorter rewinds.", text.Number(int64(rest)))
 	}
 }
 
 func (p *Printer) offsetsPartitions(partitions []inspect.OffsetsPartition) {
-	table := text.NewTable("OFFSETS PARTITION", ">SIZE", "FILLED BY", ">SHARE", ">COMMITS", ">A SECOND")
+	table := text.NewTable("PARTITION", ">SIZE", "WRITTEN BY GROUP", ">SHARE", ">COMMITS", ">COMMITS A SECOND")
 	shown := p.shown(len(partitions), sharesShown)
 	for _, part := range partitions[:shown] {
 		name, bytes := fmt.Sprintf("%s-%d", facts.OffsetsTopic, part.Partition), text.Bytes(part.Bytes)
@@ -277,6 +287,6 @@ func (p *Printer) offsetsPartitions(partitions []inspect.OffsetsPartition) {
 	}
 	p.Table(table)
 	if rest := len(partitions) - shown; rest > 0 {
-		p.Line("%s; --all lists them.", text.Count(rest, "smaller partition"))
+		p.Line("Add --all to see %s.", text.Count(rest, "smaller partition"))
 	}
 }

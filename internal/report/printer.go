@@ -1,5 +1,5 @@
-// Package report writes kseg's answers as text, JSON, HTML and metrics. Text leads with the answer
-// in a sentence, then the largest items; names from the disk are always escaped.
+// Package report writes kseg's answers as text, JSON, HTML and metrics. Text leads with the worst
+// finding and the answer, and ends with the commands. Names from the disk are always escaped.
 package report
 
 import (
@@ -21,6 +21,8 @@ type Printer struct {
 	// Args are the paths and the flags that settle verdicts, as words of a shell command, for the
 	// hints that suggest another command on the same data.
 	Args string
+	// Dirs are the log directories that were read, by which partitions are named if there are several.
+	Dirs LogDirs
 }
 
 // Line writes one line, with any control characters in it escaped.
@@ -40,6 +42,17 @@ func (p *Printer) Table(t *text.Table) {
 
 // width is where prose is wrapped.
 const width = 100
+
+// labelIndent is as wide as a severity or a label with the space after it.
+const labelIndent = "        "
+
+// Prose writes a wrapped paragraph after an empty line, or nothing if it is empty.
+func (p *Printer) Prose(prose string) {
+	if prose != "" {
+		p.Blank()
+		p.Labelled("", prose)
+	}
+}
 
 // Labelled writes prose after a label, wrapped and indented to the label's width.
 func (p *Printer) Labelled(label, prose string) {

@@ -11,18 +11,19 @@ import (
 )
 
 var reasonPhrases = map[retention.Reason]string{
-	retention.EmptyActive:       "the active segment is empty",
-	retention.CompactOnly:       "compact only: see kseg compaction",
-	retention.CleanerOff:        "the cleaner, which runs this topic's retention, is off",
-	retention.NoLimit:           "no time or size limit",
-	retention.HighWatermark:     "due, but not below the high watermark",
-	retention.NotUploaded:       "due, but not yet uploaded",
-	retention.NotAssigned:       "ZooKeeper does not assign it to this broker: retention does not apply",
-	retention.MarkedForDeletion: "unknown: marked for deletion, so all of it goes unless the mark is taken back",
-	retention.Unreadable:        "unknown: a file that decides cannot be read",
-	retention.Unresolved:        "unknown: a setting has no usable value",
-	retention.UploadUnknown:     "unknown: goes once uploaded; --uploaded tells how far that is",
-	retention.SwapPending:       "unknown: a .swap file is about to replace segments",
+	retention.EmptyActive:       "it is the active segment, and empty",
+	retention.CompactOnly:       "the topic is only compacted; see kseg compaction",
+	retention.CleanerOff:        "the log cleaner, which applies this topic's retention, is off",
+	retention.NoLimit:           "the topic has no time limit and no size limit",
+	retention.HighWatermark:     "past its limit, but not yet replicated (above the high watermark)",
+	retention.NotUploaded:       "past its local limit, but not yet in remote storage",
+	retention.NotAssigned:       "ZooKeeper does not assign it to this broker, so retention skips it",
+	retention.MarkedForDeletion: "unknown: the topic is marked for deletion, and all of it goes unless that is undone",
+	retention.Unreadable:        "unknown: a file that the answer depends on cannot be read",
+	retention.Unresolved:        "unknown: a retention setting has no usable value",
+	retention.UploadUnknown: "unknown: it is deleted once it is in remote storage; give that offset with " +
+		"--uploaded",
+	retention.SwapPending: "unknown: a .swap file is about to replace segments",
 }
 
 // whyStays explains one share of a partition.
@@ -32,17 +33,18 @@ func whyStays(partition *inspect.PartitionRetention, share inspect.Share, now in
 		return whyNotManaged(partition.State)
 	case retention.Blocked:
 		if b := partition.Blocker; b != nil && b.Until != 0 {
-			return fmt.Sprintf("expired, but blocked by segment %d, which can go %s", b.BaseOffset, inTime(b.Until, now))
+			return fmt.Sprintf("expired, but blocked by the older segment %d, which expires %s",
+				b.BaseOffset, inTime(b.Until, now))
 		} else if b != nil {
-			return fmt.Sprintf("expired, but blocked by segment %d", b.BaseOffset)
+			return fmt.Sprintf("expired, but blocked by the older segment %d", b.BaseOffset)
 		}
 		return "expired, but blocked by an older segment"
 	case retention.FutureTimestamp:
-		return "holds a record dated in the future"
+		return "it holds a record dated in the future"
 	case retention.WithinLimits:
-		why := "within " + describeLimits(partition.Limits)
+		why := "within the limit of " + describeLimits(partition.Limits)
 		if share.NextAt != 0 && partition.Blocker == nil {
-			why += fmt.Sprintf("; the next %s goes %s", text.Bytes(share.NextBytes), inTime(share.NextAt, now))
+			why += fmt.Sprintf("; %s expires %s", text.Bytes(share.NextBytes), inTime(share.NextAt, now))
 		}
 		return why
 	default:
@@ -53,15 +55,15 @@ func whyStays(partition *inspect.PartitionRetention, share inspect.Share, now in
 func whyNotManaged(state facts.State) string {
 	switch state {
 	case facts.Tiered:
-		return "a copy in tiered storage: not judged"
+		return "a copy in tiered storage, which kseg does not judge"
 	case facts.Stray:
-		return "stray: retention does not apply"
+		return "a stray directory, which the broker never deletes"
 	case facts.Delete:
-		return "the directory is waiting for removal"
+		return "the broker is about to remove the directory"
 	case facts.Future:
-		return "moving between disks: not cleaned until that ends"
+		return "it is being moved between disks, and retention waits for that"
 	default:
-		return "the metadata log: topic retention does not apply"
+		return "topic retention does not apply to the KRaft metadata log"
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 
 // Retention writes what goes, what stays and why.
 func (p *Printer) Retention(r *inspect.RetentionReport) {
+	p.Lead(r.Findings)
 	switch o := r.WhatIf; {
 	case o != nil && o.DeleteTopic != nil:
 		p.topicDeletion(r)
@@ -39,15 +40,16 @@ func (p *Printer) Retention(r *inspect.RetentionReport) {
 		p.strips(r.Partitions)
 	}
 	if r.WhatIf == nil && r.ReclaimableBytes > 0 && len(r.Unread) == 0 {
-		p.Blank()
-		p.Labelled("", "No group seen here loses unread records ("+r.Coverage.String()+").")
+		p.Prose(describeUnread(nil, r.Coverage))
 	}
-	p.Assumptions(r.Assumptions)
-	p.Findings(r.Findings)
 	if !p.All && len(r.Partitions) > segmentsListed {
 		first := groups[0].members[0]
-		p.Blank()
-		p.Line("Each segment: add --all, or %s --partition %d", text.Flag("--topic", first.Topic), first.Partition)
+		p.Prose(fmt.Sprintf("To list every segment, add --all. For one partition, add %s --partition %d.",
+			text.Flag("--topic", first.Topic), first.Partition))
+	}
+	p.Caveats(r.Assumptions, r.Findings)
+	if r.WhatIf != nil && len(r.WhatIf.Topics) > 0 {
+		p.howToChange(r)
 	}
 }
 
@@ -57,15 +59,16 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 		headline = "The broker would delete " + text.Bytes(r.ReclaimableBytes) + proviso(r) + "."
 	}
 	if r.BlockedBytes > 0 {
-		headline += " Another " + text.Bytes(r.BlockedBytes) + " has expired but is blocked."
+		headline += " " + text.Bytes(r.BlockedBytes) + " has expired but stays, because Kafka deletes oldest first " +
+			"and an older segment blocks it."
 	}
 	if r.UnknownBytes > 0 {
-		headline += " For " + text.Bytes(r.UnknownBytes) + " the evidence is missing."
+		headline += " kseg cannot tell whether it would delete another " + text.Bytes(r.UnknownBytes) + "."
 	}
 	if b := r.Baseline; b != nil && r.WhatIf == nil && b.ReclaimableBytes < r.ReclaimableBytes {
-		headline += " When the disk was read, " + text.Bytes(b.ReclaimableBytes) + " was due."
+		headline += " At the time when the disk was read, it would have deleted " + text.Bytes(b.ReclaimableBytes) + "."
 	}
-	p.Line("%s", headline)
+	p.Labelled("", headline)
 }
 
 // proviso qualifies what goes, if any of it rests on an assumption.
@@ -85,11 +88,12 @@ type group struct {
 	stays       []inspect.Share
 }
 
-func (g *group) name() string {
+func (p *Printer) groupName(g *group) string {
+	first := g.members[0]
 	if len(g.members) == 1 {
-		return g.members[0].Name()
+		return p.Placed(first.Name(), first.Path)
 	}
-	return fmt.Sprintf("%s x%d", g.members[0].Topic, len(g.members))
+	return first.Topic + " (" + p.countPartitions(len(g.members)) + ")"
 }
 
 // groupPartitions folds a topic's partitions, apart from the blocked ones, largest first.
@@ -136,10 +140,10 @@ func (g *group) add(partition *inspect.PartitionRetention) {
 }
 
 func (p *Printer) retentionTable(r *inspect.RetentionReport, groups []*group) {
-	table := text.NewTable("PARTITION", ">SIZE", ">GOES", ">STAYS", "WHY IT STAYS")
+	table := text.NewTable("PARTITION", ">SIZE", ">DELETED", ">STAYS", "WHY IT STAYS")
 	shown := p.shown(len(groups), groupsShown)
 	for _, g := range groups[:shown] {
-		cells := []string{g.name(), text.Bytes(g.bytes), size(g.goes)}
+		cells := []string{p.groupName(g), text.Bytes(g.bytes), size(g.goes)}
 		if len(g.stays) == 0 {
 			table.Row(append(cells, "-")...)
 		}
@@ -159,14 +163,15 @@ func (p *Printer) retentionTable(r *inspect.RetentionReport, groups []*group) {
 		for _, share := range others.stays {
 			reasons = append(reasons, string(share.Reason))
 		}
-		table.Row(text.Count(len(others.members), "other"), text.Bytes(others.bytes), size(others.goes), size(others.bytes-others.goes), strings.Join(reasons, ", "))
+		table.Row("the rest ("+p.countPartitions(len(others.members))+")",
+			text.Bytes(others.bytes), size(others.goes), size(others.bytes-others.goes), strings.Join(reasons, ", "))
 	}
 	p.Table(table)
 }
 
 func (p *Printer) verdictTable(partition inspect.PartitionRetention, now int64) {
 	deep := len(partition.Segments) > 0 && partition.Segments[0].Counts != nil
-	table := text.NewTable(append(segmentHeadings(deep), "VERDICT", "REASON", "CAN GO")...)
+	table := text.NewTable(append(segmentHeadings(deep), "VERDICT", "REASON", "DELETABLE")...)
 	for _, s := range partition.Segments {
 		reason, when := string(s.Reason), ""
 		if s.BlockedBy != nil {

@@ -33,9 +33,11 @@ func ScannedOf(path string, snap *facts.Snapshot) Scanned {
 
 // Scanned writes what a scan file holds.
 func (p *Printer) Scanned(s Scanned) {
-	p.Line("Saved %s in %s of %s to %s.", text.Count(s.Segments, "segment"), text.Count(s.Partitions, "partition"), text.Count(s.Brokers, "broker"), s.Path)
+	p.Lead(s.Findings)
+	p.Line("Saved a description of %s in %s of %s to %s.",
+		text.Count(s.Segments, "segment"), text.Count(s.Partitions, "partition"), text.Count(s.Brokers, "broker"), s.Path)
 	if s.ZooKeeperClusters > 0 {
 		p.Line("It also holds what ZooKeeper has of %s, without any credentials.", text.Count(s.ZooKeeperClusters, "cluster"))
 	}
-	p.Findings(s.Findings)
+	p.Caveats(nil, s.Findings)
 }

@@ -14,7 +14,9 @@ func (p *Printer) Segments(r *inspect.SegmentsReport) {
 	for _, partition := range r.Partitions {
 		bytes, segments = bytes+partition.Bytes, segments+partition.SegmentCount
 	}
-	p.Line("%s in %s of %s.", text.Bytes(bytes), text.Count(segments, "segment"), text.Count(len(r.Partitions), "partition"))
+	p.Lead(r.Findings)
+	p.Line("The logs take %s, in %s of %s.",
+		text.Bytes(bytes), text.Count(segments, "segment"), p.countPartitions(len(r.Partitions)))
 	for _, partition := range r.Partitions {
 		if partition.Bytes == 0 && !p.All && len(r.Partitions) > 1 {
 			empty++
@@ -30,23 +32,24 @@ func (p *Printer) Segments(r *inspect.SegmentsReport) {
 	}
 	if empty > 0 {
 		p.Blank()
-		p.Line("%s without data; --all lists them.", text.Count(empty, "partition"))
+		p.Line("Add --all to see %s without data.", text.Count(empty, "partition"))
 	}
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
 }
 
 func (p *Printer) segmentTable(log inspect.Log, table *text.Table) {
 	p.Blank()
-	p.Line("%s: start %s, high watermark %s, end %s", log.Path, optional(log.LogStartOffset), optional(log.HighWatermark), optional(log.LogEndOffset))
+	p.Line("%s: log start offset %s, high watermark %s, log end offset %s",
+		p.onBroker(log.Path, log.Path), optional(log.LogStartOffset), optional(log.HighWatermark), optional(log.LogEndOffset))
 	if table.Len() > 0 {
 		p.write(table.String())
 	}
 }
 
 func segmentHeadings(deep bool) []string {
-	headings := []string{">BASE OFFSET", "", ">SIZE", "MAX TIMESTAMP", "FROM"}
+	headings := []string{">BASE OFFSET", "", ">SIZE", "MAX TIMESTAMP", "TAKEN FROM"}
 	if deep {
-		headings = append(headings, ">BATCHES", ">RECORDS", "IN THE BATCHES")
+		headings = append(headings, ">BATCHES", ">RECORDS", "MAX TIMESTAMP IN THE BATCHES")
 	}
 	return headings
 }

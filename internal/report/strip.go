@@ -17,6 +17,10 @@ const (
 	marks = ".xba?!"
 )
 
+// meanings explain the marks, in their order.
+var meanings = [len(marks)]string{"stays", "is deleted", "expired but blocked", "active", "unknown",
+	"blocks newer ones"}
+
 // strips draws a line for each of the partitions with the most at stake, oldest segment first.
 func (p *Printer) strips(partitions []inspect.PartitionRetention) {
 	var drawn []*inspect.PartitionRetention
@@ -28,11 +32,23 @@ func (p *Printer) strips(partitions []inspect.PartitionRetention) {
 	slices.SortStableFunc(drawn, func(a, b *inspect.PartitionRetention) int {
 		return cmp.Or(cmp.Compare(b.BlockedBytes+b.ReclaimableBytes, a.BlockedBytes+a.ReclaimableBytes), cmp.Compare(b.Bytes, a.Bytes))
 	})
-	table := text.NewTable("PARTITION", "OLDEST TO NEWEST (x goes, . stays, ! blocker, b blocked, a active, ? unknown)")
+	table := text.NewTable("PARTITION", "SEGMENTS, OLDEST FIRST")
+	used := ""
 	for _, partition := range drawn[:p.shown(len(drawn), stripsShown)] {
-		table.Row(partition.Name(), "["+strip(partition.Expand())+"]")
+		cells := strip(partition.Expand())
+		table.Row(p.Placed(partition.Name(), partition.Path), "["+cells+"]")
+		used += cells
 	}
 	p.Table(table)
+	var legend []string
+	for i, meaning := range meanings {
+		if strings.Contains(used, marks[i:i+1]) {
+			legend = append(legend, "["+marks[i:i+1]+"] "+meaning)
+		}
+	}
+	if len(legend) > 0 {
+		p.Line("%s", strings.Join(legend, "  "))
+	}
 }
 
 func strip(partition inspect.PartitionRetention) string {

@@ -19,6 +19,9 @@ const (
 	skewFactor = 4
 )
 
+const sizeOfCopyUnknown = "These files look like a copy, so kseg cannot tell how full the broker's own disk is. " +
+	"Give that disk's size with --capacity."
+
 // Usage writes what fills the disk.
 func (p *Printer) Usage(r *inspect.UsageReport) {
 	var partitions []inspect.PartitionUsage
@@ -27,15 +30,17 @@ func (p *Printer) Usage(r *inspect.UsageReport) {
 		partitions, logs = append(partitions, topic.Partitions...), logs+topic.LogBytes
 	}
 	slices.SortStableFunc(partitions, func(a, b inspect.PartitionUsage) int { return cmp.Compare(b.LogBytes, a.LogBytes) })
-	headline := fmt.Sprintf("%s of logs in %s; all files take %s%s.",
-		text.Bytes(logs), text.Count(len(partitions), "partition"), text.Bytes(r.Allocated), onDisk(r.Disks))
+	headline := fmt.Sprintf("%sKafka's directories take %s. Of that, %s is the logs of %s.",
+		onDisk(r.Disks), text.Bytes(r.Allocated), text.Bytes(logs), p.countPartitions(len(partitions)))
 	if len(partitions) > 1 && logs > 0 {
-		headline += fmt.Sprintf(" The largest is %s, with %s.", partitions[0].Name(), text.Bytes(partitions[0].LogBytes))
+		headline += fmt.Sprintf(" The largest is %s, with %s.",
+			p.Placed(partitions[0].Name(), partitions[0].Path), text.Bytes(partitions[0].LogBytes))
 	}
 	if len(r.Brokers) == 0 {
 		headline = zooKeeperAlone(r.ZooKeeper)
 	}
-	p.Line("%s", headline)
+	p.Lead(r.Findings)
+	p.Labelled("", headline)
 
 	p.topicUsage(r, logs)
 	if p.All || len(r.Topics) == 1 && len(partitions) > 1 {
@@ -44,13 +49,13 @@ func (p *Printer) Usage(r *inspect.UsageReport) {
 	p.kindsOfFile(r)
 	p.zooKeeperUsage(r.ZooKeeper)
 	p.disks(r)
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
 	p.Blank()
-	p.Line("Next: kseg doctor %s", p.Args)
+	p.Line("To learn why, and what can be freed: kseg doctor %s", p.Args)
 }
 
 func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
-	table := text.NewTable(">LOGS", ">SHARE", "", "TOPIC", ">PARTS", ">OLDEST", "NOTE")
+	table := text.NewTable(">LOGS", ">SHARE", "", "TOPIC", ">PARTITIONS", ">OLDEST RECORD", "NOTE")
 	shown := p.shown(len(r.Topics), topicsShown)
 	for _, t := range r.Topics[:shown] {
 		oldest := ""
@@ -71,10 +76,10 @@ func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
 }
 
 func (p *Printer) partitionUsage(partitions []inspect.PartitionUsage, logs int64) {
-	table := text.NewTable(">LOGS", ">SHARE", "", ">SEGMENTS", ">ALLOCATED", "DIRECTORY")
+	table := text.NewTable(">LOGS", ">SHARE", "", ">SEGMENTS", ">ON DISK", "DIRECTORY")
 	shown := p.shown(len(partitions), 2*topicsShown)
 	for _, u := range partitions[:shown] {
-		table.Row(text.Bytes(u.LogBytes), text.Percent(u.LogBytes, logs), bar(u.LogBytes, logs), strconv.Itoa(u.SegmentCount), text.Bytes(u.Allocated), u.Path)
+		table.Row(text.Bytes(u.LogBytes), text.Percent(u.LogBytes, logs), bar(u.LogBytes, logs), strconv.Itoa(u.SegmentCount), text.Bytes(u.Allocated), p.onBroker(u.Path, u.Path))
 	}
 	if shown < len(partitions) {
 		table.Row("", "", "", "", "", text.Count(len(partitions)-shown, "smaller one")+"; --all lists them")
@@ -104,27 +109,33 @@ func topicNote(t inspect.TopicUsage) string {
 	for _, s := range []struct {
 		state facts.State
 		note  string
-	}{{facts.Stray, "stray: the broker never deletes these"}, {facts.Delete, "waiting for removal"}, {facts.Future, "moving between disks"}} {
+	}{
+		{facts.Stray, "is in stray directories, which the broker never deletes"},
+		{facts.Delete, "is about to be removed"},
+		{facts.Future, "is being moved between disks"},
+	} {
 		if bytes, some := states[s.state]; some {
 			notes = append(notes, text.Bytes(bytes)+" "+s.note)
 		}
 	}
 	largest, median := t.Partitions[0], t.Partitions[len(t.Partitions)/2].LogBytes
 	if median > 0 && largest.LogBytes/median >= skewFactor {
-		notes = append(notes, fmt.Sprintf("partition %d is %d times the median (%s)", largest.Partition, largest.LogBytes/median, text.Bytes(median)))
+		notes = append(notes, fmt.Sprintf("partition %d is %d times the median size (%s)",
+			largest.Partition, largest.LogBytes/median, text.Bytes(median)))
 	}
 	return strings.Join(notes, "; ")
 }
 
 func (p *Printer) kindsOfFile(r *inspect.UsageReport) {
-	table := text.NewTable(">ALLOCATED", ">APPARENT", "KIND OF FILE")
+	table := text.NewTable(">ON DISK", ">FILE LENGTH", "KIND OF FILE")
 	for _, kind := range []struct {
 		facts.Size
 		name string
 	}{
 		{r.Kinds.Logs, "logs"}, {r.Kinds.Indexes, "indexes"}, {r.Kinds.Snapshots, "snapshots"},
 		{r.Kinds.Leftovers, "leftovers of deletion and compaction"}, {r.Kinds.Bookkeeping, "checkpoints and directories"},
-		{r.Kinds.Foreign, "not Kafka's"}, {r.Size, "total, as du counts"}, {r.Linked, "more behind symbolic links"},
+		{r.Kinds.Foreign, "files that are not Kafka's"}, {r.Size, "total, as du counts it"},
+		{r.Linked, "more behind symbolic links"},
 	} {
 		if kind.Size != (facts.Size{}) {
 			table.Row(text.Bytes(kind.Allocated), text.Bytes(kind.Apparent), kind.name)
@@ -139,12 +150,12 @@ func onDisk(disks []inspect.Disk) string {
 		return ""
 	}
 	d := disks[0]
-	return fmt.Sprintf(" on a %s disk (%s full)", text.Bytes(*d.CapacityBytes), text.Percent(*d.UsedBytes, *d.CapacityBytes))
+	return fmt.Sprintf("The %s disk is %s full. ", text.Bytes(*d.CapacityBytes), text.Percent(*d.UsedBytes, *d.CapacityBytes))
 }
 
 func (p *Printer) disks(r *inspect.UsageReport) {
 	if len(r.Disks) > 1 {
-		table := text.NewTable("BROKER", ">KAFKA", ">CAPACITY", ">FULL", "DIRECTORIES")
+		table := text.NewTable("BROKER", ">KAFKA'S FILES", ">DISK SIZE", ">FULL", "LOG DIRECTORIES")
 		for _, d := range r.Disks {
 			capacity, full := "?", "?"
 			if d.UsedBytes != nil {
@@ -156,14 +167,14 @@ func (p *Printer) disks(r *inspect.UsageReport) {
 	}
 	if r.Skew > 0 {
 		largest := slices.MaxFunc(r.Brokers, func(a, b inspect.BrokerShare) int { return cmp.Compare(a.Bytes, b.Bytes) })
-		p.Line("Skew: broker %s holds %.2f times the mean of %s.", optional(largest.BrokerID), r.Skew, text.Count(len(r.Brokers), "broker"))
+		p.Line("Broker %s holds the most: %.2f times the average of %s.",
+			optional(largest.BrokerID), r.Skew, text.Count(len(r.Brokers), "broker"))
 	}
 	if slices.ContainsFunc(r.Disks, func(d inspect.Disk) bool { return d.CapacitySource == "" }) {
-		p.Blank()
-		p.Line("This looks like a copy, whose disk says nothing of the broker's; --capacity gives that.")
+		p.Prose(sizeOfCopyUnknown)
 	}
 	if r.UnaccountedBytes != nil && *r.UnaccountedBytes > 0 {
-		p.Blank()
-		p.Line("df counts %s more than these files: other files, or deleted ones that are still open.", text.Bytes(*r.UnaccountedBytes))
+		p.Prose("df counts " + text.Bytes(*r.UnaccountedBytes) + " more than these files take. That is other files " +
+			"on the same disk, or deleted files that a process still has open.")
 	}
 }

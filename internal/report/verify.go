@@ -14,23 +14,28 @@ import (
 
 // Verify writes whether there is damage, what each broker does at its next start, and the findings.
 func (p *Printer) Verify(r *inspect.VerifyReport) {
-	p.Line("%s in %s of %s (%s).", verifyVerdict(r.Findings), text.Count(r.Segments, "segment"), text.Count(r.Partitions, "partition"), text.Bytes(r.Bytes))
+	p.Lead(r.Findings)
+	p.Line("kseg found %s in %s of %s (%s).",
+		verifyVerdict(r.Findings), text.Count(r.Segments, "segment"), p.countPartitions(r.Partitions), text.Bytes(r.Bytes))
 	for _, b := range r.Brokers {
 		who := "The broker"
 		if len(r.Brokers) > 1 && !b.Loose {
-			who += " of " + text.List(b.Paths, 2)
+			if b.BrokerID != nil {
+				who = "Broker " + optional(b.BrokerID)
+			}
+			who += " (" + text.List(b.Paths, 2) + ")"
 			p.Blank()
 		}
 		if !b.Loose {
 			p.brokerStart(who, b)
 		} else if len(r.Brokers) == 1 {
-			p.Line("The start of a broker is not predicted: the log directory is not here.")
+			p.Line("kseg cannot say whether the broker will start, because it was not given a complete log directory.")
 		}
 	}
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
 	if !r.Deep {
 		p.Blank()
-		p.Line("Not checked: whether the records inside each batch decode (--deep).")
+		p.Line("The records inside the batches were not decoded. Add --deep to check those too.")
 	}
 }
 
@@ -43,20 +48,22 @@ func verifyVerdict(findings []facts.Finding) string {
 		}
 	}
 	if len(parts) == 0 {
-		return "No damage"
+		return "no damage"
 	}
 	return strings.Join(parts, " and ")
 }
 
+const failedStart = "If a start fails, the broker forgets that it was shut down cleanly. "
+
 func (p *Printer) brokerStart(who string, b inspect.BrokerStart) {
 	if b.Running {
-		who += " is running. After a crash now, it"
+		who += " is running. If it crashed now, it"
 	}
 	p.Labelled("", who+" "+startSummary(b.Start))
 	if second := b.SecondStart; second != nil && !sameHarm(b.Start, *second) {
-		p.Labelled("", "A start that fails uses up the clean marker. The one after it "+startSummary(*second))
+		p.Labelled("", failedStart+"At the start after that, the broker "+startSummary(*second))
 	} else if second != nil && refusesToStart(b.Start) {
-		p.Labelled("", fmt.Sprintf("A start that fails uses up the clean marker, and the one after it rescans %s.", text.Bytes(second.RescanBytes)))
+		p.Labelled("", failedStart+"The start after that must recover "+text.Bytes(second.RescanBytes)+" of logs.")
 	}
 	p.lossTable(b.Start)
 }
@@ -73,23 +80,24 @@ func startSummary(s verify.Start) string {
 	}
 	summary := "will start"
 	if s.Starts == nil {
-		summary = "may start, as far as what was checked shows"
+		summary = "may start, but kseg did not check enough to be sure"
 	}
 	if len(s.Obstacles) > 0 {
 		summary += ", with a log directory offline"
 	}
 	if s.RescanBytes > 0 {
-		summary += ", after rescanning " + text.Bytes(s.RescanBytes)
+		summary += ", after recovering " + text.Bytes(s.RescanBytes) + " of logs"
 	}
 	var cut, lost int64
 	for _, partition := range s.Partitions {
 		cut, lost = cut+countOffsets(partition.Cut), lost+countOffsets(partition.Lost)
 	}
 	if summary += "."; cut > 0 {
-		summary += fmt.Sprintf(" It cuts %s.", text.Count(cut, "offset"))
+		summary += fmt.Sprintf(" As it starts, it will delete the records at %s.", text.Count(cut, "offset"))
 	}
 	if lost > cut {
-		summary += fmt.Sprintf(" %s will be unreadable.", text.Count(lost-cut, "offset"))
+		summary += fmt.Sprintf(" The records at %s will stay on the disk, but consumers cannot read them.",
+			text.Count(lost-cut, "offset"))
 	}
 	return summary
 }
@@ -111,13 +119,14 @@ func sameHarm(a, b verify.Start) bool {
 func (p *Printer) lossTable(start verify.Start) {
 	const most = 10
 	losing := slices.DeleteFunc(slices.Clone(start.Partitions), func(s verify.PartitionStart) bool { return len(s.Lost) == 0 })
-	table := text.NewTable("PARTITION", "LOST AFTER THE START", "OF WHICH CUT", ">LOG END")
+	table := text.NewTable("PARTITION", "OFFSETS THAT CONSUMERS CANNOT READ", "OFFSETS THAT THE BROKER DELETES",
+		">NEW LOG END")
 	shown := p.shown(len(losing), most)
 	for _, s := range losing[:shown] {
-		table.Row(filepath.Base(s.Path), offsetRanges(s.Lost), offsetRanges(s.Cut), fmt.Sprint(s.LogEndOffset))
+		table.Row(p.Placed(filepath.Base(s.Path), s.Path), offsetRanges(s.Lost), offsetRanges(s.Cut), fmt.Sprint(s.LogEndOffset))
 	}
 	if p.Table(table); shown < len(losing) {
-		p.Line("%d more; --all lists them.", len(losing)-shown)
+		p.Line("Add --all to see %s.", text.Count(len(losing)-shown, "more partition"))
 	}
 }
 

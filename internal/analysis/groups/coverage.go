@@ -32,37 +32,61 @@ func (c Coverage) Complete() bool {
 	return c.Seen >= c.Partitions && c.Partial+c.Damaged+c.Lagging == 0
 }
 
-// String returns a clause such as "17 of 50 offsets partitions seen".
+// String returns a clause such as "only 17 of the 50 partitions of __consumer_offsets were read".
 func (c Coverage) String() string {
-	if c.Partitions == 0 {
-		return "the cluster has no offsets topic" + c.others()
+	var clauses []string
+	switch {
+	case c.Partitions == 0:
+		clauses = append(clauses, "the cluster has no "+facts.OffsetsTopic+" topic")
+	case c.Seen == 0:
+		clauses = append(clauses, "no partition of "+facts.OffsetsTopic+" was read")
+	case c.Seen < c.Partitions:
+		clauses = append(clauses, fmt.Sprintf("only %d of the %d partitions of %s %s read",
+			c.Seen, c.Partitions, facts.OffsetsTopic, was(c.Seen)))
+	default:
+		clauses = append(clauses, "every partition of "+facts.OffsetsTopic+" was read")
 	}
-	if c.Seen == 0 {
-		return "no offsets partitions seen" + c.others()
-	}
-	clauses := []string{fmt.Sprintf("%d of %s seen", c.Seen, text.Count(c.Partitions, "offsets partition"))}
 	if c.Partial > 0 {
-		clauses = append(clauses, fmt.Sprintf("%d only in part (the oldest %s left out; kseg groups reads all)",
-			c.Partial, text.Bytes(c.SkippedBytes)))
+		clauses = append(clauses, fmt.Sprintf("the oldest %s of %s was skipped (kseg groups reads it all)",
+			text.Bytes(c.SkippedBytes), text.Count(c.Partial, "partition")))
 	}
 	if c.Damaged > 0 {
-		clauses = append(clauses, fmt.Sprintf("%d damaged", c.Damaged))
+		clauses = append(clauses, fmt.Sprintf("%d of them %s damaged", c.Damaged, was(c.Damaged)))
 	}
 	if c.Lagging > 0 {
-		clauses = append(clauses, fmt.Sprintf("%d out of sync", c.Lagging))
+		clauses = append(clauses, fmt.Sprintf("%d of them %s out of sync with the leader", c.Lagging, was(c.Lagging)))
 	}
-	return strings.Join(clauses, ", ") + c.others()
+	return strings.Join(clauses, ", but ") + c.others()
+}
+
+func was(count int32) string {
+	if count == 1 {
+		return "was"
+	}
+	return "were"
 }
 
 // others names the sources beside the offsets topic.
-func (c Coverage) others() (clause string) {
-	if c.ZooKeeper {
-		clause = "; the offsets in ZooKeeper were read"
-	}
+func (c Coverage) others() string {
+	var sources []string
 	if c.Files > 0 {
-		clause = ", plus " + text.Count(c.Files, "--groups file") + clause
+		sources = append(sources, text.Count(c.Files, "--groups file"))
 	}
-	return clause
+	if c.ZooKeeper {
+		sources = append(sources, "ZooKeeper")
+	}
+	if len(sources) == 0 {
+		return ""
+	}
+	return "; the offsets in " + strings.Join(sources, " and in ") + " were read"
+}
+
+// Caveat returns a sentence on why groups may be missing, or nothing if all were read.
+func (c Coverage) Caveat() string {
+	if c.Complete() {
+		return ""
+	}
+	return "Some consumer groups may be missing or out of date: " + c.String() + "."
 }
 
 // Coverage returns how much was seen of the offsets of b's cluster or, if b is nil, of all clusters.

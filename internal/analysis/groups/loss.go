@@ -30,8 +30,12 @@ type Loss struct {
 
 // Finding warns of the loss, and says which groups could be seen.
 func (l Loss) Finding(seen Coverage) facts.Finding {
-	f := finding.New(finding.UnreadLoss, "",
-		fmt.Sprintf("group %q would lose %s that it has not read (%s)", l.Group, text.Count(l.Records, "record"), seen))
+	message := fmt.Sprintf("consumer group %q would lose %s that it has not read yet",
+		l.Group, text.Count(l.Records, "record"))
+	if caveat := seen.Caveat(); caveat != "" {
+		message += ". " + caveat
+	}
+	f := finding.New(finding.UnreadLoss, "", message)
 	f.Topic = l.Topic
 	return f
 }

@@ -111,7 +111,7 @@ func TestBoundedReadIsNeverStale(t *testing.T) {
 			assert.Empty(t, offsetsOf(v))
 		} else {
 			assert.Equal(t, map[string]int64{"busy": 500}, offsetsOf(v), budget)
-			assert.Contains(t, v.Coverage(nil).String(), "1 only in part")
+			assert.Contains(t, v.Coverage(nil).String(), "of 1 partition was skipped")
 			assert.Equal(t, groups.Unknown, v.Summaries(groups.Query{})[0].State)
 		}
 	}

@@ -79,11 +79,11 @@ func TestLosses(t *testing.T) {
 func TestCoverage(t *testing.T) {
 	dir := broker(plain(commit("my-group", 1, t0)))
 	dir.Partitions[1].Number = 12
-	assert.Equal(t, "1 of 50 offsets partitions seen", view(t, dir).Coverage(nil).String())
+	assert.Equal(t, "only 1 of the 50 partitions of __consumer_offsets was read", view(t, dir).Coverage(nil).String())
 	dir.Partitions[1].Number = 2 // which 50 partitions cannot explain: 1906497762 is 2 modulo 4
 	assert.Equal(t, groups.Coverage{Partitions: 4, PartitionsAssumed: true, Seen: 1}, view(t, dir).Coverage(nil))
 	dir.Partitions = dir.Partitions[:1]
-	assert.Equal(t, "no offsets partitions seen", view(t, dir).Coverage(nil).String())
+	assert.Equal(t, "no partition of __consumer_offsets was read", view(t, dir).Coverage(nil).String())
 }
 
 func TestFileAddsGroupsAndYieldsToANewerDisk(t *testing.T) {

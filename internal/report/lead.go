@@ -1,0 +1,60 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/text"
+	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/segment/inspect"
+)
+
+// Lead opens a screen with the worst error or warning, in one sentence on one line. It writes
+// nothing if there is none. The remedy is left to [Printer.Caveats], since it may hold a command.
+func (p *Printer) Lead(findings []facts.Finding) {
+	serious := slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool {
+		return !f.Severity.AtLeast(facts.Warning)
+	})
+	if len(serious) == 0 {
+		return
+	}
+	worst := slices.MinFunc(serious, facts.CompareFindings)
+	first, _, _ := strings.Cut(messageOf(worst), ". ")
+	if subject := p.subjectOf(worst); subject != "" {
+		first = subject + ": " + first
+	}
+	p.write(p.Severity(worst.Severity) + " " + text.Safe(sentence(first)) + "\n")
+	if len(serious) == 1 {
+		p.Line("%sSee [%s] below for what to do.", labelIndent, worst.Code)
+	} else {
+		p.Line("%sThis is the worst of %s. See [%s] below for what to do.",
+			labelIndent, text.Count(len(serious), "problem"), worst.Code)
+	}
+	p.Blank()
+}
+
+// subjectOf names what a finding is about: its partition, or else its file or its topic.
+func (p *Printer) subjectOf(f facts.Finding) string {
+	if f.Topic != "" && f.Partition != nil {
+		return p.Placed((&facts.Partition{Topic: f.Topic, Number: *f.Partition}).Name(), f.Path)
+	}
+	return p.onBroker(cmp.Or(f.Path, f.Topic), f.Path)
+}
+
+// Caveats writes what was assumed, then the errors and warnings about input that is missing, and
+// then the other findings. A screen calls it before it prints any command of its own, so that no
+// command stands above something that it rests on.
+func (p *Printer) Caveats(assumptions []inspect.Assumption, findings []facts.Finding) {
+	p.Assumptions(assumptions)
+	var missing, others []facts.Finding
+	for _, f := range findings {
+		if f.Severity.AtLeast(facts.Warning) && finding.AboutMissingInput(f.Code) {
+			missing = append(missing, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	p.Findings(append(missing, others...))
+}
