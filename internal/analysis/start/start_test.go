@@ -162,6 +162,16 @@ func TestDiskWithAFewKiBFree(t *testing.T) {
 	}
 }
 
+// Kafka 4.4.0 died in the recovery of such a directory, although its other one had room.
+func TestFullDataDiskAfterACrash(t *testing.T) {
+	snap := soundNode(t, "two").load("disk1 disk2 server.properties")
+	full := &snap.Brokers[0].Dirs[1]
+	full.Marker, full.FileSystem = facts.MarkerAbsent, &facts.FileSystem{TotalBytes: 32 << 20, UsedBytes: 32 << 20}
+	starts, alarms := judge(t, snap, inspect.Options{})
+	assert.Nil(t, starts)
+	assert.Equal(t, []facts.Code{finding.StartOffline}, alarms)
+}
+
 func TestControllerThatLostItsLog(t *testing.T) {
 	const log = "/__cluster_metadata-0"
 	for name, c := range map[string]struct {
