@@ -15,23 +15,23 @@ import (
 func (t *Tree) Clusters() []facts.Metadata {
 	clusters := map[string]*cluster{}
 	// First come the topics, to which the other nodes refer.
-	for path, n := range t.nodes {
+	for n := range t.each {
 		if n.kind != topicList && n.kind != topicAssignment {
 			continue
 		}
-		chroot := path[:n.chroot]
+		chroot := n.path[:n.chroot]
 		if clusters[chroot] == nil {
 			clusters[chroot] = t.newCluster(chroot)
 		}
 		if c := clusters[chroot]; n.kind == topicList {
 			c.Chroot.Created = n.time
 		} else {
-			c.addTopic(path[n.chroot:], n.data)
+			c.addTopic(n.path[n.chroot:], n.data)
 		}
 	}
-	for path, n := range t.nodes {
-		if c := clusters[path[:n.chroot]]; c != nil {
-			c.add(path[n.chroot:], n, t.history.nodes[path])
+	for n := range t.each {
+		if c := clusters[n.path[:n.chroot]]; c != nil {
+			c.add(n.path[n.chroot:], n, t.history.nodes[n.path])
 		}
 	}
 	for path, p := range t.history.nodes {
@@ -95,7 +95,7 @@ func (c *cluster) decode(path, data string, into any) bool {
 	return err == nil
 }
 
-func (c *cluster) add(path string, n node, earlier *past) {
+func (c *cluster) add(path string, n *node, earlier *past) {
 	switch n.kind {
 	case partitionState:
 		c.addState(path, n.data)
@@ -133,7 +133,7 @@ func (c *cluster) configure(topic string, time int64) {
 	c.Chroot.Configured[topic] = max(c.Chroot.Configured[topic], time)
 }
 
-func (c *cluster) addSettings(path string, n node, earlier *past) {
+func (c *cluster) addSettings(path string, n *node, earlier *past) {
 	settings, fault := parseSettings(n.data)
 	var about facts.SettingChange
 	switch name := nameAt(path, 2); {
@@ -182,7 +182,7 @@ func (c *cluster) group(name string) *facts.Group {
 	return c.groups[name]
 }
 
-func (c *cluster) addOffset(path string, n node, earlier *past) {
+func (c *cluster) addOffset(path string, n *node, earlier *past) {
 	offset, valid := parseOffset(n.data)
 	if !valid {
 		return // a consumer makes the node before it has an offset, and writes -1 for none

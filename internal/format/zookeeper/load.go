@@ -71,9 +71,11 @@ func (l *loader) loadSnapshot(ctx context.Context) {
 				l.newest = at
 			}
 			l.reached = max(l.reached, l.newest.zxid, at.childZxid)
-			return l.create(path, data, at.time, at.owner)
+			_, err := l.store(path, data, at.time, at.owner)
+			return err
 		})
 		if fault == nil {
+			l.enterAll()
 			l.base, l.Zxid, l.Time = f, f.Zxid, l.newest.time
 			return
 		}

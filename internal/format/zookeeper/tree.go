@@ -18,7 +18,11 @@ type Tree struct {
 	// the first damage in a log that only the history needs.
 	Passed, OldDamage *Fault
 
-	nodes map[string]node
+	nodes map[string]*node
+	// slabs hold the nodes in the order of their coming, which is several times quicker to go through
+	// than the map. unused are the places of those that were removed.
+	slabs  [][]node
+	unused []*node
 	// ephemeral has the paths that each session owns.
 	ephemeral map[int64]map[string]bool
 	bytes     budget
@@ -38,7 +42,7 @@ func (f *Fault) MayBeWriting() bool {
 }
 
 type node struct {
-	data        string
+	path, data  string
 	time, owner int64
 	chroot      int32 // the length of that part of the path
 	kind        kind
@@ -63,8 +67,18 @@ func (b *budget) add(n int) error {
 // kseg needs none, and has only the harmless part of a broker's settings.
 func (t *Tree) Nodes() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for path, n := range t.nodes {
-			if !yield(path, n.data) {
+		for n := range t.each {
+			if !yield(n.path, n.data) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Tree) each(yield func(*node) bool) {
+	for _, slab := range t.slabs {
+		for i := range slab {
+			if slab[i].kind != foreign && !yield(&slab[i]) {
 				return
 			}
 		}
@@ -72,7 +86,8 @@ func (t *Tree) Nodes() iter.Seq2[string, string] {
 }
 
 func (t *Tree) reset() {
-	t.nodes, t.ephemeral, t.bytes = map[string]node{}, map[int64]map[string]bool{}, 0
+	t.slabs, t.unused, t.bytes = nil, nil, 0
+	t.nodes, t.ephemeral = map[string]*node{}, map[int64]map[string]bool{}
 }
 
 // needed returns the part of a node's data that is kept.
@@ -87,24 +102,55 @@ func needed(kind kind, data []byte) string {
 	}
 }
 
-// create leaves a node alone that is there already, since a snapshot may hold later changes.
-func (t *Tree) create(path, data []byte, time, owner int64) error {
+const slabNodes = 1024
+
+// store keeps a node if it is one of Kafka's, but does not enter it in the map.
+func (t *Tree) store(path, data []byte, time, owner int64) (n *node, err error) {
 	kind, chroot := classify(path)
 	if kind == foreign {
-		return nil
+		return nil, nil //nolint:nilnil // passing a node over is no failure
 	}
-	if _, exists := t.nodes[string(path)]; exists {
-		return nil
-	}
-	//nolint:gosec // a record is bounded
-	key, n := string(path), node{needed(kind, data), time, owner, int32(chroot), kind}
-	if t.nodes[key] = n; owner != 0 {
-		if t.ephemeral[owner] == nil {
-			t.ephemeral[owner] = map[string]bool{}
+	if last := len(t.unused) - 1; last >= 0 {
+		n, t.unused = t.unused[last], t.unused[:last]
+	} else {
+		if len(t.slabs) == 0 || len(t.slabs[len(t.slabs)-1]) == slabNodes {
+			t.slabs = append(t.slabs, make([]node, 0, slabNodes))
 		}
-		t.ephemeral[owner][key] = true
+		slab := &t.slabs[len(t.slabs)-1]
+		*slab = append(*slab, node{})
+		n = &(*slab)[len(*slab)-1]
 	}
-	return t.bytes.add(nodeBytes + len(key) + len(n.data))
+	*n = node{string(path), needed(kind, data), time, owner, int32(chroot), kind} //nolint:gosec // a record is bounded
+	return n, t.bytes.add(nodeBytes + len(n.path) + len(n.data))
+}
+
+// enterAll enters a snapshot's nodes in a map that need not grow meanwhile.
+func (t *Tree) enterAll() {
+	t.nodes = make(map[string]*node, len(t.slabs)*slabNodes)
+	for n := range t.each {
+		t.enter(n)
+	}
+}
+
+func (t *Tree) enter(n *node) {
+	if t.nodes[n.path] = n; n.owner != 0 {
+		if t.ephemeral[n.owner] == nil {
+			t.ephemeral[n.owner] = map[string]bool{}
+		}
+		t.ephemeral[n.owner][n.path] = true
+	}
+}
+
+// create leaves a node alone that is there already, since a snapshot may hold later changes.
+func (t *Tree) create(path, data []byte, time, owner int64) error {
+	if t.nodes[string(path)] != nil {
+		return nil
+	}
+	n, err := t.store(path, data, time, owner)
+	if n != nil {
+		t.enter(n)
+	}
+	return err
 }
 
 func (t *Tree) set(path, data []byte, time int64) error {
@@ -116,7 +162,6 @@ func (t *Tree) set(path, data []byte, time int64) error {
 	if n.data = needed(n.kind, data); n.kind != deletionMark && n.kind != topicList { // these tell when they were made
 		n.time = time
 	}
-	t.nodes[string(path)] = n
 	return t.bytes.add(len(n.data) - before)
 }
 
@@ -130,6 +175,7 @@ func (t *Tree) remove(path string) {
 		delete(t.ephemeral, n.owner)
 	}
 	t.bytes -= budget(nodeBytes + len(path) + len(n.data))
+	*n, t.unused = node{}, append(t.unused, n)
 }
 
 // apply carries a transaction out. ZooKeeper also drops a node whose parent is missing, which needs
