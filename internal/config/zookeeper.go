@@ -70,7 +70,7 @@ func (r *Resolver) chooseTree(b *facts.Broker) choice {
 		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path,
 			strings.Join(misfits[:min(len(misfits), 3)], "; ")))
 	case len(fitting) > 1:
-		return choice{why: []facts.Finding{severalClusters(b, fitting)}}
+		return choice{why: []facts.Finding{severalClusters(b.Dirs[0].Path+" belongs to", fitting)}}
 	case identity.OfDisks(b).Kind == identity.KRaft || r.written(b, keys.ProcessRoles) != "":
 		f := finding.New(finding.ZooKeeperMigrated, fitting[0].Path,
 			"it is stale and is not used, since "+b.Dirs[0].Path+" has moved to KRaft")
@@ -131,7 +131,7 @@ func findTopic(topics []facts.Topic, name string) *facts.Topic {
 
 func chrootOf(tree *facts.Metadata) string { return cmp.Or(tree.Chroot.Path, "/") }
 
-func severalClusters(b *facts.Broker, trees []*facts.Metadata) facts.Finding {
+func severalClusters(wanted string, trees []*facts.Metadata) facts.Finding {
 	var names []string
 	for _, tree := range trees {
 		name := fmt.Sprintf("%s (%s)", chrootOf(tree), text.Count(len(tree.Topics), "topic"))
@@ -141,26 +141,48 @@ func severalClusters(b *facts.Broker, trees []*facts.Metadata) facts.Finding {
 		names = append(names, name)
 	}
 	f := finding.New(finding.ZooKeeperSeveralClusters, trees[0].Path, fmt.Sprintf(
-		"it is not used until you say which of its clusters %s belongs to: %s", b.Dirs[0].Path, text.List(names, 10)))
+		"it is not used until you say which of its clusters %s: %s", wanted, text.List(names, 10)))
 	if chrootOf(trees[0]) == chrootOf(trees[1]) {
 		f.Remedy = "Give the data of only the ZooKeeper that this broker uses."
 	}
 	return f
 }
 
-// StandIns returns, for a snapshot of ZooKeeper alone, a broker without id or disks for each cluster.
-func StandIns(snap *facts.Snapshot) (brokers []*facts.Broker) {
+// StandIns returns, for a snapshot of ZooKeeper alone, a broker without id or disks for its cluster.
+// If the settings leave several clusters there is none, since a report would mix up their topics.
+func StandIns(snap *facts.Snapshot) []*facts.Broker {
 	if len(snap.Brokers) > 0 {
 		return nil
 	}
-	r := NewResolver(snap, Overrides{})
-	for _, tree := range r.trees {
-		if r.misfit(&facts.Broker{}, tree) == "" {
-			brokers = append(brokers, &facts.Broker{ClusterID: cmp.Or(tree.Chroot.ClusterID, chrootOf(tree)),
-				TakenAt: snap.TakenAt, Metadata: tree})
-		}
+	trees := NewResolver(snap, Overrides{}).treesAlone()
+	if len(trees) != 1 {
+		return nil
 	}
-	return brokers
+	id := cmp.Or(trees[0].Chroot.ClusterID, chrootOf(trees[0]))
+	return []*facts.Broker{{ClusterID: id, TakenAt: snap.TakenAt, Metadata: trees[0]}}
+}
+
+// treesAlone returns the clusters that the settings allow, where no broker's disk says more.
+func (r *Resolver) treesAlone() []*facts.Metadata {
+	return slices.DeleteFunc(slices.Clone(r.trees), func(tree *facts.Metadata) bool {
+		return r.misfit(&facts.Broker{}, tree) != ""
+	})
+}
+
+// NoStandIn says why a snapshot of ZooKeeper alone has no stand-in, if it has none.
+func (r *Resolver) NoStandIn() []facts.Finding {
+	if len(r.snap.Brokers) > 0 || len(r.trees) == 0 {
+		return nil
+	}
+	switch trees := r.treesAlone(); len(trees) {
+	case 0:
+		return []facts.Finding{finding.New(finding.ZooKeeperOtherCluster, r.trees[0].Path,
+			"it is not used: the cluster at "+chrootOf(r.trees[0])+" "+r.misfit(&facts.Broker{}, r.trees[0]))}
+	case 1:
+		return nil
+	default:
+		return []facts.Finding{severalClusters("you mean", trees)}
+	}
 }
 
 // orphanSettings returns what a broker applies to a directory whose topic has only its settings left

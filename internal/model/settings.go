@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/segment/facts"
@@ -16,9 +18,9 @@ func (m *Model) TopicSettings(b *facts.Broker, topic string) *config.Settings {
 
 // SettingsFindings returns the mistakes in the settings files, their conflicts, and what the disk says against them.
 func (m *Model) SettingsFindings() []facts.Finding {
-	found := append(m.resolver.Findings(), m.overdueFindings()...)
+	found := slices.Concat(m.resolver.Findings(), m.resolver.NoStandIn(), m.overdueFindings())
 	for _, b := range m.Brokers() {
-		found = append(append(found, m.droppedTimes()[b]...), m.resolver.TreeFindings(b)...)
+		found = append(append(found, m.droppedTimes()[b]...), m.TreeFindings(b)...)
 	}
 	return finding.Distinct(found, finding.Identical)
 }

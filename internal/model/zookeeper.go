@@ -11,7 +11,7 @@ import (
 	"github.com/kseg/kseg/segment/retention"
 )
 
-// Brokers returns the snapshot's brokers. If only ZooKeeper was read, it returns for each cluster a
+// Brokers returns the snapshot's brokers. If only ZooKeeper was read, it returns for its cluster a
 // stand-in without id or directories, of which the cluster's settings and topics can be asked.
 func (m *Model) Brokers() []*facts.Broker {
 	brokers := slices.Clone(m.standIns)
@@ -28,6 +28,9 @@ func (m *Model) Tree(b *facts.Broker) *facts.Metadata {
 	}
 	return nil
 }
+
+// TreeFindings says why ZooKeeper's data is not used for b or is stale, and which of its nodes are bad.
+func (m *Model) TreeFindings(b *facts.Broker) []facts.Finding { return m.resolver.TreeFindings(b) }
 
 // NodeID returns b's id, which before Kafka 0.9 only its settings have, or nil.
 func (m *Model) NodeID(b *facts.Broker) *int32 {

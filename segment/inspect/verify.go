@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kseg/kseg/internal/analysis/audit"
 	"github.com/kseg/kseg/internal/analysis/start"
 	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
@@ -76,6 +77,7 @@ func Verify(ctx context.Context, snap *facts.Snapshot, options VerifyOptions) (*
 		}
 		report.add(node.Broker, result)
 	}
+	report.Findings = append(report.Findings, audit.DeletedAtStart(m)...)
 	report.Findings = facts.SortFindings(withoutRepeats(report.Findings, snap.Findings))
 	return report, nil
 }

@@ -61,12 +61,24 @@ func (c *zooKeeperCluster) selected(topic string) bool {
 // history returns the marks for deletion and the changes of retention that ZooKeeper shows.
 func history(m *model.Model) (found []facts.Finding) {
 	for _, c := range zooKeeperClusters(m) {
-		for _, mark := range c.Chroot.Marks {
-			if c.selected(mark.Topic) {
-				found = append(found, c.marked(mark))
-			}
+		found = slices.Concat(found, c.marks(), c.changes())
+	}
+	return found
+}
+
+// DeletedAtStart names the topics that a broker's next start deletes because ZooKeeper marks them.
+func DeletedAtStart(m *model.Model) (found []facts.Finding) {
+	for _, c := range zooKeeperClusters(m) {
+		found = append(found, c.marks()...)
+	}
+	return slices.DeleteFunc(found, func(f facts.Finding) bool { return f.Code != finding.TopicDeletedAtStart })
+}
+
+func (c *zooKeeperCluster) marks() (found []facts.Finding) {
+	for _, mark := range c.Chroot.Marks {
+		if c.selected(mark.Topic) {
+			found = append(found, c.marked(mark))
 		}
-		found = append(found, c.changes()...)
 	}
 	return found
 }

@@ -47,6 +47,7 @@ func Nodes(m *model.Model) []*Node {
 		n.OwnDisks = n.inPlace || !slices.ContainsFunc(m.Disks(), func(d model.Disk) bool { return d.Broker == n.owner && d.Copy })
 		if slices.ContainsFunc(n.disks, isLogDir) {
 			n.checkSettings()
+			n.checkZooKeeper()
 			n.checkIdentities()
 			n.checkMetadataLog()
 			n.checkPartitions()
