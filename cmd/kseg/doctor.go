@@ -32,13 +32,14 @@ func newDoctorCmd(a *app) *cobra.Command {
 	c := &doctorCmd{app: a}
 	cmd := withFlags(&cobra.Command{
 		Use:   "doctor PATH...",
-		Short: "Rank the causes of a full disk, each with its remedy",
-		Long: `Run the other analyses, and rank what they find by risk and bytes. Each cause has its evidence
-and a remedy to paste, the safest first, with what it frees and loses. With the broker down and no
-space left, the first step needs no broker. Nothing is changed.
+		Short: "Say what is wrong with a broker's disk, and what to do first",
+		Long: `Start here in an incident. kseg doctor checks retention, compaction, consumer groups, disk space
+and whether the broker can start, and lists the problems with the worst first. For each it says why
+it happens, which command fixes it, how much space that frees and which records you lose. If the
+disk is full and the broker is down, the first remedy works without that broker. It changes nothing.
 
---html also writes the diagnosis as one page that needs no network. --prometheus gives metrics in
-place of the text; findings then leave the exit code at 0, unless --fail-on is given.`,
+--html also writes the diagnosis as one page that needs no network. --prometheus prints metrics
+instead of the text, and then exits with 0 whatever it finds, unless you give --fail-on.`,
 		Example: `  kseg doctor /var/lib/kafka/data --config server.properties
   kseg doctor copy/ --capacity 1TiB --deep
   kseg doctor scans/*.scan --html incident.html
@@ -47,7 +48,8 @@ place of the text; findings then leave the exit code at 0, unless --fail-on is g
 		RunE: c.run,
 	}, a.reportFlags, a.groupsFlag)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.everything, "deep", false, "also read every record: verify, simulate compaction and compare replicas")
+	flags.BoolVar(&c.everything, "deep", false, "also read every record, to verify checksums, simulate compaction "+
+		"and compare replicas")
 	flags.StringVar(&c.html, "html", "", "also write a self-contained page to `FILE`; - prints it in place of the text")
 	flags.BoolVar(&c.prometheus, "prometheus", false, "print metrics for node_exporter's textfile collector")
 	flags.StringVarP(&c.output, "output", "o", "", "with --prometheus, write the metrics to `FILE`, by an atomic rename")

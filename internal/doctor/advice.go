@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/analysis/whatif"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/kafkacmd"
@@ -43,11 +44,15 @@ func (e *diagnosis) replicasOf(c *Cause) []*model.Replica {
 	return replicas
 }
 
+const fixProducer = "Fix the producer's timestamps. "
+
 func (e *diagnosis) adviseCut(c *Cause) {
 	if c.Bytes == 0 {
 		return
 	}
-	c.Avoid = "Lowering retention.ms: it cuts the healthy partitions and not this one. A cut just past the bad record, touch and LogAppendTime free nothing."
+	c.Avoid = "Do not lower retention.ms: that deletes from the healthy partitions and not from this one. Deleting " +
+		"only up to the bad record frees nothing, because its whole segment must go. Changing file times or " +
+		"switching to LogAppendTime does not help the records that are already written."
 	var cuts []kafkacmd.Cut
 	for _, r := range e.replicasOf(c) {
 		if offset, ok := whatif.Unblock(r, r.Plan()); ok && r.Number >= 0 {
@@ -55,16 +60,19 @@ func (e *diagnosis) adviseCut(c *Cause) {
 		}
 	}
 	if replicas := e.topics[c.Topic]; len(replicas) > 0 && replicas[0].Policy.Tiering != nil {
-		c.Remedy = "Mend the producer. A cut would delete the remote copies too; local.retention.bytes passes the blocker and keeps them."
+		c.Remedy = fixProducer + "To free the space, set local.retention.bytes, which ignores timestamps and keeps " +
+			"the remote copies. kafka-delete-records would delete those too."
 		return
 	}
 	if cuts = highestCuts(cuts); len(cuts) == 0 {
-		c.Remedy = "Mend the producer. No cut frees only expired records yet; once those behind it expire, kseg doctor gives one. A size limit passes the blocker too."
+		c.Remedy = fixProducer + "Deleting that segment now would also delete records that have not expired. Once " +
+			"they have, kseg doctor prints the command for it. To free space sooner, set retention.bytes, which " +
+			"ignores timestamps."
 		return
 	}
 	replicas := e.topics[c.Topic]
 	if !replicas[0].Tools.HasDeleteRecords() {
-		c.Remedy = "Mend the producer. " + whatif.NoDeleteRecords(c.Topic).Remedy
+		c.Remedy = fixProducer + whatif.NoDeleteRecords(c.Topic).Remedy
 		return
 	}
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica {
@@ -76,11 +84,20 @@ func (e *diagnosis) adviseCut(c *Cause) {
 		return r
 	})
 	c.Plans = []Plan{{
-		Steps:      []Step{{Command: replicas[0].Tools.DeleteRecords(cuts...)}},
-		FreesBytes: change.frees, Loses: "Only expired records, and the misdated ones among them. " + change.unread,
+		Steps: []Step{
+			{
+				Text: "With the broker running, delete the records up to the end of that segment. " +
+					"Retention then deletes the expired segments after it:",
+				Command: replicas[0].Tools.DeleteRecords(cuts...),
+			},
+			{Text: "Then fix the producer's timestamps, or this will happen again."},
+		},
+		FreesBytes: change.frees, Loses: losesMisdated + " " + change.unread,
 		Takes: retentionDelay(replicas[0]), Check: lowWatermarks(cuts),
 	}}
 }
+
+const losesMisdated = "You lose only expired records and those with the wrong timestamp."
 
 // highestCuts leaves one cut for each partition, where several replicas have proposed one.
 func highestCuts(cuts []kafkacmd.Cut) []kafkacmd.Cut {
@@ -91,25 +108,37 @@ func highestCuts(cuts []kafkacmd.Cut) []kafkacmd.Cut {
 }
 
 func lowWatermarks(cuts []kafkacmd.Cut) string {
-	return fmt.Sprintf("It prints \"low_watermark: %d\". It exits 0 even when it is refused.", cuts[0].Offset)
+	return fmt.Sprintf("The command must print \"low_watermark: %d\". It exits with 0 even if the broker refuses.",
+		cuts[0].Offset)
 }
 
 // adviseFilling names the topics that hold most of a disk that fills.
 func (e *diagnosis) adviseFilling(c *Cause) {
-	c.Avoid = "Removing files by hand. Under a running broker that frees nothing, and any but the oldest closed segments lose data."
+	c.Avoid = "Do not remove files by hand. A running broker keeps them open, so no space comes back. Removing any " +
+		"segment but the oldest leaves a gap in the log."
 	i := slices.IndexFunc(e.Forecast.Disks, func(d inspect.DiskForecast) bool { return d.Paths[0] == c.Path })
 	if i < 0 {
 		return
 	}
-	if balance := e.balanceCommand(e.model.Disks()[i]); balance != "" {
-		cut := c.Remedy
-		c.Finding = finding.Advise(c.Finding, "Other disks have room. This plans a reassignment, which loses nothing:", balance)
-		c.Finding = finding.AdviseMore(c.Finding, "Otherwise, "+cut)
+	disk := e.model.Disks()[i]
+	advice, preview := c.Remedy, ""
+	if excess := forecast.Excess(disk); excess != "" {
+		advice = "Lower retention. This previews the smallest change that makes room, and changes nothing:"
+		preview = e.commandOn("retention", disk.Broker, disk.Dirs, "--free", excess)
 	}
+	c.Finding = finding.Advise(c.Finding, "")
+	if balance := e.balanceCommand(disk); balance != "" {
+		c.Finding = finding.Advise(c.Finding, "Other disks have room. This plans a reassignment, which loses nothing:", balance)
+		advice = "If you cannot reassign, old records must go. " + advice
+	}
+	c.Finding = finding.AdviseMore(c.Finding, advice, preview)
 	topics := slices.SortedStableFunc(slices.Values(e.Forecast.Disks[i].Topics), func(a, b inspect.TopicForecast) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var named []string
 	for _, t := range topics[:min(len(topics), 3)] {
-		named = append(named, fmt.Sprintf("%s (%s, %s written a day)", t.Topic, text.Bytes(t.Bytes), text.Bytes(t.BytesPerDay)))
+		named = append(named, fmt.Sprintf("%s (%s, with %s written a day)", t.Topic, text.Bytes(t.Bytes),
+			text.Bytes(t.BytesPerDay)))
 	}
-	c.Message += ". Largest: " + text.List(named, 3)
+	if len(named) > 0 {
+		c.Message += ". The most space goes to " + text.List(named, 3)
+	}
 }

@@ -69,7 +69,8 @@ func (c *cleaned) findings(busy bool) []facts.Finding {
 		f := &findings[i]
 		maybeOff := f.Code == finding.CleanerPending && c.Settings.EnableAssumed && c.Replica.CleanerOffset.State != facts.Present
 		if maybeOff {
-			f.Remedy = "Give the broker's file as --config. If it has log.cleaner.enable=false, set that to true and restart the broker."
+			f.Remedy = "Add --config with the broker's server.properties. If that has log.cleaner.enable=false, " +
+				"set that to true and restart the broker."
 		}
 		switch {
 		case busy && (maybeOff || f.Code == finding.CleanerOff):
@@ -94,11 +95,13 @@ func (c *cleaned) lingering() []facts.Finding {
 	}
 	f := facts.Finding{
 		Code: finding.OpenTransaction, Severity: facts.Info, Bytes: t.PinnedBytes,
-		Message: fmt.Sprintf("a transaction of producer %d was open from offset %d when last seen, and keeps %s from compaction; its coordinator may yet end it",
+		Message: fmt.Sprintf("producer %d has a transaction open since offset %d, which keeps %s from being "+
+			"compacted. The transaction coordinator may still end it",
 			t.ProducerID, t.FirstOffset, text.Bytes(t.PinnedBytes)),
 	}
 	if r.Tools.HasTransactions() {
-		f = finding.Advise(f, "If it is still there after transaction.max.timeout.ms, it hangs. Then this lists it:",
+		f = finding.Advise(f, "If it is still open after transaction.max.timeout.ms, it is hanging. This command "+
+			"then lists it:",
 			r.Tools.FindHanging(r.Broker.ID, r.Topic))
 	}
 	return []facts.Finding{f.In(r.Partition)}
@@ -126,7 +129,8 @@ func (c *cleaned) unbounded() []facts.Finding {
 	}
 	return []facts.Finding{facts.Finding{
 		Code: finding.CompactionUnbounded, Severity: facts.Info,
-		Message: fmt.Sprintf("records from offset %d have waited %s for compaction, so values that were overwritten or deleted since can still be read; no setting bounds that wait",
+		Message: fmt.Sprintf("records from offset %d have waited %s for compaction. Values that were overwritten "+
+			"or deleted since then can still be read, and no setting limits that wait",
 			r.Segments[i].BaseOffset, text.Duration(r.Now-written)),
 		Remedy: "If they must be erased by a deadline, set max.compaction.lag.ms below it. kseg compaction says which condition is not met.",
 	}.In(r.Partition)}
@@ -146,7 +150,10 @@ func (c *cleaned) simulate(ctx context.Context, simulator *compaction.Simulator)
 
 func (e *diagnosis) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 	var members []cleaned
-	plan := Plan{Takes: "One pass of the cleaner, which reads the dirty bytes twice.", Check: "kseg compaction shows the dirty bytes falling."}
+	plan := Plan{
+		Takes: "That takes one pass of the log cleaner, which reads the uncompacted part of the log twice.",
+		Check: "Run kseg compaction. The dirty (uncompacted) bytes should fall.",
+	}
 	for _, f := range cause.all() {
 		if c, ok := byPath[f.Path]; ok && (len(members) == 0 || members[len(members)-1].Entry != c.Entry) {
 			members = append(members, c)
@@ -163,19 +170,22 @@ func (e *diagnosis) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 		if usage := groups.UsageOf(first.Replica.Broker, first.Replica.Partition); usage != nil && len(usage.Groups) > 0 {
 			cause.Message += "; " + usage.String()
 		}
-		plan.Steps, plan.Loses = e.restartSteps(cause.Code, first), "Only superseded records. Committed offsets stay."
-		cause.Avoid = "cleanup.policy=delete: it frees everything and looks fine, and after the next restart the state, or the group, is gone. " +
-			"More cleaner threads or compact,delete free nothing."
+		plan.Steps, plan.Loses = e.restartSteps(cause.Code, first), "You lose only records that a newer one with "+
+			"the same key has replaced. Committed offsets stay."
+		cause.Avoid = "Do not set cleanup.policy=delete. It frees the space and looks fine, but after the next " +
+			"restart the stored state or the groups' offsets are gone. Adding cleaner threads or setting " +
+			"cleanup.policy=compact,delete frees nothing."
 	case finding.OpenTransaction:
 		if plan.Steps = abortSteps(members); len(plan.Steps) == 0 || cause.Severity == facts.Info {
 			return
 		}
-		plan.Loses = "The transaction's own records, which no read_committed consumer has seen."
+		plan.Loses = "You lose the transaction's own records, which no read_committed consumer has read."
 		plan.Check = "The abort prints nothing. Afterwards kafka-transactions find-hanging lists nothing, and kseg compaction shows no open transaction."
 		if plan.FreesBytes == 0 {
-			plan.Takes = "Seconds."
+			plan.Takes = "The abort takes seconds."
 		}
-		cause.Avoid = "forceTerminateTransaction or a lower dirty ratio: neither does anything. Aborting on a nearly full disk: the compaction that follows can fill it."
+		cause.Avoid = "Do not abort on a nearly full disk, because the compaction that follows can fill it. " +
+			"Neither forceTerminateTransaction nor a lower min.cleanable.dirty.ratio helps here."
 	default:
 		return
 	}
@@ -186,19 +196,22 @@ func (e *diagnosis) restartSteps(code facts.Code, c cleaned) []Step {
 	enable := c.Replica.Settings.Get("log.cleaner.enable")
 	switch {
 	case code == finding.CleanerDead:
-		return []Step{{Text: "Read the broker's log-cleaner.log for the cause. Then restart the broker, which revives the threads and clears the marks on partitions."}}
+		return []Step{{Text: "Read the broker's log-cleaner.log for the cause. Then restart the broker, which " +
+			"starts the cleaner threads again and retries the partitions that were marked uncleanable."}}
 	case !c.Settings.Policy.CleanerOff:
-		return []Step{{Text: "Set log.cleaner.threads to 1 or more in the broker's file, and restart it."}}
+		return []Step{{Text: "Set log.cleaner.threads to 1 or more in server.properties, and restart the broker."}}
 	case e.isProperties(enable.Path):
 		return []Step{
 			{
-				Text:    "It is refused as a dynamic setting, so set it in the broker's own file, where the last line wins:",
+				Text: "Turn the log cleaner on. kafka-configs cannot do that, so add the setting to the end of " +
+					"the broker's file, where it overrides any earlier line:",
 				Command: `printf '\nlog.cleaner.enable=true\n' >> ` + text.Path(enable.Path),
 			},
 			{Text: "Then restart the broker."},
 		}
 	}
-	return []Step{{Text: "Set log.cleaner.enable=true where the broker's static settings come from, and restart it. It is refused as a dynamic setting."}}
+	return []Step{{Text: "Set log.cleaner.enable=true in server.properties, or in whatever generates that file, " +
+		"and restart the broker. kafka-configs cannot change this setting."}}
 }
 
 // isProperties reports whether a settings file that was given is in the form of server.properties.
@@ -220,6 +233,9 @@ func abortSteps(members []cleaned) []Step {
 				steps = append(steps, step)
 			}
 		}
+	}
+	if len(steps) > 0 {
+		steps[0].Text = "With the broker running, abort the hanging transaction:"
 	}
 	return steps
 }

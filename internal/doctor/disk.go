@@ -23,15 +23,18 @@ func (e *diagnosis) diskFindings() []facts.Finding {
 	}
 	if much(foreign) {
 		findings = append(findings, facts.Finding{
-			Code: finding.ForeignBytes, Severity: facts.Info, Bytes: foreign, Message: "files that are not Kafka's lie among its own",
-			Remedy: "Look for heap dumps, text logs and backups with du(1), and move them to another disk.",
+			Code: finding.ForeignBytes, Severity: facts.Info, Bytes: foreign,
+			Message: "the log directory holds " + text.Bytes(foreign) + " of files that are not Kafka's",
+			Remedy:  "Look for heap dumps, text logs and backups with du, and move them to another disk.",
 		})
 	}
 	if beyond := e.Usage.UnaccountedBytes; beyond != nil && much(*beyond) {
 		findings = append(findings, facts.Finding{
 			Code: finding.SpaceUnaccounted, Severity: facts.Info, Bytes: *beyond,
-			Message: "df counts more than these files: other files on the same disk, or deleted ones that are still open",
-			Remedy:  "lsof +L1 lists deleted files that are open. Their space returns when the process that holds them stops.",
+			Message: "df counts " + text.Bytes(*beyond) + " more than Kafka's files take. These are other files on " +
+				"the same disk, or deleted files that a process still has open",
+			Remedy: "Run lsof +L1 to list deleted files that are still open. Their space returns when the process " +
+				"that holds them stops.",
 		})
 	}
 	for b := range e.model.Snapshot.Brokers {
@@ -40,8 +43,10 @@ func (e *diagnosis) diskFindings() []facts.Finding {
 		if slices.ContainsFunc(settings.LogDirs(), func(dir string) bool { return strings.HasPrefix(dir, "/tmp/") }) {
 			findings = append(findings, facts.Finding{
 				Code: finding.LogDirInTmp, Severity: facts.Info, Path: settings.Get("log.dirs").Path,
-				Message: "log.dirs lies under /tmp, from which the system removes old files; the broker stops when it misses one",
-				Remedy:  "Stop the broker, move the directory with its mtimes, and change log.dirs.",
+				Message: "log.dirs is under /tmp, where the system removes old files. The broker stops when one of " +
+					"its files is gone",
+				Remedy: "Stop the broker, move the directory in a way that keeps file times (mv or cp -a), and " +
+					"change log.dirs.",
 			})
 		}
 	}
@@ -60,14 +65,16 @@ func (e *diagnosis) outages() (findings []facts.Finding) {
 			}
 			if e.model.Offline(broker, dir) {
 				findings = append(findings, finding.New(finding.LogDirOffline, dir.Path,
-					"the broker took this log directory offline after an I/O error, such as a full disk, and ran on without its "+
+					"the broker took this log directory offline after an I/O error, such as a full disk. It went "+
+						"on running without the directory's "+
 						text.Count(len(dir.Partitions), "partition")))
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(unread)) {
 			f := finding.New(finding.LogDirOffline, "", fmt.Sprintf("broker %d no longer has the log directory with directory.id=%s, "+
 				"to which the metadata assigns %s", *broker.ID, id, text.Count(unread[id], "replica")))
-			findings = append(findings, finding.AdviseMore(f, "Give kseg all of the broker's log directories."))
+			findings = append(findings, finding.AdviseMore(f, "Run kseg doctor again with all of the broker's log "+
+				"directories."))
 		}
 	}
 	for _, s := range e.shortages {

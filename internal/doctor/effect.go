@@ -27,10 +27,15 @@ func (e *diagnosis) effectOf(replicas []*model.Replica, change func(*model.Repli
 	}
 	var named []string
 	for _, loss := range e.groups.Losses(moves) {
-		named = append(named, fmt.Sprintf("%s by group %q", text.Count(loss.Records, "record"), loss.Group))
+		named = append(named, fmt.Sprintf("%s of group %q", text.Count(loss.Records, "record"), loss.Group))
 	}
-	if result.unread = "No group seen here loses unread records by it."; len(named) > 0 {
-		result.unread = "Not yet read: " + text.List(named, 3) + "."
+	switch {
+	case len(named) > 0:
+		result.unread = "That includes records that consumers have not read yet: " + text.List(named, 3) + "."
+	case e.Retention.Coverage.Complete():
+		result.unread = "No consumer group loses unread records."
+	default:
+		result.unread = "No consumer group that kseg knows of loses unread records, but it could not read them all."
 	}
 	return result
 }
@@ -40,9 +45,10 @@ func retentionDelay(r *model.Replica) string {
 	const longest = 100 * text.Year
 	wait := min(r.Settings.Int("log.retention.check.interval.ms"), longest) + min(r.Settings.Int("file.delete.delay.ms"), longest)
 	if wait > text.Day {
-		return "The space is back at the next check, which log.retention.check.interval.ms may put " + text.Duration(wait) + " away: lower it and restart the broker."
+		return "The space comes back at the next retention check, which may be " + text.Duration(wait) +
+			" away. To get it sooner, lower log.retention.check.interval.ms and restart the broker."
 	}
-	return "The space is back within " + text.Duration(wait) + ". Do not cut deeper while waiting."
+	return "The space can take " + text.Duration(wait) + " to come back, so wait before you delete more."
 }
 
 // undoOf returns the one command that restores the keys of a replica's topic.

@@ -88,30 +88,32 @@ func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
 	}
 	return []facts.Finding{{
 		Code: finding.StartRescans, Severity: facts.Info, Path: b.Dirs[0].Path,
-		Message: "a broker that starts on these files first reads " + text.Bytes(bytes) + " again, and rebuilds its indexes",
-		Remedy:  "Allow for that in any start-up timeout: a broker that is killed meanwhile begins again. More num.recovery.threads.per.data.dir shorten it.",
+		Message: "at its next start the broker must first recover " + text.Bytes(bytes) + " of logs, and rebuild " +
+			"their indexes",
+		Remedy: "Allow for that in any start-up timeout, because a broker that is killed during recovery starts " +
+			"over. A higher num.recovery.threads.per.data.dir makes it faster.",
 	}}
 }
 
 func (e *diagnosis) noteUnchecked() {
 	switch snap := e.model.Snapshot; {
 	case snap.Saved:
-		e.NotChecked = append(e.NotChecked, "CRCs and the ends of open transactions (they need the data)")
+		e.NotChecked = append(e.NotChecked, "checksums and open transactions (a scan file holds no records)")
 	case !e.options.Deep:
-		e.NotChecked = append(e.NotChecked, "CRCs (--deep)")
+		e.NotChecked = append(e.NotChecked, "checksums (add --deep)")
 	}
 	if slices.ContainsFunc(e.Disks, func(d Disk) bool { return d.UsedBytes == nil }) {
-		e.NotChecked = append(e.NotChecked, "how full the broker's disk is (--capacity)")
+		e.NotChecked = append(e.NotChecked, "how full the disk is (add --capacity with its size)")
 	}
 	if seen := e.Retention.Coverage; !seen.Complete() {
-		e.NotChecked = append(e.NotChecked, "some groups ("+seen.String()+")")
+		e.NotChecked = append(e.NotChecked, "some consumer groups ("+seen.String()+")")
 	}
 	abridged := func(b facts.Broker) bool { return b.Metadata != nil && b.Metadata.Abridged }
 	if slices.ContainsFunc(e.model.Snapshot.Brokers, abridged) {
-		e.NotChecked = append(e.NotChecked, "the ISR of topics with no replica here (kseg replicas)")
+		e.NotChecked = append(e.NotChecked, "the ISR of topics with no replica here (run kseg replicas)")
 	}
 	if !e.readAllBrokers() {
-		e.NotChecked = append(e.NotChecked, "other brokers")
+		e.NotChecked = append(e.NotChecked, "any other brokers")
 	}
 }
 

@@ -14,7 +14,11 @@ func (e *diagnosis) adviseLimit(c *Cause) {
 		return
 	}
 	first := replicas[0]
-	plan := Plan{Takes: "It bounds the growth from now on.", Loses: "Nothing now.", Check: "kseg forecast shows the worst case. A partition stays up to a segment above its limit."}
+	plan := Plan{
+		Takes: "It limits the topic's growth from now on.", Loses: "No records are deleted now.",
+		Check: "Run kseg forecast to see how large the topic can still get. A partition can exceed its limit by " +
+			"one segment.",
+	}
 	var changes []kafkacmd.Change
 	var changed []string
 	lower := func(key string, value int64) int64 {
@@ -30,10 +34,15 @@ func (e *diagnosis) adviseLimit(c *Cause) {
 	}
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, "retention.bytes", limit) })
 	if plan.FreesBytes = change.frees; change.frees > 0 {
-		plan.Takes, plan.Loses = retentionDelay(first), "The oldest records beyond "+text.Bytes(limit)+" in every partition. "+change.unread
+		plan.Takes = retentionDelay(first)
+		plan.Loses = "Every partition loses its oldest records, down to about " + text.Bytes(limit) + ". " +
+			change.unread
 	}
-	plan.Steps, plan.Undo = []Step{{Command: first.Tools.Alter(c.Topic, changes...)}}, undoOf(first, changed...)
-	c.Plans, c.Avoid = []Plan{plan}, "Setting the limit to the size of the disk or of the topic: it applies to each partition."
+	plan.Steps = []Step{{Text: "Give the topic limits that fit the disk:", Command: first.Tools.Alter(c.Topic,
+		changes...)}}
+	plan.Undo = undoOf(first, changed...)
+	c.Plans = []Plan{plan}
+	c.Avoid = "Do not set retention.bytes to the size of the disk or of the whole topic. It applies to each partition."
 }
 
 // shareOf divides what the other topics leave of the tightest disk among a topic's partitions.

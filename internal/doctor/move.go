@@ -37,7 +37,7 @@ func (e *diagnosis) movePlan(s shortage) (Plan, bool) {
 		return Plan{}, false
 	}
 	plan := Plan{
-		Offline: true, Loses: "Nothing.", Check: s.inSyncAgain(),
+		Offline: true, Loses: losesNothing, Check: s.inSyncAgain(),
 		Takes: "It takes as long as copying that much to the other disk.",
 	}
 	words := []string{"kseg", "move"}

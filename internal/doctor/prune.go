@@ -23,30 +23,33 @@ type pruning struct {
 // prunePlan returns the gentlest way to make room by removing files.
 func (e *diagnosis) prunePlan(s shortage) Plan {
 	plan := Plan{Offline: true, Takes: "It takes seconds.", Check: s.inSyncAgain()}
-	first := Step{Text: s.stopFirst() + " On its machine, with it stopped, this dry run prints the command that makes room:"}
+	first := Step{Text: s.stopFirst() + " On its machine, run this dry run. It lists the files to remove, and " +
+		"prints the command that removes them:"}
 	need := s.MissingBytes
 	best := gentlest(e.model, s.Disk, need)
 	if assumed := assumedOn(s.Disk); len(assumed) > 0 && (best.Bytes < need || best.GoesBeyond()) {
 		if settled := gentlest(withoutAssumptions(e.model), s.Disk, need); settled.Bytes > 0 {
 			best, plan.Estimated = settled, true
-			first.Text = s.stopFirst() + " On its machine, this dry run prints the command that makes room, " +
-				"but skips what rests on an assumption, so add " + strings.Join(assumed, "; and ") + ":"
+			first.Text = s.stopFirst() + " On its machine, run the dry run below, which prints the command that " +
+				"makes room. It removes nothing that rests on an assumption, so add " + strings.Join(assumed,
+				"; and ") + ":"
 		}
 	}
 	first.Command = e.commandOn("prune", s.Broker, s.Dirs, append(best.selection(s.Disk), best.words...)...)
 	plan.Steps, plan.FreesBytes, plan.Loses = []Step{first}, best.Bytes, best.loses
 	if best.GoesBeyond() && slices.ContainsFunc(s.Replicas, (*model.Replica).Replicated) {
 		plan.Loses += " Once this broker leads such a partition, the other replicas delete those records too. " +
-			"A new broker avoids that: kseg balance --add-broker plans what it takes over."
+			"To avoid that, add a broker: kseg balance --add-broker plans which replicas it takes over."
 	}
 	if best.Bytes < need {
 		plan.Steps = append(plan.Steps, Step{
-			Text: "That falls short of the " + text.Bytes(need) + " that is needed: grow the disk, or move other files off it.",
+			Text: "That falls short of the " + text.Bytes(need) + " that is needed, so also grow the disk or move " +
+				"other files off it.",
 		})
 	}
 	then := thenStart
 	if best.ThenBytes > 0 {
-		then += " Retention frees " + text.Bytes(best.ThenBytes) + " more by itself."
+		then += " Once the broker runs, retention deletes " + text.Bytes(best.ThenBytes) + " more by itself."
 	}
 	plan.Steps = append(plan.Steps, Step{Text: then})
 	return plan
@@ -55,9 +58,9 @@ func (e *diagnosis) prunePlan(s shortage) Plan {
 // gentlest returns the first pruning that frees need, by rising loss, or else the one that frees most.
 func gentlest(m *model.Model, disk model.Disk, need int64) pruning {
 	here := disk.Holds
-	due := pruning{repair.PlanPrune(m, repair.Request{Select: here}), nil, "Only what the broker would delete itself."}
+	due := pruning{repair.PlanPrune(m, repair.Request{Select: here}), nil, losesExpired}
 	if due.GoesBeyond() {
-		due.loses = "What --set lets expire, which the broker would keep."
+		due.loses = "You lose the records that expire under your --set values, although the broker would keep them."
 	}
 	if due.Bytes >= need {
 		return due
@@ -80,15 +83,19 @@ func gentlest(m *model.Model, disk model.Disk, need int64) pruning {
 		}
 		oldest = repair.PlanPrune(m, repair.Request{Select: here, Stray: withStrays, Free: need})
 	}
-	loses := "The oldest records, although the broker would keep " + text.Bytes(oldest.BeyondBytes) + " of them. " +
-		"Growing the disk loses nothing, and so does adding --move-to."
+	loses := "You lose the oldest records, including " + text.Bytes(oldest.BeyondBytes) + " that have not expired. " +
+		"To lose nothing, grow the disk, or add --move-to with a directory on another disk to keep the files there."
 	if withStrays {
 		loses += " " + losesStrays
 	}
 	return pruning{oldest, append(best.words, "--free", strconv.FormatInt(need, 10)), loses}
 }
 
-const losesStrays = "The stray directories go, whose topics were deleted or moved to other brokers."
+const (
+	losesNothing = "No records are lost."
+	losesExpired = "You lose only what the broker would delete itself."
+	losesStrays  = "The stray directories are removed. Their partitions were deleted or moved to other brokers."
+)
 
 // unblocking returns a cut past a future timestamp that frees need, in the partition where most is
 // blocked. Its Plan is nil if there is none.
@@ -125,7 +132,7 @@ func unblocking(m *model.Model, here func(*model.Replica) bool, need int64) prun
 		return pruning{}
 	}
 	words := []string{text.Flag("--topic", blocked.Topic), "--partition", strconv.Itoa(int(blocked.Number)), "--before", strconv.FormatInt(offset, 10)}
-	return pruning{plan, words, "Only expired records, and the misdated ones that block them."}
+	return pruning{plan, words, losesMisdated}
 }
 
 // selection keeps prune to the topics of the plan, if others on the disk were not examined.
@@ -147,7 +154,7 @@ var settledBy = map[string]string{
 	model.SettingsInForce: "--config with the output of kafka-configs --describe --all, or --set of cleanup.policy, retention.ms and retention.bytes",
 	model.HighWatermark:   "--high-watermark end, if all records were replicated",
 	model.KafkaVersion:    "--kafka-version with the broker's release",
-	model.ModTime:         "--trust-mtime, if the files have the broker's own mtimes",
+	model.ModTime:         "--trust-mtime, if the files still have their original modification times",
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.
@@ -191,8 +198,8 @@ func (e *diagnosis) removable() map[string][]repair.Removal {
 func (e *diagnosis) adviseRemoval(c *Cause) {
 	stray := c.Code == finding.Stray
 	plan := Plan{
-		Loses: "Only what the broker was about to remove.",
-		Takes: "It takes seconds, and a restart of the broker.", Check: "df shows the space.", Offline: true,
+		Loses: losesExpired,
+		Takes: "It takes seconds. Then start the broker again.", Check: "df shows more free space.", Offline: true,
 	}
 	words := []string{text.Flag("--topic", c.Topic)}
 	if stray {
@@ -203,7 +210,8 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 		if r.Disowned == "" && (!stray || r.Unwanted != "") && !slices.Contains(brokers, r.Broker) {
 			brokers = append(brokers, r.Broker)
 			plan.Steps = append(plan.Steps, Step{
-				Text:    "Stop the broker. This dry run prints the command that removes them:",
+				Text: "Stop the broker. Then run this dry run, which prints the command that removes the " +
+					"directories:",
 				Command: e.command("prune", r, words...),
 			})
 		}
@@ -217,11 +225,14 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 		}
 	}
 	if expired > 0 {
-		plan.Loses += " So does " + text.Bytes(expired) + " of the live topic, which is due."
+		plan.Loses += " The command also removes " + text.Bytes(expired) + " of the live topic, which retention " +
+			"would delete anyway."
 	}
 	if len(plan.Steps) > 0 {
-		c.Plans, c.Avoid = []Plan{plan}, "Removing them under the running broker: it holds the files open, so du falls and df does not."
+		c.Plans = []Plan{plan}
+		c.Avoid = "Do not remove them while the broker runs. It keeps the files open, so no space comes back."
 	} else if c.Severity != facts.Info && slices.ContainsFunc(e.replicasOf(c), func(r *model.Replica) bool { return r.Unwanted != "" }) {
-		c.Remedy += " Otherwise restart it, and kseg doctor gives the command that removes the strays."
+		c.Remedy += " Otherwise restart the broker. kseg doctor then prints the command that removes the stray " +
+			"directories."
 	}
 }

@@ -46,15 +46,15 @@ func (e *diagnosis) reassignPlan(s shortage) (Plan, bool) {
 			return Plan{}, false
 		}
 	}
-	plan := Plan{FreesBytes: x.frees, Loses: "Nothing.", Check: s.inSyncAgain(), Takes: "It takes seconds."}
+	plan := Plan{FreesBytes: x.frees, Loses: losesNothing, Check: s.inSyncAgain(), Takes: "It takes seconds."}
 	lead := s.stopFirst() + " "
 	if len(x.placements) > 0 {
 		if len(x.unmeasured) > 0 {
-			lead += "Check that there is room on " + text.List(x.unmeasured, 3) + ", whose disks were not seen. "
+			lead += "Check that there is room on " + text.List(x.unmeasured, 3) + ", whose disks kseg has not read. "
 		}
 		plan.Steps = []Step{
 			{
-				Text: lead + "With $BOOTSTRAP set to a running broker, hand " +
+				Text: lead + "Reassign " +
 					text.Count(len(x.placements), "replica") + " to other brokers:",
 				Command: tools.Reassign(x.placements...),
 			},
@@ -65,12 +65,13 @@ func (e *diagnosis) reassignPlan(s shortage) (Plan, bool) {
 	const described = `"$topics"`
 	plan.Steps = append(plan.Steps,
 		Step{
-			Text: lead + "On the stopped broker's machine, remove the copies that the cluster now shows to be reassigned and " +
-				"in sync elsewhere. The last two flags are your word that nobody reassigns them back meanwhile:",
+			Text: lead + "On the stopped broker's machine, remove the replicas that the cluster now shows as " +
+				"reassigned and in sync elsewhere. With --settings-unchanged you confirm that nobody is " +
+				"reassigning them back:",
 			Command: "topics=$(mktemp) && " + tools.DescribeTopics() + " > " + described + " && " +
 				e.commandOn("prune", s.Broker, s.Dirs, "--reassigned --config", described, "--settings-unchanged --apply"),
 		},
-		Step{Text: thenStart + " kseg balance then evens the disks of the whole cluster."})
+		Step{Text: thenStart + " Afterwards, kseg balance can plan how to even out the cluster's disks."})
 	return plan, true
 }
 

@@ -39,19 +39,28 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 	cause := Cause{
 		Finding: facts.Finding{
 			Code: finding.SlowRoll, Severity: facts.Info, Bytes: expired, Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
-			Message: fmt.Sprintf("records are kept for %s under a retention of %s, since a segment lives as long as its newest record and rolls after %s or %s; a record can stay for %s",
+			Message: fmt.Sprintf("the oldest records are %s old, although retention is %s. Kafka deletes a segment "+
+				"only when its newest record has expired, and starts a new one only after %s or %s. So a record "+
+				"can stay for %s",
 				text.Duration(e.Now-first.oldest), text.Duration(limit), text.Duration(rollMs), text.Bytes(first.Settings.Int("segment.bytes")), text.Duration(limit+min(rollMs, text.Year))),
 		},
-		Avoid: "A small retention.bytes, or a cut inside the only segment: neither frees anything.",
+		Avoid: "Do not lower retention.bytes, or delete records inside a partition's only segment. Neither frees " +
+			"anything, because Kafka deletes only whole segments.",
 	}
 	roll := []Step{
-		{Command: first.Tools.Alter(first.Topic, kafkacmd.SetInt("segment.ms", min(rollMs, max(limit/4, text.Minute))))},
-		{Text: "Nothing rolls without a write: wait for one more record in each partition."},
+		{
+			Text: "Make the topic roll to a new segment sooner:",
+			Command: first.Tools.Alter(first.Topic, kafkacmd.SetInt("segment.ms", min(rollMs, max(limit/4,
+				text.Minute)))),
+		},
+		{Text: "A segment rolls only on a write, so wait for one more record in each partition."},
 	}
 	cause.Plans = []Plan{{
-		Steps: roll, FreesBytes: whole, Loses: "Only expired records.", Check: "kseg segments shows a new active segment.",
-		Takes: "Until the present segments expire: " + text.Duration(max(last-e.Now, 0)) + " after their last write.",
-		Undo:  undoOf(first.Replica, "segment.ms"),
+		Steps: roll, FreesBytes: whole, Loses: "You lose only expired records.",
+		Check: "Run kseg segments. It should show a new active segment.",
+		Takes: "The space comes back when the present segments expire, " + text.Duration(max(last-e.Now, 0)) +
+			" after their last write.",
+		Undo: undoOf(first.Replica, "segment.ms"),
 	}}
 	var cuts []kafkacmd.Cut
 	for _, s := range found {
@@ -62,10 +71,12 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 	if cuts = highestCuts(cuts); len(cuts) == len(found) && first.Tools.HasDeleteRecords() {
 		cause.Plans = append(cause.Plans, Plan{
 			Steps: append(roll[:2:2], Step{
-				Text:    "Then cut at the new segments' bases. If records came before the roll, run kseg doctor again for the offsets:",
+				Text: "Then delete the records of the old segments. If more records arrived before the roll, " +
+					"run kseg doctor again for the new offsets:",
 				Command: first.Tools.DeleteRecords(cuts...),
 			}),
-			FreesBytes: whole, Loses: "Those whole segments, with the records in them that have not expired.",
+			FreesBytes: whole, Loses: "You lose all records in the old segments, including those that have not " +
+				"expired.",
 			Takes: retentionDelay(first.Replica), Check: lowWatermarks(cuts),
 		})
 	}

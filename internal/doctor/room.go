@@ -63,18 +63,18 @@ func (e *diagnosis) findShortages() (all []shortage) {
 }
 
 func (s shortage) explain() string {
-	words := fmt.Sprintf("%s must be freed on %s. The start takes an estimated %s.",
+	words := fmt.Sprintf("You must free %s on %s. The broker needs about %s to start.",
 		text.Bytes(s.MissingBytes), s.Name(), text.Bytes(s.StartBytes))
 	if s.catchUp.Measured > 0 {
 		words += " The replicas must then fetch " + text.Bytes(s.catchUp.Measured) + ", as measured on the other brokers' copies."
 	}
 	switch {
 	case s.catchUp.Unseen > 0:
-		words += fmt.Sprintf(" For %s whose leader was not read, the catch-up of %s is only an estimate: "+
-			"add the other brokers' directories or scan files to measure it.",
+		words += fmt.Sprintf(" The replicas of %s must also catch up with leaders that kseg has not read. The %s "+
+			"for that is only an estimate. To measure it, add the other brokers' directories or scan files.",
 			text.Count(s.catchUp.Unseen, "partition"), text.Bytes(s.EstimatedBytes))
 	case s.EstimatedBytes > 0:
-		words += " Another " + text.Bytes(s.EstimatedBytes) + " is an estimate of what the leaders take in the meantime."
+		words += " Another " + text.Bytes(s.EstimatedBytes) + " is an estimate of what producers write in the meantime."
 	}
 	return words
 }
@@ -104,9 +104,10 @@ func (e *diagnosis) relieve(first *Cause, s shortage) {
 		switch steps := plans[i].Steps; {
 		case symptom || own == "" || len(first.Plans) > 0:
 		case first.holdsSpace():
-			plans[i].Steps = append(steps, Step{Text: "For the cause itself: " + own})
+			plans[i].Steps = append(steps, Step{Text: "After that, fix what filled the disk. " + own})
 		default: // it may make the start fail, or do harm
-			plans[i].Steps = slices.Insert(steps, 0, Step{Text: "Before the broker starts, see to the finding itself: " + own})
+			plans[i].Steps = slices.Insert(steps, 0, Step{Text: "Deal with this problem before you start the " +
+				"broker. " + own})
 		}
 	}
 	first.Plans = append(plans, first.Plans...)
@@ -148,9 +149,9 @@ func (e *diagnosis) plans(s shortage) []Plan {
 func (s shortage) stopFirst() string {
 	switch {
 	case s.Offline && s.State != model.Stopped && s.State != model.Crashed:
-		return "Stop the broker, which takes the directory back only when it starts."
+		return "Stop the broker, because it uses an offline directory again only after a restart."
 	case s.Full():
-		return "The broker cannot start on a full disk."
+		return "Keep the broker stopped, since it cannot start on a full disk."
 	}
 	return "Keep the broker stopped, or it fills the disk again."
 }
@@ -160,8 +161,8 @@ func (s shortage) warnAgainstRemoval() string {
 	if !slices.ContainsFunc(s.Replicas, (*model.Replica).Replicated) {
 		return ""
 	}
-	words := "Deleting a partition's folder while it is assigned to this broker. It only fills again, and if the empty " +
-		"copy is elected, the other replicas truncate to it and every record is lost."
+	words := "Do not delete a partition's directory while it is assigned to this broker. It only fills again. " +
+		"Worse, if the empty replica becomes leader, the others truncate to match it and every record is lost."
 	electable := 0
 	for _, r := range s.Replicas {
 		if r.Role >= model.Eligible {
@@ -169,8 +170,8 @@ func (s shortage) warnAgainstRemoval() string {
 		}
 	}
 	if electable > 0 {
-		words += " The metadata has " + text.Count(electable, "partition") +
-			" here in the ISR or among the eligible leader replicas."
+		words += " This broker can still become leader of " + text.Count(electable, "partition") +
+			" on this disk, as a member of the ISR or an eligible leader replica."
 	}
 	return words
 }
@@ -180,7 +181,7 @@ func (s shortage) inSyncAgain() string {
 	if slices.ContainsFunc(s.Replicas, (*model.Replica).Replicated) {
 		return "The broker starts, and kafka-topics --describe --under-replicated-partitions soon lists nothing."
 	}
-	return "df shows the space, and the broker starts."
+	return "df shows more free space, and the broker starts."
 }
 
 const thenStart = "Then start the broker, and run kseg doctor again."

@@ -72,7 +72,7 @@ func TestRemediesComeInTheOrderOfTheirLoss(t *testing.T) {
 				assert.GreaterOrEqual(t, plan.FreesBytes, 6*batchBytes, "five to catch up, and one to start")
 			}
 			assert.NotContains(t, first.Remedy, finding.FreeSpace)
-			assert.Contains(t, first.Avoid, "Deleting a partition's folder")
+			assert.Contains(t, first.Avoid, "Do not delete a partition's directory")
 		})
 	}
 }

@@ -61,26 +61,32 @@ func (e *diagnosis) overrideOf(replicas []*model.Replica, key string) Cause {
 	change := e.effectOf(replicas, func(r *model.Replica) *model.Replica { return withLimit(r, key, broker(r).Int(key)) })
 	cause := Cause{Finding: facts.Finding{
 		Code: finding.TopicOverride, Severity: facts.Info, Bytes: change.frees,
-		Message: fmt.Sprintf("an override keeps %s, where the broker has %s (%s)", text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
+		Message: fmt.Sprintf("the topic's own %s keeps more than the broker's limit would. It is %s, and the "+
+			"broker's is %s (%s)",
+			key, text.Setting(key, own.Value), text.Setting(key, inherited.Value), inherited.Origin),
 	}}
 	unset := first.Tools.Alter(first.Topic, kafkacmd.Unset(key))
 	if change.frees == 0 {
-		cause.Message += "; nothing is beyond that yet"
+		cause.Message += ". Nothing exceeds the broker's limit yet"
 		cause.Finding = finding.Advise(cause.Finding,
-			"If the override is unwanted, this lets the broker's value apply at once (--config shows which):", unset)
+			"If the override is unwanted, remove it. The broker's value then applies at once, so check it first "+
+				"with kseg config:", unset)
 		return cause
 	}
-	step := Step{Command: unset}
+	step := Step{Text: "If the topic need not keep that much, remove its override:", Command: unset}
 	if inherited.Assumed { // removing the override would let a value apply that nobody has seen
-		step.Text = "The broker's own value is assumed, so set it rather than remove the override:"
+		step.Text = "If the topic need not keep that much, lower its limit. kseg had to assume the broker's value, " +
+			"so this sets one instead of removing the override:"
 		step.Command = first.Tools.Alter(first.Topic, kafkacmd.Set(key, inherited.Value))
 	}
 	cause.Plans = []Plan{{
-		Steps: []Step{step}, FreesBytes: change.frees, Loses: "All that is beyond the broker's limit, on every partition. " + change.unread,
+		Steps: []Step{step}, FreesBytes: change.frees,
+		Loses: "Every partition loses the records that exceed the broker's limit. " + change.unread,
 		Takes: retentionDelay(first), Check: "kseg config shows the new value, and kseg du the smaller topic.",
 		Undo: first.Tools.Alter(first.Topic, kafkacmd.Set(key, own.Value)),
 	}}
-	cause.Avoid = "Lowering the broker's or the cluster's default: that cuts the other topics and spares this one."
+	cause.Avoid = "Do not lower the broker's or the cluster's default. That deletes from the other topics and not " +
+		"from this one."
 	return cause
 }
 
@@ -103,7 +109,8 @@ func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 	}
 	f := finding.New(finding.NoLimit, "", "the topic has neither a time nor a size limit, so it only grows")
 	f.Severity, f.Bytes = facts.Info, bytesOf(replicas)
-	return Cause{Finding: finding.Advise(f, "If its old records may go, this previews the gentlest limit that frees half of it:",
+	return Cause{Finding: finding.Advise(f, "If its old records may go, this previews a limit that frees half of "+
+		"the topic, and changes nothing:",
 		e.command("retention", first, text.Flag("--topic", first.Topic), fmt.Sprint("--free ", max(f.Bytes/2, 1))))}
 }
 
@@ -118,8 +125,10 @@ func stateExpires(replicas []*model.Replica) Cause {
 		return Cause{}
 	}
 	f := finding.New(finding.StateTopicExpires, "",
-		"by its name this topic holds a tool's state, yet retention deletes from it: after a quiet spell the state is gone")
-	return Cause{Finding: finding.Advise(f, "Give it the policy that its tool asks for. This keeps all of it meanwhile:",
+		"retention deletes from this topic, although its name suggests that it holds an application's state. State "+
+			"that is not written again in time will be lost")
+	return Cause{Finding: finding.Advise(f, "Give the topic the cleanup.policy that its application asks for. "+
+		"Until then, this keeps all of its records:",
 		first.Tools.Alter(first.Topic, kafkacmd.SetInt("retention.ms", -1), kafkacmd.SetInt("retention.bytes", -1)))}
 }
 
@@ -132,15 +141,18 @@ func (e *diagnosis) halfDeleted(replicas []*model.Replica) Cause {
 	case e.model.Tree(first.Broker) != nil && !e.model.Tree(first.Broker).Incomplete: // ZooKeeper's data says more
 	case layout != nil && layout.MarkedForDeletion:
 		f.Code, f.Message = finding.TopicMarkedForDeletion, "the topic is marked for deletion, and its directories are still here"
-		f.Remedy = "Deletion waits for every broker that holds a replica: bring them all up."
+		f.Remedy = "Start every broker that holds a replica, because the deletion waits for all of them."
 		if !first.Settings.Bool("delete.topic.enable") {
 			f.Remedy = "Set delete.topic.enable=true on every broker, and restart them."
 		}
-		return Cause{Finding: f, Avoid: "Removing the directories or the ZooKeeper nodes by hand under a running broker: it keeps the files open."}
+		return Cause{Finding: f, Avoid: "Do not remove the directories or the ZooKeeper nodes by hand while the " +
+			"broker runs. It keeps the files open."}
 	case layout == nil && listing.Full && !config.IsInternal(first.Topic) && first.Number >= 0 && e.model.Metadata(first.Broker) == nil:
 		f.Code = finding.TopicNotListed
-		f.Message = "the topic is not in the listing of all topics, so its directories are left from a deletion; a broker never expires a log that is not assigned to it"
-		f.Remedy = "If the listing is whole and newer than the topic, stop the broker and move the directories out of the log directory."
+		f.Message = "the topic is missing from the output of kafka-topics, so its directories are left over from a " +
+			"deletion. A broker never applies retention to a log that is not assigned to it"
+		f.Remedy = "If that output is complete and newer than the topic, stop the broker and move the directories " +
+			"out of the log directory."
 		return Cause{Finding: f}
 	}
 	return Cause{}

@@ -108,7 +108,7 @@ func retentionTroubles() map[string]trouble {
 		},
 		"unreplicated": {
 			scene: scene{dir: holding(with(expired, func(p *logtest.Partition) { p.HighWatermark = new(int64(0)) }))},
-			code:  finding.HeldByHighWatermark, severity: facts.Warning, says: "at 0 of 60", bytes: 5 * batchBytes,
+			code:  finding.HeldByHighWatermark, severity: facts.Warning, says: "at offset 0, and the log ends at 60", bytes: 5 * batchBytes,
 		},
 	}
 }
@@ -134,7 +134,7 @@ func spaceTroubles() map[string]trouble {
 		},
 		"filling": {
 			scene: scene{dir: holding(aged("_confluent-monitoring", 0, hours(40)...)), percentFull: 90},
-			code:  "disk-filling", severity: facts.Error, says: "Largest: _confluent-monitoring (",
+			code:  "disk-filling", severity: facts.Error, says: "The most space goes to _confluent-monitoring (",
 		},
 		"no-limit": {
 			scene: scene{dir: holding(busy), properties: "log.retention.ms=-1\n", percentFull: 90},

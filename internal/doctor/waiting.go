@@ -25,23 +25,28 @@ func (e *diagnosis) waiting(r *model.Replica) []facts.Finding {
 		if share.Segments > normalBacklog && len(r.Assumes) == 0 {
 			f.Severity = facts.Warning
 		}
-		due := text.Count(share.Segments, "segment")
+		segments := text.Count(share.Segments, "segment")
 		switch share.Reason {
 		case retention.HighWatermark:
 			if e.checkpointMayLag(r) {
 				continue
 			}
 			f.Code = finding.HeldByHighWatermark
-			f.Message = fmt.Sprintf("%s due, and held by the high watermark at %d of %d", due, r.Offsets.HighWatermark, r.Offsets.LogEnd)
+			f.Message = fmt.Sprintf("retention cannot delete %s whose records are not fully replicated. The high "+
+				"watermark is at offset %d, and the log ends at %d", segments, r.Offsets.HighWatermark,
+				r.Offsets.LogEnd)
 			f.Remedy = "Bring the lagging replicas back into sync. A log that is not assigned to its broker never moves its high watermark."
 		case retention.NotUploaded:
 			f.Code = finding.UploadPending
-			f.Message = fmt.Sprintf("%s due locally, and deleted only once uploaded; uploads end at offset %d", due, *r.Policy.Tiering.Uploaded)
+			f.Message = fmt.Sprintf("%s past the local retention limit must wait for upload to remote storage. The "+
+				"uploads have reached offset %d", segments, *r.Policy.Tiering.Uploaded)
 			f.Remedy = "Look for copy errors in the leader's log, and at its metric RemoteCopyLagBytes."
 		case retention.UploadUnknown:
 			f.Code, f.Severity = finding.UploadPending, facts.Info
-			f.Message = due + " due locally, and deleted only once uploaded, which this disk does not show"
-			f.Remedy = "Add the broker that holds this partition's __remote_log_metadata, or give --uploaded."
+			f.Message = segments + " past the local retention limit can be deleted only after upload to remote " +
+				"storage. This disk does not show how far the uploads are"
+			f.Remedy = "Add the log directory that holds this partition's __remote_log_metadata, or give the last " +
+				"uploaded offset with --uploaded."
 		case retention.ByTime:
 			f = e.arrivedExpired(r)
 		default:
@@ -85,8 +90,10 @@ func (e *diagnosis) arrivedExpired(r *model.Replica) facts.Finding {
 	}
 	return facts.Finding{
 		Code: finding.ArrivedExpired, Severity: facts.Info,
-		Message: text.Bytes(arrived) + " had expired by its timestamps when it was written here, and goes at the next check",
-		Remedy:  "Unless this replica was just rebuilt: if producers stamp old event times, set message.timestamp.type=LogAppendTime.",
+		Message: text.Bytes(arrived) + " of records had already expired when they were written here. The next " +
+			"retention check deletes them",
+		Remedy: "This is normal if the replica was just rebuilt. Otherwise producers are sending old timestamps, " +
+			"so set message.timestamp.type=LogAppendTime.",
 	}
 }
 
@@ -104,8 +111,10 @@ func (e *diagnosis) metadataLog(r *model.Replica) []facts.Finding {
 	}
 	return []facts.Finding{facts.Finding{
 		Code: finding.MetadataLogLarge, Severity: facts.Info, Bytes: total,
-		Message: fmt.Sprintf("the metadata log has %s of segments and %s in %s. Topic retention does not apply: metadata.max.retention.bytes is %s (%s), and only whole segments below a snapshot go",
+		Message: fmt.Sprintf("the metadata log has %s of segments and %s in %s. Topic retention does not apply: "+
+			"metadata.max.retention.bytes is %s (%s), and a segment is deleted only once a snapshot covers it",
 			text.Bytes(r.Bytes()), text.Bytes(snapshots), text.Count(len(r.Snapshots), "snapshot"), text.Setting("retention.bytes", limit.Value), limit.Origin),
-		Remedy: "Lower metadata.max.retention.bytes and metadata.log.segment.bytes in the node's file, and restart it. Never remove these files by hand.",
+		Remedy: "Lower metadata.max.retention.bytes and metadata.log.segment.bytes in the node's properties file, " +
+			"and restart it. Never remove these files by hand.",
 	}.In(r.Partition)}
 }

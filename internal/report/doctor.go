@@ -8,55 +8,58 @@ import (
 
 	"github.com/kseg/kseg/internal/doctor"
 	"github.com/kseg/kseg/internal/finding"
-	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
 const (
-	// causesExplained get their remedies, and causesListed a line, so that all fits one screen.
+	// causesExplained get their remedies, and causesListed a sentence, so that all fits one screen.
 	causesExplained = 2
 	causesListed    = 7
 )
 
-// Doctor writes a diagnosis: the state of the disk, then the causes by rank.
+// Doctor writes a diagnosis: the worst finding, the state of the disk, what kseg does not know, and
+// then the causes by rank.
 func (p *Printer) Doctor(r *doctor.Report) {
-	p.Line("%s", DoctorHeadline(r))
 	// A note that costs little space is not worth a line at three in the morning.
 	causes := slices.DeleteFunc(slices.Clone(r.Causes), func(c doctor.Cause) bool {
 		return !p.All && c.Severity == facts.Info && len(c.Plans) == 0 && c.Bytes <= r.LogBytes/10
 	})
-	shown := p.shown(len(causes), causesListed)
-	brief := 0
-	for i, cause := range causes[:shown] {
-		if p.All || i < causesExplained && cause.Severity != facts.Info || i == 0 && worthActingOn(cause, r) {
-			p.Blank()
-			p.explainCause(i+1, cause)
-			continue
+	causes = causes[:p.shown(len(causes), causesListed)]
+	explained := 0
+	for i, c := range causes {
+		if p.All || i < causesExplained && c.Severity != facts.Info || i == 0 && worthActingOn(c, r) {
+			explained++
 		}
-		if brief++; brief == 1 && !healthy(r) {
-			p.Blank()
-		}
-		p.write(p.causeTitle(i+1, cause) + "  " + text.Safe(firstClause(cause.Message)) + "\n")
 	}
-	if !healthy(r) || p.All {
-		p.Assumptions(r.Assumptions)
+	if healthy(r) {
+		p.Line("%s %s", DoctorHeadline(r), doctorSummary(r))
+	} else {
+		p.write(p.Severity(r.Causes[0].Severity) + " " + text.Safe(DoctorHeadline(r)) + "\n")
+		p.Labelled(labelIndent, doctorSummary(r))
 		p.Blank()
 	}
-	footer := "Not checked: " + strings.Join(r.NotChecked, ", ") + "."
-	if healthy(r) && !p.All && len(r.Assumptions) > 0 {
-		var codes []string
-		for _, a := range r.Assumptions {
-			codes = append(codes, a.Code)
+	if explained == 0 {
+		p.Line("%s", quietCaveats(r))
+	} else {
+		p.Labelled("", strings.Join([]string{notChecked(r), missingInput(r), aboutBootstrap(causes[:explained])}, " "))
+		p.Assumptions(r.Assumptions)
+	}
+	for i, cause := range causes {
+		if i <= explained {
+			p.Blank()
 		}
-		footer += " Assumed: " + strings.Join(codes, ", ") + " (--all says how to settle that)."
+		p.write(fmt.Sprintf("%d %s %8s  %s\n", i+1, p.Severity(cause.Severity), size(cause.Bytes),
+			text.Safe(strings.TrimSpace(placing(r).causePlace(cause)+" ["+string(cause.Code)+"]"))))
+		if i < explained {
+			p.explainCause(cause, placing(r))
+		} else {
+			p.Labelled("  ", firstSentence(cause.Finding))
+		}
 	}
-	if more := len(r.Causes) - shown + brief; more > 0 && healthy(r) {
-		footer += " Add --all for " + text.Count(more, "note") + "."
-	} else if more > 0 {
-		footer += " Add --all for " + text.Count(more, "more finding") + " in full."
+	if more := len(r.Causes) - explained; more > 0 && explained > 0 {
+		p.Prose("Add --all to see " + text.Count(more, "more finding") + " in full.")
 	}
-	p.Line("%s", footer)
 }
 
 // worthActingOn reports whether a note, which may be deliberate, has a remedy for a third of the logs.
@@ -64,126 +67,88 @@ func worthActingOn(c doctor.Cause, r *doctor.Report) bool {
 	return len(c.Plans) > 0 && c.Plans[0].FreesBytes > r.LogBytes/3
 }
 
-func healthy(r *doctor.Report) bool { return len(r.Causes) == 0 || r.Causes[0].Severity == facts.Info }
+func notChecked(r *doctor.Report) string {
+	switch n := len(r.NotChecked); n {
+	case 0:
+		return ""
+	case 1:
+		return "kseg did not check " + r.NotChecked[0] + "."
+	default:
+		return "kseg did not check " + strings.Join(r.NotChecked[:n-1], ", ") + " or " + r.NotChecked[n-1] + "."
+	}
+}
 
-// DoctorHeadline returns a diagnosis in a sentence or two.
-func DoctorHeadline(r *doctor.Report) string {
-	if len(r.Disks) == 0 {
-		return zooKeeperAlone(r.Usage.ZooKeeper)
+// quietCaveats is the one line of caveats on a screen that suggests no command.
+func quietCaveats(r *doctor.Report) string {
+	words := cmp.Or(notChecked(r), "kseg ran all of its checks.")
+	counts := countsOf([]int{len(r.Assumptions), len(r.Causes)}, "assumption", "note")
+	if len(counts) > 0 {
+		words += " Add --all to see " + text.List(counts, 2) + "."
 	}
-	holds := text.Bytes(r.LogBytes) + " in " + text.Count(r.Partitions, "partition")
-	disk := slices.MaxFunc(r.Disks, func(a, b doctor.Disk) int { return cmp.Compare(fullness(a), fullness(b)) })
-	if len(r.Disks) > 1 {
-		holds += " on " + text.Count(len(r.Disks), "disk")
-	}
-	if outlook := describeOutlook(disk, r.Now); outlook != "" && len(r.Disks) > 1 {
-		holds += "; the fullest, of broker " + optional(disk.BrokerID) + ", is " + outlook
-	} else if outlook != "" {
-		holds += ", " + outlook
-	}
-	if healthy(r) {
-		return "No problems found: " + holds + "."
-	}
-	headline := holds + "." + describeState(disk)
-	if r.ReclaimableBytes > 0 && !disk.Stuck() {
-		headline += " Retention frees " + text.Bytes(r.ReclaimableBytes) + " by itself."
-	}
-	if plans := r.Causes[0].Plans; len(plans) > 0 && plans[0].FreesBytes > 0 && !plans[0].Estimated && len(r.Disks) == 1 && disk.UsedBytes != nil {
-		after := *disk.UsedBytes - plans[0].FreesBytes
-		if !disk.Stuck() {
-			after -= r.ReclaimableBytes
+	return words
+}
+
+// missingInput warns of what could not be read, wherever that ranks among the causes.
+func missingInput(r *doctor.Report) string {
+	var codes []string
+	for _, c := range r.Causes {
+		if c.Severity.AtLeast(facts.Warning) && finding.AboutMissingInput(c.Code) {
+			codes = append(codes, "["+string(c.Code)+"]")
 		}
-		headline += " Step 1 brings it to " + text.Percent(max(after, 0), *disk.CapacityBytes) + "."
 	}
-	return headline
-}
-
-func fullness(d doctor.Disk) float64 {
-	if d.Offline {
-		return 2 // it is what the headline must be about
-	}
-	if d.UsedBytes == nil || *d.CapacityBytes == 0 {
-		return -1
-	}
-	return float64(*d.UsedBytes) / float64(*d.CapacityBytes)
-}
-
-func describeOutlook(d doctor.Disk, now int64) string {
-	if d.UsedBytes == nil || len(d.Reaches) == 0 {
+	if slices.Sort(codes); len(codes) == 0 {
 		return ""
 	}
-	used, capacity := *d.UsedBytes, *d.CapacityBytes
-	outlook := text.Percent(used, capacity) + " full, " + text.Bytes(max(capacity-used, 0)) + " free"
-	if full := d.Reaches[len(d.Reaches)-1].At; full > now {
-		outlook += ", full " + inTime(full, now)
-	} else if full == 0 && d.LevelBytes != nil {
-		outlook += ", levelling off near " + text.Percent(max(used-d.Bytes, 0)+*d.LevelBytes, capacity)
-	}
-	return outlook
+	return "Part of the input is missing or was not read, so the advice may be incomplete: see " +
+		text.List(slices.Compact(codes), 3) + "."
 }
 
-func describeState(d doctor.Disk) string {
-	state := map[model.State]string{
-		model.Running: " The broker is running.", model.Stopped: " The broker is stopped.",
-		model.Crashed: " The broker is down, and did not stop cleanly.", model.NotStopped: " The broker was running or had crashed when this was copied.",
-	}[d.State]
-	switch {
-	case d.Offline && d.State == model.Running:
-		state = " The broker is running, but has taken " + d.Paths[0] + " offline."
-	case d.Offline && d.State == model.Unseen:
-		state = " The broker has taken " + d.Paths[0] + " offline, and may be running on its other disks."
-	case d.Stuck():
-		state += " It will not start until space is freed."
+func aboutBootstrap(causes []doctor.Cause) string {
+	const variable = "$BOOTSTRAP"
+	inStep := func(s doctor.Step) bool { return strings.Contains(s.Command, variable) }
+	inPlan := func(plan doctor.Plan) bool { return slices.ContainsFunc(plan.Steps, inStep) }
+	for _, c := range causes {
+		if strings.Contains(c.Commands, variable) || slices.ContainsFunc(c.Plans, inPlan) {
+			return "Before you paste a Kafka command, set BOOTSTRAP to the host:port of a running broker."
+		}
 	}
-	return state
+	return ""
 }
 
-// CausePlace returns the partition, topic or file that a cause is about, and how many more.
-func CausePlace(c doctor.Cause) string {
-	place := cmp.Or(c.Topic, c.Path)
+// causePlace returns the partition, topic or file that a cause is about, and how many more.
+func (p *Printer) causePlace(c doctor.Cause) string {
+	place := p.onBroker(cmp.Or(c.Topic, c.Path), c.Path)
 	if c.Topic != "" && c.Partition != nil {
-		place = fmt.Sprintf("%s-%d", c.Topic, *c.Partition)
+		place = p.subjectOf(c.Finding)
 	}
 	if len(c.More) > 0 {
-		place += fmt.Sprintf(" and %d more", len(c.More))
+		place += fmt.Sprintf(" and %d more like it", len(c.More))
 	}
 	return strings.TrimSpace(place)
 }
 
-func (p *Printer) causeTitle(rank int, c doctor.Cause) string {
-	return fmt.Sprintf("%d %s %8s  %s", rank, p.Severity(c.Severity), size(c.Bytes), text.Safe(strings.TrimSpace(CausePlace(c)+" ["+string(c.Code)+"]")))
-}
-
-// firstClause shortens a message to what fits on the line of its cause.
-func firstClause(message string) string {
-	const most = 70
-	for _, end := range []string{"; ", ". ", ", since "} {
-		message, _, _ = strings.Cut(message, end)
-	}
-	if runes := []rune(message); len(runes) > most {
-		return string(runes[:most-3]) + "..."
-	}
-	return message
-}
-
-func (p *Printer) explainCause(rank int, c doctor.Cause) {
-	p.write(p.causeTitle(rank, c) + "\n")
-	p.Labelled("  Why    ", sentence(c.Message))
+func (p *Printer) explainCause(c doctor.Cause, places *Printer) {
+	p.Labelled("  Why    ", messageOf(c.Finding))
 	if c.Path != "" && c.Topic != "" && len(c.Plans) == 0 {
 		p.Line("  Where  %s", placeOf(c.Finding))
 	}
-	for i, plan := range c.Plans {
-		switch {
-		case i == 0:
-			if plan.Room != nil {
-				p.Labelled("  Needs  ", plan.Room.Explanation)
-			}
-			p.plan("  Do     ", plan)
-		case c.Plans[0].Room != nil && plan.Room == nil:
-			p.plan("  Later  ", plan)
-		default:
-			p.plan("  Or     ", plan)
+	var others []string
+	named := map[string]bool{"": true, places.subjectOf(c.Finding): true}
+	for _, f := range c.More {
+		if subject := places.subjectOf(f); !named[subject] {
+			others, named[subject] = append(others, subject), true
 		}
+	}
+	if len(others) > 0 {
+		p.Labelled("  Also   ", "The same goes for "+text.List(others, p.shown(len(others), findingsShown))+".")
+	}
+	for i, plan := range c.Plans {
+		if i == 0 && plan.Room != nil {
+			p.Labelled("  Needs  ", plan.Room.Explanation)
+		} else if i > 0 {
+			p.Blank()
+		}
+		p.plan(fmt.Sprintf("  %-7s", planLabel(c.Plans, i)), plan)
 	}
 	if len(c.Plans) == 0 {
 		p.steps("  Do     ", finding.Steps(c.Finding))
@@ -193,21 +158,46 @@ func (p *Printer) explainCause(rank int, c doctor.Cause) {
 	}
 }
 
+// planLabel tells the first remedy from an alternative to it, and from one for after the broker's start.
+func planLabel(plans []doctor.Plan, i int) string {
+	switch {
+	case i == 0:
+		return "Do"
+	case plans[0].Room != nil && plans[i].Room == nil:
+		return "Later"
+	}
+	return "Or"
+}
+
 func (p *Printer) plan(label string, plan doctor.Plan) {
-	if plan.NeedsFreeBytes > 0 {
-		p.Labelled("  First  ", "Compaction writes before it frees: have "+text.Bytes(plan.NeedsFreeBytes)+" free.")
-	}
-	p.steps(label, plan.Steps)
-	frees := text.Bytes(plan.FreesBytes)
-	if plan.Estimated && plan.Offline {
-		frees += ", if what is assumed holds"
-	} else if plan.Estimated {
-		frees = "At most " + frees
-	}
-	p.Labelled("  Frees  ", frees+". "+plan.Takes)
+	p.steps(label, planSteps(plan))
+	p.Labelled("  Frees  ", describeFrees(plan))
 	p.Labelled("  Loses  ", plan.Loses)
 	p.Labelled("  Check  ", plan.Check)
 	if plan.Undo != "" {
-		p.Commands("  Undo   ", plan.Undo)
+		p.steps("  Undo   ", []doctor.Step{{Text: "This restores the setting, but not deleted records:", Command: plan.Undo}})
 	}
+}
+
+// planSteps returns the steps of a plan, after the one that makes room for it.
+func planSteps(plan doctor.Plan) []doctor.Step {
+	if plan.NeedsFreeBytes == 0 {
+		return plan.Steps
+	}
+	first := doctor.Step{Text: "First make sure that " + text.Bytes(plan.NeedsFreeBytes) +
+		" is free, because compaction writes new segments before it deletes the old ones."}
+	return append([]doctor.Step{first}, plan.Steps...)
+}
+
+func describeFrees(plan doctor.Plan) string {
+	frees := text.Bytes(plan.FreesBytes)
+	switch {
+	case plan.FreesBytes == 0:
+		frees = "no space now"
+	case plan.Estimated && plan.Offline:
+		frees += " if the assumptions above hold"
+	case plan.Estimated:
+		frees = "at most " + frees
+	}
+	return "This frees " + frees + ". " + plan.Takes
 }

@@ -31,10 +31,12 @@ type page struct {
 	Style  template.CSS
 	Script template.JS
 
-	Headline, AsOf, NotChecked string
-	Figures                    []figure
-	Assumptions                []inspect.Assumption
-	Causes, FoldedCauses       []causeView
+	Headline, Summary, AsOf string
+	// Caveats says what was not checked or not read.
+	Caveats              string
+	Figures              []figure
+	Assumptions          []inspect.Assumption
+	Causes, FoldedCauses []causeView
 	// Disks are in the order of the brokers, and Treemaps are the fullest of them.
 	Disks, Treemaps []diskView
 	Charts          []chart
@@ -52,7 +54,9 @@ type figure struct {
 // HTML writes a diagnosis as one page that loads nothing, and whose size is bounded.
 func HTML(w io.Writer, r *doctor.Report) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"safe": text.Safe, "safeLines": text.SafeLines, "bytes": text.Bytes, "count": text.Count[int], "percent": percent, "steps": finding.Steps,
+		"safe": text.Safe, "safeLines": text.SafeLines, "bytes": text.Bytes, "count": text.Count[int],
+		"percent": percent,
+		"steps":   finding.Steps, "planLabel": planLabel, "planSteps": planSteps, "frees": describeFrees,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -63,11 +67,12 @@ func HTML(w io.Writer, r *doctor.Report) error {
 		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script),
 		Style:  template.CSS(style), Script: template.JS(script),
 
-		Headline: DoctorHeadline(r), NotChecked: strings.Join(r.NotChecked, ", "), Assumptions: r.Assumptions,
+		Headline: DoctorHeadline(r), Summary: doctorSummary(r), Assumptions: r.Assumptions,
+		Caveats: strings.TrimSpace(notChecked(r) + " " + missingInput(r) + " " + aboutBootstrap(r.Causes)),
 		AsOf:    "As of " + text.Time(r.Now) + ", by the rules of Kafka " + text.List(r.KafkaVersions, 4),
 		Figures: figuresOf(r),
 	}
-	causes := causeViewsOf(r.Causes)
+	causes := causeViewsOf(r.Causes, placing(r))
 	unfolded := min(len(causes), causesUnfolded)
 	p.Causes, p.FoldedCauses, p.MoreCauses = causes[:unfolded], causes[unfolded:], len(r.Causes)-len(causes)
 	disks := diskViewsOf(r)
@@ -87,10 +92,10 @@ func figuresOf(r *doctor.Report) []figure {
 	figures := []figure{
 		{Label: "Logs", Value: text.Bytes(r.LogBytes)},
 		{"Retention would delete", text.Bytes(r.ReclaimableBytes), markGoes},
-		{"Expired, behind one that stays", text.Bytes(r.BlockedBytes), markBlocked},
+		{"Expired, but cannot be deleted yet", text.Bytes(r.BlockedBytes), markBlocked},
 	}
 	if r.UnknownBytes > 0 {
-		figures = append(figures, figure{"No verdict", text.Bytes(r.UnknownBytes), markUnknown})
+		figures = append(figures, figure{"Cannot be judged", text.Bytes(r.UnknownBytes), markUnknown})
 	}
 	if order := fullestFirst(r.Disks); len(order) > 0 && fullness(r.Disks[order[0]]) >= 0 {
 		d, name := r.Disks[order[0]], "Disk"
@@ -123,17 +128,17 @@ type causeView struct {
 	MoreOthers int
 }
 
-func causeViewsOf(causes []doctor.Cause) (views []causeView) {
+func causeViewsOf(causes []doctor.Cause, places *Printer) (views []causeView) {
 	for i, c := range causes[:min(len(causes), causesOnPage)] {
 		view := causeView{
-			Cause: c, Place: CausePlace(c), Brief: firstClause(c.Message), Why: sentence(c.Message),
+			Cause: c, Place: places.causePlace(c), Brief: firstSentence(c.Finding), Why: messageOf(c.Finding),
 			Open: i == 0 && c.Severity != facts.Info, MoreOthers: max(len(c.More)-placesOnPage, 0),
 		}
 		if c.Path != "" {
 			view.Where = placeOf(c.Finding)
 		}
 		for _, f := range c.More[:len(c.More)-view.MoreOthers] {
-			view.Others = append(view.Others, strings.TrimPrefix(placeOf(f)+": ", ": ")+sentence(f.Message))
+			view.Others = append(view.Others, strings.TrimPrefix(placeOf(f)+": ", ": ")+messageOf(f))
 		}
 		views = append(views, view)
 	}

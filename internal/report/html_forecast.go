@@ -48,7 +48,7 @@ func chartsOf(r *doctor.Report) (charts []chart, more int) {
 func chartOf(d inspect.DiskForecast, now int64) chart {
 	c := chart{Caption: forecastHeadline(d, now) + " " + describeCapacity(d.Disk)}
 	if d.Unmeasured > 0 {
-		c.Caption += " No rate shows in " + text.Count(d.Unmeasured, "partition") + "."
+		c.Caption += " The write rate of " + text.Count(d.Unmeasured, "partition") + " could not be measured."
 	}
 	if len(d.Curve) < 2 {
 		return c

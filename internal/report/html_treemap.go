@@ -138,7 +138,7 @@ func cellOf(name string, bytes int64, totals inspect.Totals) cell {
 	}
 	add(markGoes, totals.ReclaimableBytes, " to be deleted")
 	add(markBlocked, totals.BlockedBytes, " blocked")
-	add(markUnknown, totals.UnknownBytes, " without a verdict")
+	add(markUnknown, totals.UnknownBytes, " that cannot be judged")
 	return c
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-// zooKeeperAlone is the headline for ZooKeeper's data without any broker's.
+// zooKeeperAlone is the summary of ZooKeeper's data without any broker's.
 func zooKeeperAlone(dirs []inspect.ZooKeeperUsage) string {
 	var all, old int64
 	for _, d := range dirs {

@@ -127,27 +127,34 @@ func (o Odd) Finding(r *model.Replica) facts.Finding {
 	who, ms := fmt.Sprintf("a record in segment %d", base), o.Timestamp
 	if record := o.Record; record != nil {
 		f.Position, f.Offsets = new(record.Position), &facts.OffsetRange{First: record.Offset, Last: record.Offset}
-		who, ms = fmt.Sprintf("offset %d (no producer id)", record.Offset), record.Timestamp
+		who, ms = fmt.Sprintf("the record at offset %d (no producer id)", record.Offset), record.Timestamp
 		if record.ProducerID >= 0 {
-			who = fmt.Sprintf("offset %d (producer id %d)", record.Offset, record.ProducerID)
+			who = fmt.Sprintf("the record at offset %d (producer id %d)", record.Offset, record.ProducerID)
 		}
 	}
-	const mend = "Mend the producer, or set message.timestamp.type=LogAppendTime for new records."
+	const mend = "Fix the producer's timestamps, or set message.timestamp.type=LogAppendTime so that the broker " +
+		"dates new records."
 	switch o.Kind {
 	case timestamp.Missing:
-		f.Code, f.Message = finding.TimestampMissing, who+" has no timestamp; a segment without any is aged by its mtime"
+		f.Code, f.Message = finding.TimestampMissing, who+" has no timestamp. If no record in a segment has one, "+
+			"the broker goes by the file's modification time (mtime)"
 	case timestamp.Seconds:
 		f.Code, f.Remedy = finding.TimestampSeconds, mend
-		f.Message = fmt.Sprintf("%s is dated %s, which looks like seconds given as milliseconds (%s); a segment of such records expires at once",
+		f.Message = fmt.Sprintf("%s is dated %s, which looks like seconds given as milliseconds (%s). A segment of "+
+			"such records expires at once",
 			who, text.Date(ms), text.Time(ms*1000))
 	case timestamp.Backdated:
-		f.Code, f.Remedy = finding.TimestampBackdated, "If that is event time, set message.timestamp.type=LogAppendTime or retention counts from it."
-		f.Message = fmt.Sprintf("%s is dated %s, over a day before records that precede it; it expires that much sooner", who, text.Time(ms))
+		f.Code = finding.TimestampBackdated
+		f.Remedy = "Retention counts from that date. To count from when records arrive, set " +
+			"message.timestamp.type=LogAppendTime."
+		f.Message = fmt.Sprintf("%s is dated %s, over a day earlier than the records before it. It expires that "+
+			"much sooner", who, text.Time(ms))
 	default:
 		f.Code, f.Bytes, f.Remedy = finding.FutureTimestamp, o.HeldBytes, mend
-		f.Message = who + " is dated " + describeFuture(o.Kind, ms) + o.describeHold()
+		f.Message = o.describeHold(who + " is dated " + describeFuture(o.Kind, ms))
 		if o.HeldBytes > 0 {
-			f.Remedy = "Lowering retention.ms will not free it; kseg doctor gives the cut by offset that does. " + mend
+			f.Remedy = "Lowering retention.ms will not free this space. kseg doctor prints the " +
+				"kafka-delete-records command that does. " + mend
 		}
 	}
 	return f.In(r.Partition)
@@ -160,16 +167,20 @@ func describeFuture(kind timestamp.Kind, ms int64) string {
 	case timestamp.Nanoseconds:
 		return fmt.Sprintf("%d, which looks like nanoseconds given as milliseconds (%s)", ms, text.Time(ms/1e6))
 	default:
-		return text.Time(ms) + ", after it was written"
+		return text.Time(ms)
 	}
 }
 
-func (o Odd) describeHold() string {
-	switch {
-	case o.HeldBytes == 0:
-		return "; it holds nothing back now"
-	case o.Until == 0:
-		return "; it holds " + text.Bytes(o.HeldBytes) + " for ever"
+// describeHold says what a future timestamp keeps from deletion, around the clause that names it.
+func (o Odd) describeHold(dated string) string {
+	if o.HeldBytes == 0 {
+		return dated + ". That is later than it was written, but it keeps nothing from being deleted yet"
 	}
-	return "; it holds " + text.Bytes(o.HeldBytes) + " until " + text.Date(o.Until)
+	until := "for ever"
+	if o.Until != 0 {
+		until = "until " + text.Date(o.Until)
+	}
+	return fmt.Sprintf("a timestamp in the future keeps %s from being deleted. Kafka deletes segments in order, "+
+		"and %s. Its segment and all later ones stay %s",
+		text.Bytes(o.HeldBytes), dated, until)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/finding"
@@ -126,7 +127,12 @@ func (f *Outlook) Findings(now int64) []facts.Finding {
 	if high != 0 {
 		filling := facts.Finding{
 			Code: finding.DiskFilling, Severity: facts.Info, Path: f.Dirs[0].Path, Message: f.describeFilling(now),
-			Remedy: "kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.",
+			Remedy: "Lower the retention limits to those that kseg forecast recommends for this disk, or grow " +
+				"the disk.",
+		}
+		if excess := Excess(f.Disk); excess != "" {
+			filling.Remedy = "Run kseg retention with --free " + excess + " to preview the smallest change of " +
+				"retention that makes room. kseg forecast recommends limits that keep the disk from filling again."
 		}
 		if soon(full, 7*text.Day) || f.Full() {
 			filling.Severity = facts.Error
@@ -141,9 +147,10 @@ func (f *Outlook) Findings(now int64) []facts.Finding {
 		}
 		unfit := facts.Finding{
 			Code: finding.LimitCannotFit, Severity: facts.Info, Topic: t.Topic, Bytes: t.Bytes,
-			Message: fmt.Sprintf("retention.bytes is a limit for each partition: with a segment more in each, its %s may hold %s, on a disk of %s",
-				text.Count(t.Partitions, "partition"), text.Bytes(t.WorstCaseBytes), text.Bytes(f.Capacity)),
-			Remedy: "Set retention.bytes to the topic's budget divided by its partitions.",
+			Message: fmt.Sprintf("the topic's size limit lets it grow to %s on a disk of %s. retention.bytes "+
+				"applies to each partition (this disk has %d), and each can exceed it by one segment",
+				text.Bytes(t.WorstCaseBytes), text.Bytes(f.Capacity), t.Partitions),
+			Remedy: "Set retention.bytes to the space that the topic may take, divided by its partitions on this disk.",
 		}
 		// A generous limit on a small topic is harmless.
 		if 4*t.Bytes >= f.Capacity || soon(high, 30*text.Day) && 4*t.BytesPerDay >= f.BytesPerDay {
@@ -154,11 +161,21 @@ func (f *Outlook) Findings(now int64) []facts.Finding {
 	return findings
 }
 
+// Excess returns what a disk holds beyond the default headroom, as a value for --free, or nothing.
+func Excess(d model.Disk) string {
+	excess := d.UsedBytes - Budget(d.Capacity, 0, DefaultHeadroom)
+	if excess <= 0 {
+		return ""
+	}
+	return strings.ReplaceAll(text.Bytes(excess), " ", "")
+}
+
 func (f *Outlook) describeFilling(now int64) string {
 	message := "the disk is " + text.Percent(f.UsedBytes, f.Capacity) + " full"
 	for _, reach := range slices.Backward(f.Reaches) {
 		if reach.At > now {
-			return fmt.Sprintf("%s, and reaches %d%% in about %s", message, reach.Percent, text.Duration(reach.At-now))
+			return fmt.Sprintf("%s, and will reach %d%% in about %s", message, reach.Percent,
+				text.Duration(reach.At-now))
 		}
 	}
 	return message

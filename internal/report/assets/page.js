@@ -4,8 +4,8 @@
 
 const PAGE_SIZE = 50;
 const VERDICTS = {
-  goes: "due for deletion", stays: "stays", blocker: "blocker",
-  blocked: "expired but blocked", active: "active", unknown: "no verdict",
+  goes: "retention would delete it", stays: "stays", blocker: "blocks retention",
+  blocked: "expired but blocked", active: "active", unknown: "cannot be judged",
 };
 
 const byId = (id) => document.getElementById(id);
