@@ -39,7 +39,7 @@ kafka-topics --describe with --config.`,
 	flags := cmd.Flags()
 	flags.Int32SliceVar(&c.ask.Add, "add-broker", nil, "also fill the new broker `ID`; repeatable")
 	flags.Int32SliceVar(&c.ask.Remove, "remove-broker", nil, "take all replicas off broker `ID`; repeatable")
-	flags.StringVarP(&c.ask.File, "output", "o", "", "write the plan to `FILE`, and the way back beside it")
+	flags.StringVarP(&c.ask.File, "output", "o", "", "write the plan to `FILE`, and a plan that undoes it beside that")
 	listFlag(cmd, new([]string), "rack", "a broker's rack, as `ID=NAME`, if its data does not show it; repeatable", c.addRack)
 	parsedFlag(cmd, &c.ask.Throttle, "throttle", "let each broker copy `SIZE` a second (default 50MiB)", parseRate)
 	return cmd

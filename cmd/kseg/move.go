@@ -23,9 +23,9 @@ func newMoveCmd(a *app) *cobra.Command {
 	cmd := withFlags(&cobra.Command{
 		Use:   "move PATH... --to DIR",
 		Short: "Move partitions to another disk of a stopped broker",
-		Long: `Move partitions, with their checkpoint lines, to another log directory of the same broker. No
-record is lost, and the source needs no byte free. PATH is a partition, or a log directory for all
-of its partitions; --free chooses among them by size.
+		Long: `Move partitions, with their entries in the checkpoint files, to another log directory of the same
+broker. No record is lost, and it works even if the source disk is completely full. PATH is one
+partition, or a log directory to move all of its partitions. With --free, kseg picks enough of them.
 
 Without --apply nothing is changed. With it, the broker must be stopped. After an interruption,
 run the same command again.`,
@@ -34,9 +34,10 @@ run the same command again.`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
-	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the move out")
+	cmd.Flags().BoolVar(&c.apply, "apply", false, "move the partitions, instead of only listing them")
 	parsedFlag(cmd, &c.move.To, "to", "the log directory `DIR` that takes the partitions", parseDirectory)
-	parsedFlag(cmd, &c.free, "free", "choose partitions that come to at least `SIZE`, or to 20% of their disk", whatif.ParseGoal)
+	parsedFlag(cmd, &c.free, "free", "move enough partitions to free `SIZE`; 20% means a share of their disk",
+		whatif.ParseGoal)
 	_ = cmd.MarkFlagRequired("to") // the flag exists
 	return cmd
 }

@@ -29,12 +29,13 @@ func newPruneCmd(a *app) *cobra.Command {
 	cmd := withFlags(&cobra.Command{
 		Use:   "prune PATH...",
 		Short: "Free space on a stopped broker's disk",
-		Long: `Remove what retention would, and the leftovers that a starting broker would, from the disk of a
-broker that is stopped. It works with no byte free. Without --apply it changes nothing, and prints
-the command that applies exactly what it showed.
+		Long: `Free space on the disk of a stopped broker, even if the disk is completely full. kseg removes the
+segments that retention would delete, and the leftover files that a starting broker would delete.
+Without --apply it changes nothing, and prints the command that removes exactly what it listed.
 
-Only the oldest closed segments below the high watermark go, once their batches confirm the verdict.
-A partition is skipped if it is compacted, internal or damaged, or if anything had to be assumed.`,
+It removes only a partition's oldest segments, never the active one, and nothing above the high
+watermark. It reads each segment first, to confirm that it may go. It skips a partition that is
+compacted, internal or damaged, or about which it had to assume anything.`,
 		Example: `  kseg prune /var/lib/kafka/data --config server.properties
   kseg prune /var/lib/kafka/data --config server.properties --free 20GiB --move-to /mnt/spare/kafka
   kseg prune /var/lib/kafka/data --config server.properties --topic orders --partition 7 --before 93650
@@ -44,16 +45,19 @@ A partition is skipped if it is compacted, internal or damaged, or if anything h
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, a.toolFlags, c.add)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.apply, "apply", false, "carry the plan out")
+	flags.BoolVar(&c.apply, "apply", false, "remove the files, instead of only listing them")
 	flags.BoolVar(&c.prune.Stray, "stray", false, "also remove the directories that are named -stray")
 	flags.BoolVar(&c.prune.Reassigned, "reassigned", false, "also remove the copies that fresh kafka-topics --describe output shows to be reassigned away")
 	flags.BoolVar(&c.prune.SettingsUnchanged, "settings-unchanged", false,
-		"vouch that the topics' settings are still those that this disk shows, and their replicas those in the describe output")
+		"confirm that the topics' settings have not changed since this disk was written, nor their replicas since "+
+			"kafka-topics --describe ran")
 	flags.BoolVar(&c.prune.BeyondRetention, "beyond-retention", false, "allow removing segments that the broker would keep")
 	parsedFlag(cmd, &c.prune.MoveTo, "move-to", "copy the files to `DIR`, on another disk, before they are removed", parseDirectory)
 	parsedFlag(cmd, &c.prune.Pin, "plan", "remove no more than the dry run that printed this `ID` showed", repair.ParsePin)
-	flags.Lookup("before").Usage = "remove the segments wholly before `OFFSET|TIME`, and no others; -1 is the high watermark"
-	flags.Lookup("free").Usage = "add the oldest segments until `SIZE`, or 20% of the disk, goes in all"
+	flags.Lookup("before").Usage = "remove the segments that lie entirely before `OFFSET|TIME`, and no others; -1 " +
+		"is the high watermark"
+	flags.Lookup("free").Usage = "also remove the oldest segments until `SIZE` is freed in all; 20% means a share " +
+		"of the disk"
 	return cmd
 }
 

@@ -22,15 +22,15 @@ func newRepairCmd(a *app) *cobra.Command {
 	cmd := withFlags(&cobra.Command{
 		Use:   "repair PATH...",
 		Short: "Rebuild indexes, salvage damaged segments, restore a controller",
-		Long: `Rebuild missing and wrong indexes, byte for byte as a broker's recovery would, and a damaged leader
-epoch checkpoint. For the other checkpoints, say what removing them would do.
+		Long: `Rebuild missing or wrong indexes exactly as a broker's recovery would, and a damaged leader epoch
+checkpoint. Other checkpoints cannot be rebuilt, so kseg says what removing them would do.
 
-A .log is never changed in place. A damaged one is salvaged into --output, with every sound batch
-and a list of the offsets lost; a broker's own recovery would cut all that follows the damage.
---install then renames that copy into place, over the very file that was salvaged and no other.
+A .log file is never changed in place. With --output, kseg salvages a damaged one: it copies every
+intact batch there, and lists the offsets that are lost. A broker's own recovery would drop all
+that follows the damage. --install then puts the copy in place, if the original has not changed.
 
---metadata gives a controller that was formatted again its metadata log back, from the longest
-unbroken copy on its brokers. Give the directories of all nodes; the brokers may be running.
+If the only controller was formatted again, --metadata restores its metadata log from the longest
+intact copy on its brokers. Give the directories of all nodes; the brokers may be running.
 
 Without --apply nothing is changed. With it, the broker must be stopped.`,
 		Example: `  kseg repair /var/lib/kafka/data --config server.properties
@@ -41,7 +41,7 @@ Without --apply nothing is changed. With it, the broker must be stopped.`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
-	cmd.Flags().BoolVar(&c.apply, "apply", false, "carry the repair out")
+	cmd.Flags().BoolVar(&c.apply, "apply", false, "make the repairs, instead of only listing them")
 	parsedFlag(cmd, &c.output, "output", "write the salvaged segments to `DIR`, outside any log directory", parseDirectory)
 	cmd.Flags().BoolVar(&c.install, "install", false, "put the segments that were salvaged into --output in the place of the damaged ones")
 	cmd.Flags().BoolVar(&c.metadata, "metadata", false, "restore the only controller's metadata log from the longest copy on its brokers")

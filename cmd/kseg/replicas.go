@@ -12,10 +12,10 @@ func newReplicasCmd(a *app) *cobra.Command {
 	var options inspect.ReplicasOptions
 	cmd := &cobra.Command{
 		Use:   "replicas PATH...",
-		Short: "Compare several brokers' copies of each partition",
-		Long: `Show the copies of each partition side by side: where they first differ, what a follower would
-truncate, which copy is the most complete, and what electing each would lose. Then list each
-topic's replicas, ISR, min.insync.replicas and unclean election setting.`,
+		Short: "Compare several brokers' replicas of each partition",
+		Long: `Show the replicas of each partition side by side: where they first differ, what each would truncate
+as a follower, which is the most complete, and what is lost if each becomes the leader. Then list
+each topic's replication factor, ISR, min.insync.replicas and unclean leader election setting.`,
 		Example: `  kseg replicas /mnt/broker-1 /mnt/broker-2 /mnt/broker-3
   kseg replicas /mnt/brokers --topic orders --partition 7 --deep`,
 		Args: needsPaths,

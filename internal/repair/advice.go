@@ -11,16 +11,20 @@ import (
 	"github.com/kseg/kseg/segment/verify"
 )
 
+const cannotRebuild = "kseg cannot rebuild this file from the logs. "
+
 // remedies say what becomes of a broker without each of the files that no batch can restore.
 var remedies = map[string]string{
-	statefile.HighWatermarkFile: "The batches cannot restore it. Removing it loses no record: each high watermark starts at its log's start " +
-		"and rises as the replicas fetch. Until the broker has run, kseg prune has no high watermark to go by, so prune first if you can.",
-	statefile.RecoveryPointFile: "The batches cannot restore it. Removing it is harmless under a clean marker. Without one, the broker rescans " +
-		"every segment and cuts each log at its first bad batch, with all that follows: run kseg verify once it is removed, before the start.",
-	statefile.LogStartFile: "The batches cannot restore it. Removing it makes each log start at its oldest segment, so records that " +
+	statefile.HighWatermarkFile: cannotRebuild + "Removing it loses no record: each high watermark begins at the " +
+		"log start offset and rises as the replicas fetch. Until the broker has run, kseg prune has no high " +
+		"watermark to go by, so prune first if you can.",
+	statefile.RecoveryPointFile: cannotRebuild + "Removing it is harmless if the broker was shut down cleanly. " +
+		"Otherwise the broker recovers every segment, and truncates each log at its first bad batch. So run kseg " +
+		"verify after you remove it, and before you start the broker.",
+	statefile.LogStartFile: cannotRebuild + "Removing it makes each log start at its oldest segment, so records that " +
 		"kafka-delete-records has hidden are served again.",
-	statefile.CleanerFile: "The batches cannot restore it. Removing it loses no record: the cleaner takes every compacted log as wholly " +
-		"dirty and cleans it once more, which takes time and free space.",
+	statefile.CleanerFile: cannotRebuild + "Removing it loses no record: the cleaner compacts every compacted log " +
+		"again from its start, which takes time and free space.",
 	statefile.MetaFile: "Do not remove it: a KRaft broker does not start without it. Restore it from a backup, or write it again with " +
 		"this node's id and the cluster's.",
 	statefile.TopicIDFile: "Do not remove it: a KRaft broker then renames the directory to -stray and serves an empty partition. " +

@@ -136,7 +136,7 @@ func (s *Session) copyFile(ctx context.Context, from *os.Root, name string, to *
 	if err != nil {
 		return err
 	} else if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is no regular file, so it cannot be copied", name)
+		return fmt.Errorf("%s is not a regular file, so it cannot be copied", name)
 	}
 	if bytes < 0 {
 		bytes = info.Size()

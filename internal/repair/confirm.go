@@ -78,7 +78,8 @@ func (by confirmer) confirm(ctx context.Context, c *candidate) *Skip {
 		}
 	}
 	if slices.ContainsFunc(floors, func(f floor) bool { return f.missing > 0 }) {
-		return skipFor(skipContradicted, "its files exceed retention.bytes, but its valid batches do not; see kseg verify")
+		return skipFor(skipContradicted, "its files exceed retention.bytes, but its valid batches do not. Run kseg "+
+			"verify on it")
 	}
 	return nil
 }
@@ -105,7 +106,7 @@ func (by confirmer) examine(c *candidate) *Skip {
 			continue
 		}
 		if c.whole && by.moving || !c.whole && (ofSegment || by.moving && brokerRemoves(e.Name) && file.Suffix == statefile.Deleted) {
-			return skipFor(skipLinked, "%s is a symbolic link, or no regular file", e.Name)
+			return skipFor(skipLinked, "%s is a symbolic link, or otherwise not a regular file", e.Name)
 		}
 	}
 	c.listed = true
@@ -151,9 +152,11 @@ func (by confirmer) scan(ctx context.Context, c *candidate, i int) (facts.Scan, 
 	}
 	switch {
 	case !sound:
-		return scan, skipFor(skipDamage, "segment %d is damaged at byte %d; see kseg verify", s.BaseOffset, scan.ValidBytes)
+		return scan, skipFor(skipDamage, "segment %d is damaged at byte %d. Run kseg verify on it", s.BaseOffset,
+			scan.ValidBytes)
 	case i < c.count && scan.NextOffset > c.End(i):
-		return scan, skipFor(skipDamage, "segment %d goes on to offset %d, past the start of the next; see kseg verify", s.BaseOffset, scan.NextOffset-1)
+		return scan, skipFor(skipDamage, "segment %d goes on to offset %d, past the start of the next. Run kseg "+
+			"verify on it", s.BaseOffset, scan.NextOffset-1)
 	}
 	return scan, nil
 }
@@ -165,11 +168,14 @@ func (by confirmer) confirmAge(c *candidate, i int, newest int64) *Skip {
 	switch s := &c.Segments[i]; {
 	case !byAge || s.Bytes == 0:
 	case newest < 0 && source == retention.FromModTime && !by.trustModTime:
-		return skipFor(skipContradicted, "segment %d has no timestamps, so only its mtime shows its age; give --trust-mtime", s.BaseOffset)
+		return skipFor(skipContradicted, "segment %d has no timestamps, so only the file's modification time shows "+
+			"its age. Add --trust-mtime if that is right", s.BaseOffset)
 	case newest < 0 && source != retention.FromModTime:
-		return skipFor(skipContradicted, "segment %d has no timestamps, though its time index has; see kseg repair", s.BaseOffset)
+		return skipFor(skipContradicted, "segment %d has no timestamps, though its time index has. Run kseg "+
+			"repair on it", s.BaseOffset)
 	case newest > notAfter:
-		return skipFor(skipContradicted, "segment %d is dated %s by its %s, but holds a record of %s; see kseg repair",
+		return skipFor(skipContradicted, "segment %d is dated %s by its %s, but holds a record of %s. Run kseg "+
+			"repair on it",
 			s.BaseOffset, text.Time(taken), source, text.Time(newest))
 	}
 	return nil
@@ -185,9 +191,9 @@ func (c *candidate) newestAllowed(i int) (ms int64, byAge bool) {
 			bounds = append(bounds, c.Now-age-1)
 		}
 	}
-	if reason := c.reason(i); reason == byBefore && c.notAfter != nil {
+	if reason := c.reason(i); reason == ByBefore && c.notAfter != nil {
 		bounds = append(bounds, *c.notAfter)
-	} else if reason == byFree {
+	} else if reason == ByFree {
 		taken, _ := c.Timestamp(i)
 		bounds = append(bounds, taken)
 	}

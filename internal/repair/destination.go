@@ -132,7 +132,7 @@ func (d *destination) put(ctx context.Context, name string, model fs.FileInfo, c
 		err = d.write(ctx, d.root, name, copyOptions(model), content)
 	case err != nil:
 	case os.SameFile(existing, model) || !existing.Mode().IsRegular():
-		err = fmt.Errorf("%s is in the way, and is no copy", d.path(name))
+		err = fmt.Errorf("%s is in the way, and is not a copy of the file", d.path(name))
 	default:
 		err = d.adopt(name, content)
 	}

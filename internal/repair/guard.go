@@ -64,21 +64,24 @@ func (s *Skip) byDesign() bool {
 func (c *candidate) guard(stray bool) *Skip {
 	switch {
 	case c.Number < 0:
-		return skipFor(skipUnnamed, "the folder is not named like a partition")
+		return skipFor(skipUnnamed, "the directory is not named like a partition")
 	case c.Linked:
 		return skipFor(skipLinked, "%v", errLinked)
 	case c.Disowned != "":
-		return skipFor(skipDisowned, "%s, by a metadata log that may be stale; a starting broker renames it to -stray", c.Disowned)
+		return skipFor(skipDisowned, "%s, according to a metadata log that may be out of date. A starting broker "+
+			"renames it to -stray", c.Disowned)
 	case c.State == facts.Stray && !stray:
-		return skipFor(skipStray, "a stray goes only with --stray")
+		return skipFor(skipStray, "it is a stray directory. Add --stray to remove it")
 	case c.State == facts.Stray && c.Unwanted == "":
-		return skipFor(skipOnlyCopy, "nothing shows that its topic was deleted or moved, so it may be the only copy; --move-to frees the space and keeps it")
+		return skipFor(skipOnlyCopy, "nothing shows that its topic was deleted or moved, so it may be the only "+
+			"copy. Add --move-to to free the space and still keep it")
 	case c.State == facts.Stray, c.State == facts.Delete:
 		return nil
 	case c.Incomplete:
 		return skipFor(skipUnreadable, "not all of its files could be examined")
 	case partition.Swapping(c.Partition):
-		return skipFor(skipSwap, "a .swap file is about to replace segments; start the broker, or see kseg verify")
+		return skipFor(skipSwap, "a .swap file is about to replace segments. Start the broker to let it finish, or "+
+			"run kseg verify")
 	}
 	if skip := c.guardTopic(); skip != nil {
 		return skip
@@ -91,7 +94,7 @@ func (c *candidate) guardTopic() *Skip {
 	case config.IsInternal(c.Topic):
 		return skipFor(skipInternal, "Kafka keeps its own state in this topic")
 	case c.Policy.Compact || c.own.policy.Compact:
-		return skipFor(skipCompacted, "the topic is compacted: an old segment may hold a key's only value")
+		return skipFor(skipCompacted, "the topic is compacted, so an old segment may hold a key's only value")
 	case c.CleanerOffset.State == facts.Present:
 		return skipFor(skipCompacted, "it is listed in %s, so it has been compacted", statefile.CleanerFile)
 	case c.State == facts.Future:
@@ -102,25 +105,29 @@ func (c *candidate) guardTopic() *Skip {
 
 func (c *candidate) guardEvidence() *Skip {
 	if len(c.Assumes) > 0 {
-		return skipFor(skipAssumption, "the verdicts rest on an assumption: %s", strings.Join(c.Assumes, ", "))
+		return skipFor(skipAssumption, "kseg removes nothing that rests on an assumption. See ASSUMED "+
+			"below for %s", strings.Join(c.Assumes, ", "))
 	}
 	if i := slices.IndexFunc(c.asked.Segments, func(d retention.Decision) bool { return d.Verdict == retention.Unknown }); i >= 0 {
-		return skipFor(skipUnknown, "segment %d has no verdict (%s); see kseg retention", c.Segments[i].BaseOffset, c.asked.Segments[i].Reason)
+		return skipFor(skipUnknown, "kseg cannot tell whether the broker would delete segment %d (%s). kseg "+
+			"retention says why", c.Segments[i].BaseOffset, c.asked.Segments[i].Reason)
 	}
 	for _, checkpoint := range []facts.Checkpoint{c.HighWatermark, c.LogStart, c.CleanerOffset} {
 		if checkpoint.State == facts.Unreadable {
-			return skipFor(skipUnknown, "an offset checkpoint cannot be read; see kseg repair")
+			return skipFor(skipUnknown, "an offset checkpoint cannot be read. kseg repair says what to do")
 		}
 	}
 	if tiering := c.tiering(); tiering != nil && tiering.Uploaded == nil {
-		return skipFor(skipUnknown, "the topic is tiered, and the disk does not show what is uploaded; give --uploaded")
+		return skipFor(skipUnknown, "the topic is tiered, and the disk does not show what is uploaded. Give that "+
+			"offset with --uploaded")
 	}
 	if c.LogStart.State == facts.Present && c.LogStart.Offset > c.Offsets.LogEnd {
-		return skipFor(skipDamage, "its checkpointed start, %d, lies past its end, %d; see kseg verify", c.LogStart.Offset, c.Offsets.LogEnd)
+		return skipFor(skipDamage, "its checkpointed log start offset, %d, is past its end, %d. Run kseg "+
+			"verify on it", c.LogStart.Offset, c.Offsets.LogEnd)
 	}
 	for i, s := range c.Segments {
 		if s.Scan != nil && s.Scan.BadCRCs > 0 || partition.BadTail(c.Partition, i) {
-			return skipFor(skipDamage, "segment %d is damaged; see kseg verify", s.BaseOffset)
+			return skipFor(skipDamage, "segment %d is damaged. Run kseg verify on it", s.BaseOffset)
 		}
 	}
 	return nil
@@ -164,7 +171,8 @@ func (c *candidate) cutAt(offset int64) {
 		offset = c.highWatermark()
 	}
 	if c.before = &offset; offset > c.Offsets.HighWatermark && c.skip == nil && !c.whole {
-		c.skip = skipFor(skipOffset, "offset %d is above its high watermark, %d; --before=-1 stands for that", offset, c.Offsets.HighWatermark)
+		c.skip = skipFor(skipOffset, "offset %d is above its high watermark, %d. Use --before=-1 to go up to the "+
+			"high watermark", offset, c.Offsets.HighWatermark)
 	}
 }
 

@@ -91,7 +91,8 @@ func (s *Session) Install(ctx context.Context, options Options) (*InstallReport,
 	defer from.root.Close()
 	for _, x := range report.Installed {
 		if err := from.install(ctx, x); err != nil {
-			return nil, fmt.Errorf("%s: %w\nNothing is lost, and the same command does the rest", x.Path, err)
+			return nil, fmt.Errorf("%s: %w\nNothing is lost, and you can run the same command again to finish",
+				x.Path, err)
 		}
 	}
 	report.Applied = true

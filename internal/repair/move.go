@@ -241,7 +241,7 @@ func (mv *mover) examine(move *Move) *Skip {
 		return skipFor(skipUnreadable, "it cannot be listed: %v", err)
 	}
 	if i := slices.IndexFunc(entries, func(e vfs.Entry) bool { return !e.Type.IsRegular() && !e.Type.IsDir() }); i >= 0 {
-		return skipFor(skipLinked, "%s is a symbolic link, or no regular file", entries[i].Name)
+		return skipFor(skipLinked, "%s is a symbolic link, or otherwise not a regular file", entries[i].Name)
 	}
 	move.HardLinkedBytes = min(move.Bytes, hardLinkedIn(r.Path))
 	move.Bytes -= move.HardLinkedBytes
@@ -249,7 +249,8 @@ func (mv *mover) examine(move *Move) *Skip {
 		return nil
 	}
 	if there := mv.arrived[r.Name()]; there == nil || !mv.journal.has(r) || !holdsLogsOf(there, r.Partition) {
-		return skipFor(skipDuplicate, "%s has a folder of that name already, which is not known to be a copy of this one", mv.To)
+		return skipFor(skipDuplicate, "%s has a directory of that name already, which is not known to be a copy of "+
+			"this one", mv.To)
 	}
 	return nil
 }
@@ -280,12 +281,14 @@ func (mv *mover) findings() []facts.Finding {
 		findings = append(findings, hardLinkFindings(move.from.Partition, move.HardLinkedBytes)...)
 	}
 	if i := slices.IndexFunc(mv.Partitions, func(x Move) bool { return onSameDisk(mv.To, x.from.Dir.Path) }); i >= 0 {
-		f := finding.New(finding.MoveFreesNothing, mv.To, "is on the same disk as "+mv.Partitions[i].from.Dir.Path+", so the move frees no space")
+		f := finding.New(finding.MoveFreesNothing, mv.To, "this directory is on the same disk as "+
+			mv.Partitions[i].from.Dir.Path+", so the move frees no space")
 		f.Remedy = "To free space, give --to a log directory on another disk."
 		findings = append(findings, f)
 	}
 	if !hasCheckpoints(mv.To) && !inLogDirs(mv.model, mv.broker, mv.target) {
-		findings = append(findings, finding.New(finding.MoveTargetUnused, mv.To, "has never been used by a broker, and no settings show that log.dirs names it"))
+		findings = append(findings, finding.New(finding.MoveTargetUnused, mv.To, "no broker has used this "+
+			"directory yet, and kseg has no settings that show it in log.dirs"))
 	}
 	return findings
 }
@@ -308,7 +311,7 @@ func (mv *mover) whyNotServed() string {
 // whyNotAll says why the plan falls short of what was asked.
 func (mv *mover) whyNotAll() string {
 	if mv.Goal != nil && !mv.Goal.Reached {
-		return fmt.Sprintf("%s cannot be reached: %s has room for %s, and whole partitions that fit come to %s",
+		return fmt.Sprintf("kseg cannot free %s. %s has room for %s, and the partitions that fit there come to %s",
 			text.Bytes(mv.Goal.Bytes), mv.To, text.Bytes(mv.room()), text.Bytes(mv.Goal.MostBytes))
 	}
 	if mv.options.Free > 0 {

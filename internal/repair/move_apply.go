@@ -45,7 +45,7 @@ func (mv *mover) stopped(path string, done int, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fmt.Errorf("%s: %w\nStopped after %d of %s. Every partition has a whole copy. "+
+	return fmt.Errorf("%s: %w\nStopped after %d of %s. Every partition has a complete copy. "+
 		"Run the same command again before you start the broker", path, err, done, text.Count(len(mv.Partitions), "partition"))
 }
 

@@ -113,11 +113,11 @@ func guardMove(r *model.Replica, futures map[string]bool) *Skip {
 	case r.IsMetadataLog():
 		return skipFor(skipInternal, "the metadata log must stay where metadata.log.dir says")
 	case r.Number < 0 || r.State == facts.Live && dirName(r.Partition) != r.Name():
-		return skipFor(skipUnnamed, "the folder is not named like a partition")
+		return skipFor(skipUnnamed, "the directory is not named like a partition")
 	case r.Linked:
 		return skipFor(skipLinked, "%v", errLinked)
 	case r.State == facts.Stray && r.Disowned == "":
-		return skipFor(skipStray, "no broker serves a stray; kseg prune --stray removes it")
+		return skipFor(skipStray, "it is a stray directory, which no broker serves. kseg prune --stray removes it")
 	case r.Incomplete:
 		return skipFor(skipUnreadable, "not all of its files could be examined")
 	case futures[r.Name()]:

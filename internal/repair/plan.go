@@ -74,8 +74,8 @@ type RemovedSegment struct {
 
 // The reasons that retention does not have.
 const (
-	byBefore retention.Reason = "before"
-	byFree   retention.Reason = "free"
+	ByBefore retention.Reason = "before"
+	ByFree   retention.Reason = "free"
 )
 
 // PlanPrune plans from the facts alone, and touches no file. [Session.Prune] then reads the
@@ -135,11 +135,11 @@ func (c *candidate) reason(i int) retention.Reason {
 	case i < c.own.Deleted:
 		return c.own.Segments[i].Reason
 	case c.before != nil:
-		return byBefore
+		return ByBefore
 	case i < c.asked.Deleted:
 		return c.asked.Segments[i].Reason
 	}
-	return byFree
+	return ByFree
 }
 
 func (c *candidate) thenBytes() int64 {

@@ -103,9 +103,10 @@ func (s *Session) checkPrune(m *model.Model, options PruneOptions) error {
 func (s *Session) obstacle(m *model.Model) string {
 	switch {
 	case s.Snapshot.Saved:
-		return "a scan file is no disk, and has no batches to confirm the plan; repeat this on the broker's machine"
+		return "a scan file only describes the disk. Run this again on the broker's machine, on the log " +
+			"directory itself"
 	case m.Now > s.Snapshot.TakenAt:
-		return "--now is in the future, and what expires by then has not expired yet"
+		return "--now is in the future, and kseg does not remove records before they have expired"
 	}
 	return ""
 }
@@ -149,8 +150,10 @@ func (r *PruneReport) consent(options PruneOptions) error {
 		missing = append(missing, r.Obstacle)
 	}
 	if len(r.Unconfirmed) > 0 && !options.SettingsUnchanged {
-		missing = append(missing, fmt.Sprintf("the settings of %s are known only from this disk, and may have changed since the broker stopped; "+
-			"give the output of kafka-configs --describe as --config, or --set cleanup.policy, retention.ms and retention.bytes, or add --settings-unchanged",
+		missing = append(missing, fmt.Sprintf("the settings of %s are known only from this disk, and may have "+
+			"changed since the broker stopped. "+
+			"If they have not, add --settings-unchanged. Otherwise add --config with the output of kafka-configs "+
+			"--describe, or state cleanup.policy, retention.ms and retention.bytes with --set",
 			text.List(r.Unconfirmed, 3)))
 	}
 	if names := r.Reassigned(); len(names) > 0 && !options.SettingsUnchanged {
@@ -158,7 +161,8 @@ func (r *PruneReport) consent(options PruneOptions) error {
 			"if it was taken after the broker stopped, and nothing was reassigned since, add --settings-unchanged", text.List(names, 3)))
 	}
 	if r.GoesBeyond() && !options.BeyondRetention {
-		missing = append(missing, fmt.Sprintf("the broker would keep %s of this; see the dry run, and add --beyond-retention", text.Bytes(r.BeyondBytes)))
+		missing = append(missing, fmt.Sprintf("the broker would keep %s of this. Run without --apply to see which "+
+			"records, and add --beyond-retention if they may go", text.Bytes(r.BeyondBytes)))
 	}
 	if len(missing) > 0 {
 		return refusal("%s", strings.Join(missing, ".\nAlso, "))
@@ -186,14 +190,16 @@ func interrupted(path string, done, total int, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fmt.Errorf("%s: %w\nStopped after %d of %s. A broker can load what is there, and the same command does the rest",
+	return fmt.Errorf("%s: %w\nStopped after %d of %s. A broker can load what is there, and you can run the same "+
+		"command again to finish",
 		path, err, done, text.Count(total, "partition"))
 }
 
 func (s *Session) pruneReport(m *model.Model, p *planner, options PruneOptions) *PruneReport {
 	r := &PruneReport{Plan: p.plan(), MoveTo: options.MoveTo, Running: s.running(), PlanID: p.pin().String(), Obstacle: s.obstacle(m)}
 	if r.Goal != nil && !r.Goal.Reached && r.Obstacle == "" {
-		r.Obstacle = fmt.Sprintf("%s cannot be reached: prune can free at most %s", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes))
+		r.Obstacle = fmt.Sprintf("you asked for %s, but prune can free at most %s", text.Bytes(r.Goal.Bytes),
+			text.Bytes(r.Goal.MostBytes))
 	}
 	if r.Obstacle == "" {
 		r.Obstacle = s.whyNotRemovable(r.Partitions, options.MoveTo)

@@ -104,7 +104,7 @@ func (rm remover) copy(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	} else if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is no regular file, so it cannot be moved", name)
+		return fmt.Errorf("%s is not a regular file, so it cannot be moved", name)
 	}
 	f, err := rm.root.Open(name)
 	if err != nil {

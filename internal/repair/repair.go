@@ -209,7 +209,7 @@ func (p *partitionRepair) guard() *Skip {
 		return skipFor(skipInternal, "the metadata log is not repaired in place; a node fetches it again from the controllers, "+
 			"and kseg repair --metadata restores the only controller")
 	case partition.Swapping(p.Partition):
-		return skipFor(skipSwap, "a .swap file is about to replace segments; see kseg verify first")
+		return skipFor(skipSwap, "a .swap file is about to replace segments. Run kseg verify on it first")
 	case p.Incomplete || slices.ContainsFunc(p.result.Segments, func(s verify.Segment) bool { return s.Unreadable }):
 		return skipFor(skipUnreadable, "not all of its logs can be read")
 	}
@@ -220,7 +220,7 @@ func (p *partitionRepair) guard() *Skip {
 	defer root.Close()
 	for _, s := range p.result.Segments {
 		if info, err := root.Lstat(filepath.Base(s.Path)); err != nil || !info.Mode().IsRegular() {
-			return skipFor(skipLinked, "%s is a symbolic link, or no regular file", filepath.Base(s.Path))
+			return skipFor(skipLinked, "%s is a symbolic link, or otherwise not a regular file", filepath.Base(s.Path))
 		}
 	}
 	return nil

@@ -118,7 +118,7 @@ func (p *partitionRepair) salvageFindings(ctx context.Context, s *Salvage, read 
 	}
 	f := facts.Finding{
 		Code: finding.SalvageLosesRecords, Severity: facts.Warning, Path: s.Path, Bytes: s.DroppedBytes, DataLost: new(true),
-		Message: "The salvaged copy lacks the damaged batches, and consumers step over the gap.",
+		Message: "The salvaged copy lacks the damaged batches, so their records are lost. Consumers skip the gap.",
 		Remedy:  "If another replica is in sync, it still has these records: let this broker fetch the partition again instead.",
 	}
 	if len(s.Lost) > 0 {
@@ -137,7 +137,8 @@ func (p *partitionRepair) salvageFindings(ctx context.Context, s *Salvage, read 
 		Code: finding.SalvageMayLoseMarker, Severity: facts.Warning, Path: s.Path,
 		Message: fmt.Sprintf("The transaction that producer %d began at offset %d was open where the damage lies. If its marker was there, "+
 			"read-committed consumers take it for a part of that producer's next transaction, or wait for its end.", open.ProducerID, open.FirstOffset),
-		Remedy: "Prefer another replica. Otherwise check that producer's records with kseg dump --view committed.",
+		Remedy: "Use another replica if one is intact. Otherwise check that producer's records with kseg dump " +
+			"--view committed.",
 	}.In(p.Partition)), nil
 }
 

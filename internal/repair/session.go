@@ -72,7 +72,8 @@ func (s *Session) open(ctx context.Context, paths []string, load inspect.LoadOpt
 			return err
 		}
 		if s.Snapshot.Saved {
-			return refusal("a scan file is no disk; run this on the broker's machine, on the log directory itself")
+			return refusal("a scan file only describes the disk; run this on the broker's machine, on the log " +
+				"directory itself")
 		}
 		configs, groups = append(configs, s.Snapshot.Configs...), append(groups, s.Snapshot.GroupsFiles...)
 		s.Snapshot.Configs, s.Snapshot.GroupsFiles = configs, groups

@@ -14,6 +14,7 @@ const disksShown = 12
 
 // Balance writes what a reassignment does to each disk, what it rests on, and then its commands.
 func (p *Printer) Balance(r *balance.Report) {
+	p.Lead(r.Findings)
 	p.Labelled("", balanceHeadline(r))
 	disks := slices.Clone(r.Disks)
 	shown := p.shown(len(disks), disksShown)
@@ -23,20 +24,21 @@ func (p *Printer) Balance(r *balance.Report) {
 	}
 	table := text.NewTable(">BROKER", "LOG DIRECTORY", ">BEFORE", ">AFTER")
 	for _, d := range disks[:shown] {
-		table.Row(fmt.Sprint(d.BrokerID), cmp.Or(d.Path, "(new)"), text.Bytes(d.BytesBefore), text.Bytes(d.BytesAfter))
+		table.Row(fmt.Sprint(d.BrokerID), cmp.Or(d.Path, "(new broker)"), text.Bytes(d.BytesBefore),
+			text.Bytes(d.BytesAfter))
 	}
 	if p.Table(table); shown < len(disks) {
-		p.Line("%d more log directories change less; --all lists them.", len(disks)-shown)
+		p.Line("Add --all to list %s, which change less.", text.Count(len(disks)-shown, "more log directory"))
 	}
-	p.Findings(r.Findings)
 	if len(r.Reassignment.Partitions) == 0 {
+		p.Caveats(nil, r.Findings)
 		return
 	}
 	var assumptions []inspect.Assumption
 	for _, a := range r.Assumptions {
 		assumptions = append(assumptions, inspect.Assumption(a))
 	}
-	p.Assumptions(assumptions)
+	p.Caveats(assumptions, r.Findings)
 	p.Blank()
 	p.balanceCommands(r)
 }
@@ -71,8 +73,9 @@ func (p *Printer) balanceCommands(r *balance.Report) {
 			p.Commands("  ", commands...)
 		}
 	}
-	step("With the brokers running, start it:", c.Execute)
-	step("Repeat this until it says that all is complete. It then removes the throttle:", c.Verify)
-	step("To stop it on the way:", c.Cancel)
-	step("To go back once it is complete, run the first of these, and repeat the second:", c.Undo, c.VerifyUndo)
+	step("Set BOOTSTRAP to the host:port of a running broker, and start the reassignment:", c.Execute)
+	step("Repeat this until it reports every partition as complete. Only then does it remove the throttle:", c.Verify)
+	step("To cancel the reassignment while it runs:", c.Cancel)
+	step("To undo the reassignment once it is complete, run the first of these, and repeat the second:", c.Undo,
+		c.VerifyUndo)
 }

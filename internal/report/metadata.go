@@ -12,8 +12,8 @@ import (
 )
 
 var metadataVerdicts = map[replica.Verdict]string{
-	replica.InStep:   "in step",
-	replica.Behind:   "the copies agree as far as each goes",
+	replica.InStep:   "all copies are the same",
+	replica.Behind:   "the copies agree, but some end earlier than others",
 	replica.Diverged: "the copies differ",
 	replica.Unknown:  "the copies could not be compared in full",
 }
@@ -26,7 +26,7 @@ func (p *Printer) metadataLogs(logs []inspect.MetadataReplicas) {
 		}
 		p.Blank()
 		p.Line("The metadata log: %s.", metadataVerdicts[replica.Verdict(log.Verdict)])
-		table := text.NewTable("NODE", ">START", ">END", ">EPOCH", "NOTE")
+		table := text.NewTable("NODE", ">LOG START", ">LOG END", ">LAST EPOCH", "NOTE")
 		for _, c := range log.Replicas {
 			name := c.Path
 			if c.NodeID != nil {
@@ -58,6 +58,7 @@ func metadataNote(c inspect.MetadataCopy) string {
 
 // Restore writes from which copy a controller's metadata log is restored, and how to apply that.
 func (p *Printer) Restore(r *repair.RestoreReport) {
+	p.Lead(r.Findings)
 	what := fmt.Sprintf("the metadata log of controller %d from the copy on broker %d, which has %s and ends at offset %d.",
 		r.ControllerID, r.SourceID, text.Count(r.Topics, "topic"), r.EndOffset)
 	switch {
@@ -76,7 +77,7 @@ func (p *Printer) Restore(r *repair.RestoreReport) {
 		p.Blank()
 		p.Line("From    %s", r.Source)
 		p.Line("To      %s", r.Path)
-		p.Line("Kept    What it replaces is in %s", r.Kept)
+		p.Line("Kept    The log that it replaces is kept in %s", r.Kept)
 	}
 	if r.DirectoryID != "" {
 		p.Labelled("Also    ", "directory.id in meta.properties goes back to "+r.DirectoryID+", by which the quorum knows this controller.")

@@ -9,24 +9,28 @@ import (
 
 // Move writes the partitions that go to the other log directory, and how to apply that.
 func (p *Printer) Move(r *repair.MoveReport) {
+	if r.Obstacle == "" {
+		p.Lead(besideSkips(r.Findings))
+	}
 	p.Labelled("", moveHeadline(r))
 	table := text.NewTable("PARTITION", ">SIZE")
 	shown := p.shown(len(r.Partitions), removalsShown)
 	for _, move := range r.Partitions[:shown] {
-		table.Row(directoryLabel(move.Identity), size(move.Bytes))
+		table.Row(p.directoryLabel(move.Identity), size(move.Bytes))
 	}
 	if p.Table(table); shown < len(r.Partitions) {
-		p.Line("%d more; --all lists them.", len(r.Partitions)-shown)
+		p.Line("Add --all to list %s.", text.Count(len(r.Partitions)-shown, "more partition"))
 	}
 	p.skipped(r.Skipped)
-	p.findingsBesideSkips(r.Findings)
+	p.Caveats(nil, besideSkips(r.Findings))
 	if r.Obstacle != "" || len(r.Partitions) == 0 && !r.Resumed {
 		return
 	}
 	p.Blank()
 	if r.DropsMarker {
-		p.Labelled("Note    ", "The broker did not close these logs. "+r.To+" loses its clean marker, so that the next start recovers them, "+
-			"and with them the newest segments of the logs that are there.")
+		p.Labelled("Note    ", "The broker did not close these logs cleanly, so the move removes "+
+			".kafka_cleanshutdown from "+r.To+". The next start takes longer, because it recovers them and the "+
+			"newest segments of the other logs there.")
 	}
 	p.applyCommand(r.Running, r.Command)
 	p.Labelled("Then    ", "Start the broker.")

@@ -13,6 +13,7 @@ import (
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
+	"github.com/kseg/kseg/segment/retention"
 )
 
 // removalsShown is how many rows of one table of prune or repair are listed by default.
@@ -20,23 +21,27 @@ const removalsShown = 20
 
 // Prune writes what goes, what of it the broker would keep, what is skipped, and how to apply it.
 func (p *Printer) Prune(r *repair.PruneReport) {
+	findings := besideSkips(r.Findings)
+	p.Lead(findings)
 	p.Labelled("", pruneHeadline(r))
 	p.AsOf(r.Basis)
-	p.removals("Due: the broker would remove these itself.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+	p.removals("A running broker would delete these itself:", r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, false), x.State != facts.Stray && !x.Reassigned
 	})
-	p.removals("Beyond retention: the broker would keep these.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+	const beyond = "The broker would keep these, so removing them goes beyond retention:"
+	p.removals(beyond, r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, true), !x.Directory
 	})
-	p.removals("Strays: the broker never removes these.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+	const strays = "These are stray directories, which the broker neither serves nor deletes:"
+	p.removals(strays, r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, false), x.State == facts.Stray && !x.Reassigned
 	})
-	p.removals("Reassigned away: other brokers have these, with every replica in the ISR.", r.Partitions, func(x repair.Removal) (removalRow, bool) {
+	const reassigned = "These were reassigned to other brokers, where all their replicas are in sync:"
+	p.removals(reassigned, r.Partitions, func(x repair.Removal) (removalRow, bool) {
 		return removalOf(x, false), x.Reassigned
 	})
 	p.skipped(r.Skipped)
-	p.Assumptions(r.Assumptions)
-	p.findingsBesideSkips(r.Findings)
+	p.Caveats(r.Assumptions, findings)
 	if len(r.Partitions) > 0 {
 		p.Blank()
 		p.pruneAdvice(r)
@@ -50,13 +55,14 @@ func pruneHeadline(r *repair.PruneReport) string {
 			directories++
 		}
 	}
-	parts := countsOf([]int{segments, leftovers, directories}, "segment", "leftover file", "whole partition")
+	parts := countsOf([]int{segments, leftovers, directories}, "segment", "leftover file", "partition directory")
 	var skipped int64
 	for _, skip := range r.Skipped {
 		skipped += skip.Bytes
 	}
 	if len(parts) == 0 && skipped > 0 {
-		return "All that could go, " + text.Bytes(skipped) + ", is skipped. Nothing was changed."
+		return "kseg skips all " + text.Bytes(skipped) + " that it might have removed, for the reasons below. " +
+			"Nothing was changed."
 	} else if len(parts) == 0 {
 		return "There is nothing to prune. Nothing was changed."
 	}
@@ -87,14 +93,21 @@ func countsOf(counts []int, nouns ...string) (parts []string) {
 
 // removalRow is what goes from a partition, either within retention or beyond it.
 type removalRow struct {
-	name, offsets string
-	bytes         int64
-	segments      int
-	why           []string
+	id       inspect.Identity
+	offsets  string
+	bytes    int64
+	segments int
+	why      []string
+}
+
+var removalReasons = map[retention.Reason]string{
+	retention.ByTime: "past retention.ms", retention.BySize: "over retention.bytes",
+	retention.ByStartOffset: "below the log start offset",
+	repair.ByBefore:         "chosen by --before", repair.ByFree: "needed for --free",
 }
 
 func removalOf(x repair.Removal, beyond bool) removalRow {
-	row := removalRow{name: directoryLabel(x.Identity), offsets: "-"}
+	row := removalRow{id: x.Identity, offsets: "-"}
 	if x.Directory {
 		row.bytes, row.offsets, row.why = x.Bytes+x.HardLinkedBytes, "all", []string{"the whole directory"}
 	}
@@ -111,8 +124,8 @@ func removalOf(x repair.Removal, beyond bool) removalRow {
 			first = s.BaseOffset
 		}
 		row.segments, row.bytes, row.offsets = row.segments+1, row.bytes+s.Bytes, fmt.Sprintf("%d-%d", first, end-1)
-		if !slices.Contains(row.why, string(s.Reason)) {
-			row.why = append(row.why, string(s.Reason))
+		if why := cmp.Or(removalReasons[s.Reason], string(s.Reason)); !slices.Contains(row.why, why) {
+			row.why = append(row.why, why)
 		}
 	}
 	if !beyond && len(x.Leftovers) > 0 {
@@ -121,12 +134,12 @@ func removalOf(x repair.Removal, beyond bool) removalRow {
 	return row
 }
 
-// directoryLabel names a partition with its log directory, since several may be given.
-func directoryLabel(id inspect.Identity) string {
+// directoryLabel names a partition's directory, with its broker and disk if several were read.
+func (p *Printer) directoryLabel(id inspect.Identity) string {
 	if filepath.Base(id.Path) == "." {
 		return id.Name()
 	}
-	return filepath.Join(filepath.Base(filepath.Dir(id.Path)), filepath.Base(id.Path))
+	return p.Placed(filepath.Base(id.Path), id.Path)
 }
 
 func (p *Printer) removals(title string, all []repair.Removal, rowOf func(repair.Removal) (removalRow, bool)) {
@@ -147,14 +160,14 @@ func (p *Printer) removals(title string, all []repair.Removal, rowOf func(repair
 		if row.segments > 0 {
 			segments = strconv.Itoa(row.segments)
 		}
-		table.Row(row.name, size(row.bytes), segments, row.offsets, strings.Join(row.why, ", "))
+		table.Row(p.directoryLabel(row.id), size(row.bytes), segments, row.offsets, strings.Join(row.why, ", "))
 	}
 	var rest int64
 	for _, row := range rows[shown:] {
 		rest += row.bytes
 	}
 	if shown < len(rows) {
-		table.Row(fmt.Sprintf("%d others", len(rows)-shown), size(rest), "", "", "--all lists them")
+		table.Row(fmt.Sprintf("%d others", len(rows)-shown), size(rest), "", "", "add --all to list them")
 	}
 	p.write("\n" + title + "\n" + table.String())
 }
@@ -167,7 +180,7 @@ func (p *Printer) skipped(skipped []repair.Skip) {
 		if names[skip.Message] == nil {
 			causes = append(causes, skip.Message)
 		}
-		names[skip.Message] = append(names[skip.Message], filepath.Base(directoryLabel(skip.Identity)))
+		names[skip.Message] = append(names[skip.Message], p.directoryLabel(skip.Identity))
 	}
 	if len(causes) > 0 {
 		p.Blank()
@@ -177,12 +190,14 @@ func (p *Printer) skipped(skipped []repair.Skip) {
 		p.Labelled("Skipped ", text.List(names[cause], p.shown(len(names[cause]), removalsShown))+": "+sentence(cause))
 	}
 	if shown < len(causes) {
-		p.Line("Skipped for %d more causes; --all lists them.", len(causes)-shown)
+		p.Line("Add --all to see what is skipped for %s.", text.Count(len(causes)-shown, "other reason"))
 	}
 }
 
-func (p *Printer) findingsBesideSkips(findings []facts.Finding) {
-	p.Findings(slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return f.Code == finding.PartitionSkipped }))
+// besideSkips returns the findings that [Printer.skipped] does not show.
+func besideSkips(findings []facts.Finding) []facts.Finding {
+	skip := func(f facts.Finding) bool { return f.Code == finding.PartitionSkipped }
+	return slices.DeleteFunc(slices.Clone(findings), skip)
 }
 
 func (p *Printer) pruneAdvice(r *repair.PruneReport) {
@@ -190,19 +205,22 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 		p.Labelled("Loses   ", describeUnread(r.Unread, r.Coverage))
 	}
 	if r.GoesBeyond() {
-		p.Labelled("Scope   ", "A pruned replica that becomes leader spreads its start offset, so the other replicas may lose these records too.")
+		p.Labelled("Scope   ", "If this broker later becomes the leader of a pruned partition, the other replicas "+
+			"delete these records too.")
 	}
 	if len(r.Unconfirmed) > 0 && !r.Applied {
 		source := "this disk"
 		if r.MetadataLastWrite != nil {
-			source = "a metadata log last written " + text.Time(*r.MetadataLastWrite)
+			source = "the cluster's metadata, last written " + text.Time(*r.MetadataLastWrite)
 		}
-		p.Labelled("Check   ", fmt.Sprintf("The settings of %s come from %s. With --settings-unchanged you vouch that nobody has raised retention since.",
+		p.Labelled("Check   ", fmt.Sprintf("The settings of %s come from %s. Make sure that nobody has raised "+
+			"their retention since. --settings-unchanged in the command below confirms that.",
 			text.List(r.Unconfirmed, 5), source))
 	}
 	if len(r.Reassigned()) > 0 && !r.Applied {
-		p.Labelled("Check   ", "Describe output from before a reassignment to this broker looks the same, and copying a file can make it look new. "+
-			"With --settings-unchanged you vouch that it was taken after the broker stopped, and that nothing was reassigned since.")
+		p.Labelled("Check   ", "Make sure that the output of kafka-topics --describe was saved after this broker "+
+			"stopped, and that nothing was reassigned since. kseg cannot tell old output from new for certain. "+
+			"--settings-unchanged in the command below confirms that.")
 	}
 	if p.obstacle(r.Obstacle) {
 		return
@@ -210,7 +228,7 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 	p.applyCommand(r.Running, r.Command)
 	then := "Start the broker."
 	if r.ThenBytes > 0 {
-		then += " Retention frees " + text.Bytes(r.ThenBytes) + " more by itself."
+		then += " Once it runs, retention deletes " + text.Bytes(r.ThenBytes) + " more by itself."
 	}
 	p.Labelled("Then    ", then)
 }
@@ -218,14 +236,15 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 // obstacle writes why a plan cannot be applied, and reports whether there is such a cause.
 func (p *Printer) obstacle(why string) bool {
 	if why != "" {
-		p.Labelled("Apply   ", "Not possible: "+sentence(why))
+		p.Labelled("Apply   ", "This cannot be applied: "+sentence(why))
 	}
 	return why != ""
 }
 
 func (p *Printer) applyCommand(running []string, command string) {
 	if len(running) > 0 {
-		p.Labelled("First   ", "Stop the broker that is using "+text.List(running, 3)+": --apply refuses while it runs.")
+		p.Labelled("First   ", "Stop the broker that is using "+text.List(running, 3)+". kseg changes nothing "+
+			"while it runs.")
 	}
 	if command != "" {
 		p.Commands("Apply   ", command)

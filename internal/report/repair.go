@@ -9,31 +9,35 @@ import (
 
 // Repair writes the files that are rebuilt, the segments that are salvaged, and what is left to do.
 func (p *Printer) Repair(r *repair.Report) {
+	p.Lead(besideSkips(r.Findings))
 	if p.Labelled("", repairHeadline(r)); len(r.Salvaged) > 0 && r.Output == "" {
-		p.Line("To salvage %s, add --output DIR.", text.Count(len(r.Salvaged), "damaged segment"))
+		p.Labelled("", "kseg never changes a damaged segment in place. To copy the intact batches out of "+
+			text.Count(len(r.Salvaged), "damaged segment")+", add --output with a directory outside the log "+
+			"directories.")
 	}
-	rebuilt := text.NewTable("FILE", "IS")
+	rebuilt := text.NewTable("FILE TO REBUILD", "PROBLEM")
 	if r.Applied {
-		rebuilt = text.NewTable("FILE", "WAS")
+		rebuilt = text.NewTable("REBUILT FILE", "PROBLEM")
 	}
 	shown := p.shown(len(r.Rebuilt), removalsShown)
 	for _, file := range r.Rebuilt[:shown] {
-		rebuilt.Row(inPartition(file.Path()), file.Reason())
+		rebuilt.Row(p.inPartition(file.Path()), file.Reason())
 	}
 	if p.Table(rebuilt); shown < len(r.Rebuilt) {
-		p.Line("%d more; --all lists them.", len(r.Rebuilt)-shown)
+		p.Line("Add --all to list %s.", text.Count(len(r.Rebuilt)-shown, "more file"))
 	}
-	salvaged := text.NewTable("DAMAGED SEGMENT", ">KEEPS", ">DROPS", "OFFSETS LOST")
+	salvaged := text.NewTable("DAMAGED SEGMENT", ">INTACT", ">DAMAGED", "OFFSETS LOST")
 	for _, s := range r.Salvaged {
-		salvaged.Row(inPartition(s.Path), size(s.KeptBytes), size(s.DroppedBytes), offsetRanges(s.Lost))
+		salvaged.Row(p.inPartition(s.Path), size(s.KeptBytes), size(s.DroppedBytes), offsetRanges(s.Lost))
 	}
 	p.Table(salvaged)
 	p.skipped(r.Skipped)
-	p.findingsBesideSkips(r.Findings)
+	p.Caveats(nil, besideSkips(r.Findings))
 	p.howToApply(r.Obstacle, r.Running, r.Command)
 	if r.Applied && r.Output != "" && len(r.Salvaged) > 0 {
 		p.Blank()
-		p.Labelled("Install ", "The damaged segments are unchanged. With the broker stopped, this keeps each original in "+r.Output+" and puts its copy in its place:")
+		p.Labelled("Install ", "The damaged segments are still in the log directory. With the broker stopped, this "+
+			"replaces each with its salvaged copy, and keeps the original in "+r.Output+":")
 		for _, s := range r.Salvaged {
 			p.Commands("        ", s.Install...)
 		}
@@ -54,7 +58,7 @@ func (p *Printer) howToApply(obstacle string, running []string, command string) 
 func (p *Printer) Install(r *repair.InstallReport) {
 	table, count := text.NewTable("SEGMENT", "OFFSETS LOST", "THE DAMAGED FILE IS KEPT AS"), 0
 	for _, x := range r.Installed {
-		if table.Row(inPartition(x.Path), offsetRanges(x.Lost), x.Original); !x.Already {
+		if table.Row(p.inPartition(x.Path), offsetRanges(x.Lost), x.Original); !x.Already {
 			count++
 		}
 	}
@@ -70,8 +74,8 @@ func (p *Printer) Install(r *repair.InstallReport) {
 	p.howToApply(r.Obstacle, r.Running, r.Command)
 }
 
-func inPartition(path string) string {
-	return filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+func (p *Printer) inPartition(path string) string {
+	return p.Placed(filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)), path)
 }
 
 func repairHeadline(r *repair.Report) string {
@@ -88,9 +92,10 @@ func repairHeadline(r *repair.Report) string {
 	}
 	headline := "This would " + text.List(deeds, 2) + ". Nothing was changed."
 	if len(deeds) == 0 {
-		headline = "There is nothing to rebuild in " + text.Count(r.Checked.Segments, "segment") + ". Nothing was changed."
+		headline = "There is no index or checkpoint to rebuild for the " + text.Count(r.Checked.Segments,
+			"segment") + " that kseg checked. Nothing was changed."
 	} else if r.Applied {
-		headline = "This " + text.List(deeds, 2) + "."
+		headline = "kseg " + text.List(deeds, 2) + "."
 	}
 	return headline
 }

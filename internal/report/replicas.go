@@ -25,9 +25,10 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 	for _, partition := range r.Partitions {
 		by[replica.Verdict(partition.Verdict)] = append(by[replica.Verdict(partition.Verdict)], partition)
 	}
+	p.Lead(r.Findings)
 	answer := replicasAnswer(by)
 	if slices.ContainsFunc(r.MetadataLogs, func(l inspect.MetadataReplicas) bool { return l.Verdict == string(replica.Diverged) }) {
-		answer = "The copies of the metadata log differ. " + strings.TrimPrefix(answer, "No divergence. ")
+		answer = "The copies of the metadata log differ. " + strings.TrimPrefix(answer, noConflict)
 	}
 	p.Labelled("", answer)
 	listed := slices.Concat(by[replica.Diverged], by[replica.Unknown], by[replica.StartsLate], by[replica.Behind])
@@ -43,12 +44,24 @@ func (p *Printer) Replicas(r *inspect.ReplicasReport) {
 	}
 	if rest := len(listed) - shown; rest > 0 {
 		p.Blank()
-		p.Line("%s; --all lists them.", text.Count(rest, "more partition"))
+		p.Line("Add --all to list %s.", text.Count(rest, "more partition"))
 	}
 	p.metadataLogs(r.MetadataLogs)
 	p.replicasUnchecked(r, len(r.Partitions) > len(by[replica.Single]))
 	p.durability(r.Topics)
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
+}
+
+const noConflict = "No replicas hold conflicting records. "
+
+// replicaVerdicts say how the replicas of a partition compare.
+var replicaVerdicts = map[replica.Verdict]string{
+	replica.Diverged:   "the replicas hold different records",
+	replica.Unknown:    "the replicas could not be compared in full",
+	replica.StartsLate: "a replica lacks old records that retention keeps",
+	replica.Behind:     "the replicas agree, but some are behind",
+	replica.InStep:     "the replicas agree",
+	replica.Single:     "only one replica was read",
 }
 
 func replicasAnswer(by map[replica.Verdict][]inspect.PartitionReplicas) string {
@@ -58,18 +71,19 @@ func replicasAnswer(by map[replica.Verdict][]inspect.PartitionReplicas) string {
 	for _, verdict := range worstFirst {
 		if n := len(by[verdict]); n > 0 {
 			compared += n
-			clauses = append(clauses, text.Number(int64(n))+" "+strings.ReplaceAll(string(verdict), "-", " "))
+			clauses = append(clauses, "In "+text.Number(int64(n))+", "+replicaVerdicts[verdict]+".")
 		}
 	}
 	if compared == 0 {
-		return "Nothing to compare: no partition has more than one copy here. Give the directories, or the scan files, of several brokers."
+		return "There is nothing to compare, because kseg read only one replica of each partition. Give the log " +
+			"directories, or the scan files, of several brokers."
 	}
-	answer := "Compared the copies of " + text.Count(compared, "partition") + ": " + strings.Join(clauses, ", ") + "."
+	answer := "kseg compared " + text.Count(compared, "partition") + ". " + strings.Join(clauses, " ")
 	if len(by[replica.Diverged])+len(by[replica.Unknown])+len(by[replica.StartsLate]) == 0 {
-		answer = "No divergence. " + answer
+		answer = noConflict + answer
 	}
 	if n := len(by[replica.Single]); n > 0 {
-		answer += fmt.Sprintf(" Of %s more, only one copy was seen.", text.Number(int64(n)))
+		answer += fmt.Sprintf(" It read only one replica of %s.", text.Count(n, "other partition"))
 	}
 	return answer
 }
@@ -78,9 +92,12 @@ func (p *Printer) replicaCopies(partition inspect.PartitionReplicas) {
 	p.Blank()
 	p.Line("%s-%d: %s.", partition.Topic, partition.Partition, replicasVerdict(partition))
 	cleaned := slices.ContainsFunc(partition.Replicas, func(c inspect.ReplicaCopy) bool { return c.CleanerOffset != nil })
-	headings := []string{"BROKER", ">START", ">HIGH WATERMARK", ">END", ">SIZE", "EPOCH@OFFSET", "AS FOLLOWER", "IF ELECTED"}
+	headings := []string{
+		"BROKER", ">LOG START", ">HIGH WATERMARK", ">LOG END", ">SIZE", "EPOCH@OFFSET", "AS A FOLLOWER",
+		"IF MADE LEADER",
+	}
 	if cleaned {
-		headings = append(headings, ">CLEANED TO")
+		headings = append(headings, ">COMPACTED TO")
 	}
 	table := text.NewTable(headings...)
 	for _, c := range partition.Replicas {
@@ -91,26 +108,18 @@ func (p *Printer) replicaCopies(partition inspect.PartitionReplicas) {
 }
 
 func replicasVerdict(partition inspect.PartitionReplicas) string {
-	verdict := "in step"
-	switch replica.Verdict(partition.Verdict) {
-	case replica.InStep:
+	kind := replica.Verdict(partition.Verdict)
+	verdict := replicaVerdicts[kind]
+	if kind == replica.InStep || kind == replica.Single {
 		return verdict
-	case replica.Single:
-		return "one copy"
-	case replica.Diverged:
-		verdict = fmt.Sprintf("the copies differ from offset %d", *partition.FirstDifference)
-	case replica.StartsLate:
-		verdict = "a copy lacks old records that retention keeps"
-	case replica.Behind:
-		verdict = "the copies agree as far as each goes"
-	case replica.Unknown:
-		verdict = "the copies could not be compared in full"
+	} else if kind == replica.Diverged {
+		verdict += fmt.Sprintf(" from offset %d on", *partition.FirstDifference)
 	}
 	for _, c := range partition.Replicas {
 		if name := copyName(partition, c); c.MostComplete && name == c.Path {
-			verdict += "; the most complete is " + name
+			verdict += ". The most complete is " + name
 		} else if c.MostComplete {
-			verdict += "; the most complete is on broker " + name
+			verdict += ". The most complete is on broker " + name
 		}
 	}
 	return verdict
@@ -144,7 +153,7 @@ func (p *Printer) epochList(epochs []inspect.LeaderEpoch) string {
 func asFollower(c inspect.ReplicaCopy) string {
 	switch {
 	case c.Leads:
-		return "(leads)"
+		return "(is the leader)"
 	case c.TruncatesTo == nil || c.LogEndOffset == nil:
 		return "?"
 	case c.DropsAll:
@@ -152,7 +161,7 @@ func asFollower(c inspect.ReplicaCopy) string {
 	case *c.TruncatesTo < *c.LogEndOffset:
 		return fmt.Sprintf("truncates to %d", *c.TruncatesTo)
 	default:
-		return "keeps all"
+		return "keeps its log"
 	}
 }
 
@@ -161,7 +170,7 @@ func ifElected(e *inspect.Election) string {
 	case e == nil:
 		return "?"
 	case e.LostRecords == 0 && e.MovesStartTo != nil:
-		return fmt.Sprintf("moves every start to %d", *e.MovesStartTo)
+		return fmt.Sprintf("all replicas delete up to %d", *e.MovesStartTo)
 	case e.LostRecords == 0:
 		return "loses nothing"
 	default:
@@ -181,27 +190,27 @@ func (p *Printer) replicasUnchecked(r *inspect.ReplicasReport, compared bool) {
 	}
 	var unchecked []string
 	if r.Saved && compared {
-		unchecked = append(unchecked, "the records, since scan files have only offsets and leader epochs (that needs the directories)")
+		unchecked = append(unchecked, "Scan files hold only offsets and leader epochs. To compare the records "+
+			"themselves, give the log directories.")
 	}
 	if older > 0 {
-		unchecked = append(unchecked, "the older records of "+text.Count(older, "partition")+" (--deep)")
+		unchecked = append(unchecked, "kseg compared only the newest records of "+text.Count(older, "partition")+
+			". Add --deep to compare all of them.")
 	}
 	if keys > 0 {
-		unchecked = append(unchecked, "missed tombstones in "+text.Count(keys, "partition")+", where too many keys differ")
+		unchecked = append(unchecked, "In "+text.Count(keys, "partition")+", too many keys differ to check whether "+
+			"a replica missed a tombstone.")
 	}
-	if len(unchecked) > 0 {
-		p.Blank()
-		p.Labelled("Not checked: ", strings.Join(unchecked, "; ")+".")
-	}
+	p.Prose(strings.Join(unchecked, " "))
 }
 
 func (p *Printer) durability(topics []inspect.Durability) {
 	if len(topics) == 0 {
-		p.Blank()
-		p.Line("No durability checklist: it needs a metadata log, or the output of kafka-topics with --config.")
+		p.Prose("kseg cannot list the topics' replication settings. For that, give the metadata log too, or add " +
+			"--config with the output of kafka-topics --describe.")
 		return
 	}
-	table := text.NewTable("TOPIC", ">PARTITIONS", ">REPLICAS", ">IN SYNC", ">MIN.INSYNC", "UNCLEAN", "RISKS")
+	table := text.NewTable("TOPIC", ">PARTITIONS", ">REPLICAS", ">IN SYNC", ">MIN.INSYNC", "UNCLEAN ELECTION", "RISKS")
 	shown := largest(topics, p.shown(len(topics), durabilityShown), func(d inspect.Durability) int64 { return int64(len(d.Risks)) })
 	for _, d := range shown {
 		var risks []string
@@ -213,13 +222,14 @@ func (p *Printer) durability(topics []inspect.Durability) {
 	}
 	p.Table(table)
 	if rest := len(topics) - len(shown); rest > 0 {
-		p.Line("%s; --all lists them.", text.Count(rest, "more topic"))
+		p.Line("Add --all to list %s.", text.Count(rest, "more topic"))
 	}
 	if slices.ContainsFunc(topics, func(d inspect.Durability) bool { return d.UnderReplicated > 0 }) {
-		p.Line("The ISR is as it was last recorded, and a broker leaves it when it stops.")
+		p.Line("IN SYNC is the ISR as it was last recorded. A broker also leaves the ISR when it is stopped.")
 	}
-	p.Line("A producer's acks is not on the disk, and min.insync.replicas protects only acks=all.")
+	p.Line("min.insync.replicas protects only producers that use acks=all. The disk does not show which do.")
 	if slices.ContainsFunc(topics, func(d inspect.Durability) bool { return d.Assumed }) {
-		p.Line("Settings that no topic overrides are taken to be Kafka's defaults; --config settles them.")
+		p.Labelled("", "Where a topic sets no value of its own, kseg assumed Kafka's default. Add --config with "+
+			"the broker's settings to be sure.")
 	}
 }

@@ -39,8 +39,9 @@ func (c *cluster) findings() []facts.Finding {
 		}
 	}
 	add(finding.BrokerNotEmptied, stranded, "the plan leaves a replica of %s on a broker that is to be removed")
-	add(finding.AssignmentGuessed, guessed, "the replicas of %s are taken to be the copies that were seen, and their "+
-		"order and any racks that were not given are unknown. A replica on a broker that was not seen would be dropped")
+	add(finding.AssignmentGuessed, guessed, "kseg had to guess the replica assignment of %s from the directories "+
+		"that it read. It does not know the replicas' order, or any rack that you did not give. The plan would "+
+		"drop a replica on a broker that kseg did not read")
 	for _, why := range slices.Sorted(maps.Keys(pinned)) {
 		add(finding.NotBalanced, pinned[why], "the plan leaves %s alone, because "+why)
 	}

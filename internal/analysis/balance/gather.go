@@ -16,8 +16,8 @@ import (
 // Why a partition is pinned.
 const (
 	beingMoved    = "a reassignment or a move between log directories is under way"
-	copiesMissing = "fewer copies were seen than of the topic's other partitions"
-	sizeUnknown   = "none of its copies was read"
+	copiesMissing = "kseg found fewer replicas than the topic's other partitions have"
+	sizeUnknown   = "no replica was read, so the size is not known"
 	noOtherSource = "no running broker is known to have all of its records"
 )
 
@@ -62,7 +62,7 @@ func referenceBroker(m *model.Model) (*facts.Broker, error) {
 func (c *cluster) addRead(m *model.Model, read model.Disk, listed []LogDirs) error {
 	node := read.Broker
 	if node.ID == nil || read.Partial {
-		return errors.New(read.Dirs[0].Path + " is not a whole log directory with its meta.properties, " +
+		return errors.New(read.Dirs[0].Path + " is not a complete log directory with its meta.properties, " +
 			"so its broker or its load is not known")
 	}
 	disks := map[*facts.Dir]*disk{}

@@ -107,34 +107,38 @@ type risk struct {
 var risks = []risk{
 	{
 		finding.TopicOneReplica, func(d *Durability) bool { return d.ReplicationFactor == 1 },
-		"a single replica, so one lost disk loses records", "Add replicas with kafka-reassign-partitions.",
+		"only one replica. If that disk fails, the records are lost", "Add replicas with kafka-reassign-partitions.",
 	},
 	{
 		finding.TopicMinInSyncOne, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.MinInSyncReplicas == 1 },
-		"min.insync.replicas=1, so even acks=all can be answered by the leader alone", "With three replicas, set min.insync.replicas=2.",
+		"min.insync.replicas=1. Even with acks=all, a write can then be acknowledged when only the leader has it",
+		"With three replicas, set min.insync.replicas=2.",
 	},
 	{
 		finding.TopicMinInSyncAll,
 		func(d *Durability) bool {
 			return d.MinInSyncReplicas > 1 && d.MinInSyncReplicas >= int64(d.ReplicationFactor)
 		},
-		"no more replicas than min.insync.replicas, so acks=all fails while any one is down", "Keep min.insync.replicas below the replication factor.",
+		"no more replicas than min.insync.replicas. Writes with acks=all fail while any one replica is down",
+		"Keep min.insync.replicas below the replication factor.",
 	},
 	{
 		finding.TopicUncleanElection, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UncleanElection },
-		"unclean elections enabled, so a replica that lacks committed records may lead",
+		"unclean leader election enabled. A replica that lacks committed records can become the leader",
 		"Set unclean.leader.election.enable=false, unless staying available matters more than the records.",
 	},
 	{
 		finding.TopicUnderReplicated, func(d *Durability) bool { return d.ReplicationFactor > 1 && d.UnderReplicated > 0 },
-		"replicas outside the ISR when it was last recorded, as stopping a broker also leaves it", "Check that all brokers are up and catching up.",
+		"replicas outside the ISR, as it was last recorded. That is normal for brokers that were stopped",
+		"Check that all brokers are up and catching up.",
 	},
 	{
 		finding.TopicBelowMinInSync,
 		func(d *Durability) bool {
 			return d.MinInSyncReplicas > 1 && int64(d.InSync) < min(d.MinInSyncReplicas, int64(d.ReplicationFactor)) && d.ReplicationFactor > 1
 		},
-		"fewer in-sync replicas than min.insync.replicas when last recorded, so acks=all fails", "Bring the missing replicas back.",
+		"fewer in-sync replicas than min.insync.replicas, as last recorded. Writes with acks=all fail",
+		"Bring the missing replicas back.",
 	},
 }
 
@@ -153,11 +157,12 @@ func durabilityFindings(topics []Durability) []facts.Finding {
 				}
 			}
 		}
+		subject := "The topics %s have %s."
 		if len(names) == 1 {
-			f.Topic = names[0]
+			f.Topic, subject = names[0], "The topic %s has %s."
 		}
 		if len(names) > 0 {
-			f.Message = fmt.Sprintf("%s with %s: %s.", text.Count(len(names), "topic"), r.message, text.List(names, 3))
+			f.Message = fmt.Sprintf(subject, text.List(names, 3), r.message)
 			found = append(found, f)
 		}
 	}

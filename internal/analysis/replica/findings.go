@@ -25,7 +25,7 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 			found = append(found, facts.Finding{
 				Code: finding.ReplicaChanged, Severity: facts.Info,
 				Message: "Segments of " + p.Name() + " were being replaced, so only its offsets and leader epochs were compared.",
-				Remedy:  "Run it again, or once the broker has stopped cleanly.",
+				Remedy:  "Run kseg replicas again, if possible after the broker has stopped cleanly.",
 			}.In(p.Copies[0].facts))
 		}
 		for j := range p.Copies {
@@ -39,9 +39,10 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 	if len(behind) > 0 {
 		found = append(found, facts.Finding{
 			Code: finding.ReplicaBehind, Severity: facts.Info,
-			Message: fmt.Sprintf("Copies end at different offsets in %s: %s. That is normal if they were stopped or copied at different times.",
+			Message: fmt.Sprintf("The replicas end at different offsets in %s: %s. That is normal if they were "+
+				"stopped or copied at different times.",
 				text.Count(len(behind), "partition"), text.List(behind, 3)),
-			Remedy: "Start the brokers with the most complete copies first, and leave unclean elections off.",
+			Remedy: "Start the brokers with the most complete replicas first, and leave unclean leader election off.",
 		})
 	}
 	return found
@@ -59,23 +60,24 @@ func otherTopic(a, b *Partition) facts.Finding {
 func (p *Partition) diverged(both *pair) facts.Finding {
 	f := facts.Finding{
 		Code: finding.ReplicaDiverged, Severity: facts.Error,
-		Message: fmt.Sprintf("The copies of %s on %s and %s differ from offset %d", p.Name(), both.a.Label(), both.b.Label(), both.difference()),
-		Remedy: "No broker will notice or repair this. Decide which copy is right (kseg dump shows the records), " +
-			"let it lead, and have the other fetched anew.",
+		Message: fmt.Sprintf("The replicas of %s on %s and %s differ from offset %d", p.Name(), both.a.Label(),
+			both.b.Label(), both.difference()),
+		Remedy: "No broker will notice or repair this. Decide which replica is right (kseg dump shows the records), " +
+			"make it the leader, and have the other broker fetch the partition again.",
 	}
 	at := both.a
 	switch both.evidence {
 	case ByEpochs:
 		at = p.describeEpochs(&f, both)
 	case ByRecords:
-		f.Message += ": the records there are not the same, though the leader epochs do not show it."
+		f.Message += ". The records there are not the same, though the leader epochs do not show it."
 	case ByGap:
 		at = both.other(both.holder)
 		f.Message += fmt.Sprintf(": %s lacks records that %s has, and the topic is not compacted.", at.Label(), both.holder.Label())
 	case ByKey:
 		at = both.holder
 		f.Message += fmt.Sprintf(": %s still has a record whose key was deleted, or whose transaction ended, on the other. "+
-			"The tombstone or marker was cleaned away before it was fetched.", at.Label())
+			"Compaction removed the tombstone or transaction marker before this replica fetched it.", at.Label())
 	}
 	return f.In(at.facts)
 }
@@ -88,7 +90,7 @@ func (p *Partition) describeEpochs(f *facts.Finding, both *pair) *Copy {
 	}
 	from := max(both.common, loser.LogStartOffset)
 	f.Offsets = &facts.OffsetRange{First: from, Last: loser.cache.end - 1}
-	f.Message += fmt.Sprintf(": different leaders wrote them. On following %s, %s drops %s",
+	f.Message += fmt.Sprintf(". Different leaders wrote them. When %s leads, %s drops %s",
 		winner.Label(), loser.Label(), text.Count(loser.cache.end-from, "record"))
 	switch committed := loser.committed() - from; {
 	case loser.HighWatermark == nil:

@@ -98,11 +98,11 @@ func (c *Copy) dropsAllFor(leader *Copy) (start int64, drops bool) {
 }
 
 func (p *Partition) startsLate(c *Copy) facts.Finding {
-	message := fmt.Sprintf("The copy of %s on %s starts at offset %d, although retention keeps %s before that on "+
-		"other brokers. If it becomes the leader, every copy deletes them.",
+	message := fmt.Sprintf("The replica of %s on %s starts at offset %d, although retention keeps %s before that on "+
+		"other brokers. If it becomes the leader, every replica deletes those records.",
 		p.Name(), c.Label(), c.LogStartOffset, text.Count(c.lostEarly.Last-c.lostEarly.First+1, "record"))
 	if c.replica.Settings.AssumesBroker() || c.replica.Settings.AssumesOverrides() {
-		message += " That rests on Kafka's defaults for the settings that were not seen."
+		message += " This assumes Kafka's defaults for the settings that kseg was not given."
 	}
 	f := finding.New(finding.ReplicaStartsLate, c.Path, message)
 	f.Offsets = c.lostEarly

@@ -172,7 +172,8 @@ func (l *MetadataLog) diverged(c *MetadataCopy) facts.Finding {
 		f.Message += " They have no history in common, as after a controller was formatted again."
 	case c.LastEpoch != l.Longest.LastEpoch && len(l.Voters) > 1:
 		f.Severity = facts.Warning
-		f.Remedy = "None is needed if a controller stopped while it led: the node with the older epoch fetches the rest again."
+		f.Remedy = "If a controller stopped while it was the leader, you need do nothing. The node with the older " +
+			"epoch fetches the rest again."
 	}
 	return f
 }

@@ -183,7 +183,8 @@ func (c *Copy) noteDamage(err error) {
 	if err == nil || c.damage != nil {
 		return
 	}
-	f := facts.Finding{Code: finding.ReplicaUnreadable, Severity: facts.Warning, Remedy: "kseg verify says what is wrong with this copy."}
+	f := facts.Finding{Code: finding.ReplicaUnreadable, Severity: facts.Warning, Remedy: "Run kseg verify on this " +
+		"replica to see what is wrong."}
 	if bad, ok := errors.AsType[*segment.CorruptionError](err); ok {
 		f.Severity, f.Path, f.Position, err = facts.Error, bad.Path, new(bad.Pos), bad.Err
 	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
