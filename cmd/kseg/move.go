@@ -49,6 +49,7 @@ func (c *moveCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	defer closeSession(session, &err)
+	c.dirs = report.LogDirsOf(session.Snapshot)
 	if c.move.Free, err = c.free.Bytes(session.Snapshot, model.Options(c.options), c.move.To); err != nil {
 		return err
 	}

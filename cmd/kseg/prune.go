@@ -80,6 +80,7 @@ func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	defer closeSession(session, &err)
+	c.dirs = report.LogDirsOf(session.Snapshot)
 	if c.prune.Options, err = c.optionsFor(session.Snapshot); err != nil {
 		return err
 	}

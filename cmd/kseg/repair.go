@@ -64,6 +64,7 @@ func (c *repairCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	defer closeSession(session, &err)
+	c.dirs = report.LogDirsOf(session.Snapshot)
 	options := repair.Options{Options: c.options, Output: c.output}
 	if c.install {
 		r, err := session.Install(cmd.Context(), options)
@@ -87,6 +88,7 @@ func (c *repairCmd) restore(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	defer closeSession(session, &err)
+	c.dirs = report.LogDirsOf(session.Snapshot)
 	r, err := session.Restore(cmd.Context(), c.options)
 	if err != nil {
 		return err

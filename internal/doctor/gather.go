@@ -98,9 +98,9 @@ func rescanning(b *facts.Broker, bytes int64) []facts.Finding {
 func (e *diagnosis) noteUnchecked() {
 	switch snap := e.model.Snapshot; {
 	case snap.Saved:
-		e.NotChecked = append(e.NotChecked, "checksums and open transactions (a scan file holds no records)")
+		e.NotChecked = append(e.NotChecked, "CRCs and open transactions (a scan file holds no records)")
 	case !e.options.Deep:
-		e.NotChecked = append(e.NotChecked, "checksums (add --deep)")
+		e.NotChecked = append(e.NotChecked, "the records' CRCs (add --deep)")
 	}
 	if slices.ContainsFunc(e.Disks, func(d Disk) bool { return d.UsedBytes == nil }) {
 		e.NotChecked = append(e.NotChecked, "how full the disk is (add --capacity with its size)")

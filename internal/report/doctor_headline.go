@@ -38,7 +38,11 @@ func DoctorHeadline(r *doctor.Report) string {
 		return "The disk is full, and the broker will not start until space is freed."
 	}
 	worst := r.Causes[0].Finding
-	return strings.TrimPrefix(placing(r).subjectOf(worst)+": ", ": ") + firstSentence(worst)
+	subject, first := placing(r).subjectOf(worst), firstSentence(worst)
+	if name, _, _ := strings.Cut(subject, " "); subject == "" || strings.Contains(first, " "+name+" on broker ") {
+		return first
+	}
+	return subject + ": " + first
 }
 
 func firstSentence(f facts.Finding) string {
@@ -111,7 +115,9 @@ func describeOutlook(d doctor.Disk, now int64) string {
 	}
 	used, capacity := *d.UsedBytes, *d.CapacityBytes
 	outlook := text.Percent(used, capacity) + " full with " + text.Bytes(max(capacity-used, 0)) + " free"
-	if full := d.Reaches[len(d.Reaches)-1].At; full > now {
+	if full := d.Reaches[len(d.Reaches)-1].At; d.Stuck() {
+		return outlook
+	} else if full > now {
 		outlook += ", and will be full " + inTime(full, now)
 	} else if full == 0 && d.LevelBytes != nil {
 		outlook += ", and will level off near " + text.Percent(max(used-d.Bytes, 0)+*d.LevelBytes, capacity)

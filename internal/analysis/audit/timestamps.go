@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -180,7 +181,7 @@ func (o Odd) describeHold(dated string) string {
 	if o.Until != 0 {
 		until = "until " + text.Date(o.Until)
 	}
-	return fmt.Sprintf("a timestamp in the future keeps %s from being deleted. Kafka deletes segments in order, "+
-		"and %s. Its segment and all later ones stay %s",
-		text.Bytes(o.HeldBytes), dated, until)
+	return fmt.Sprintf("a timestamp in the future keeps %s from being deleted. %s. Kafka deletes segments in "+
+		"order, so that segment and all later ones stay %s", text.Bytes(o.HeldBytes),
+		strings.ToUpper(dated[:1])+dated[1:], until)
 }

@@ -173,7 +173,7 @@ func Excess(d model.Disk) string {
 func (f *Outlook) describeFilling(now int64) string {
 	message := "the disk is " + text.Percent(f.UsedBytes, f.Capacity) + " full"
 	for _, reach := range slices.Backward(f.Reaches) {
-		if reach.At > now {
+		if reach.At > now && !f.Full() {
 			return fmt.Sprintf("%s, and will reach %d%% in about %s", message, reach.Percent,
 				text.Duration(reach.At-now))
 		}
