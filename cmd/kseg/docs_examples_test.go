@@ -37,7 +37,6 @@ func TestDocsExamplesRun(t *testing.T) {
 		for _, b := range p.blocks() {
 			where, content := fmt.Sprintf("%s:%d", p.name, b.first), strings.Join(b.lines, "\n")
 			switch {
-			case p.name == referencePage: // it repeats the help
 			case b.language == "yaml":
 				examples[where] = ksegCalls(t, yamlCalls(t, content))
 			case slices.Contains([]string{"sh", "bash", "shell", "cron", "crontab"}, b.language):
@@ -70,8 +69,17 @@ func demoStage(t *testing.T) string {
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "replicas"), os.DirFS(fixture.Path("replicas"))))
 	cuts := `{"version":1,"partitions":[{"topic":"orders","partition":0,"offset":100}]}`
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "cuts.json"), []byte(cuts), 0o644))
+	formatNode(t, filepath.Join(dir, "second-disk"), 1)
+	formatNode(t, filepath.Join(dir, "replicas", "controller"), 100)
 	require.Zero(t, kseg(t, dir, "scan", "data", "--config", "server.properties", "-o", "demo.scan").code)
 	return dir
+}
+
+// formatNode makes an empty log directory for a node of the fixtures' cluster.
+func formatNode(t *testing.T, dir string, id int) {
+	require.NoError(t, os.Mkdir(dir, 0o755))
+	meta := fmt.Sprintf("version=1\nnode.id=%d\ncluster.id=a3NlZy1rYWZrYS1zdWl0ZQ\n", id)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "meta.properties"), []byte(meta), 0o644))
 }
 
 var partitionName = regexp.MustCompile(`^orders-\d+$`)
@@ -102,8 +110,12 @@ func demoValue(t *testing.T, f *pflag.Flag, given string) string {
 	}
 	kind, _ := pflag.UnquoteUsage(f)
 	switch standIn, ok := standIns[f.Name]; {
+	case f.Name == "config" && given == "topics.txt":
+		return fixture.AnswerPath(fixture.Demo, given)
 	case ok:
 		return standIn
+	case f.Name == "to" && kind == "DIR":
+		return "second-disk"
 	case f.Name == "set" && strings.Contains(given, ":"):
 		_, setting, _ := strings.Cut(given, ":")
 		return "orders:" + setting
@@ -121,7 +133,7 @@ func demoPath(cmd *cobra.Command, given string) string {
 		return given
 	case given == "-" || strings.HasSuffix(given, ".scan"):
 		return "demo.scan"
-	case cmd.Name() == "replicas":
+	case cmd.Name() == "replicas" || cmd.Flags().Changed("metadata"):
 		return "replicas"
 	case partitionName.MatchString(path.Base(given)):
 		return "data/orders-0"

@@ -22,62 +22,48 @@ import (
 
 const referencePage = "docs/commands.md"
 
-var (
-	markdownText = strings.NewReplacer("|", `\|`, "*", `\*`, "_", `\_`, "<", `\<`, "[", `\[`, `\`, `\\`)
-	markdownCode = strings.NewReplacer("|", `\|`)
-)
+var markdownText = strings.NewReplacer("|", `\|`, "*", `\*`, "_", `\_`, "<", `\<`, "[", `\[`, `\`, `\\`)
 
 // sharedBy is how many commands must have a flag for it to be described only once.
 const sharedBy = 4
+
+// referenceStart is the line after which the page is generated. What comes before it is written by hand.
+const referenceStart = "<!-- The rest is generated from the help by: go test ./cmd/kseg -update -->"
 
 func TestDocsCommandReferenceIsCurrent(t *testing.T) {
 	root := commandTree()
 	uses := map[string]int{}
 	for _, cmd := range commands(root) {
 		for _, f := range flagsOf(cmd) {
-			uses[flagRow(f)]++
+			uses[flagItem(f)]++
 		}
 	}
+	p := readPage(t, referencePage)
+	start := slices.Index(p.lines, referenceStart)
+	require.NotEqual(t, -1, start, "%s lacks the line %s", p.name, referenceStart)
+
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Commands\n\n<!-- Generated from the help by: go test ./cmd/kseg -update -->\n\n%s\n\n", markdownText.Replace(root.Long))
-	out.WriteString("| Command | What it does |\n|---|---|\n")
-	for _, cmd := range commands(root) {
-		fmt.Fprintf(&out, "| [`%s`](#kseg-%[1]s) | %s |\n", cmd.Name(), markdownText.Replace(cmd.Short))
-	}
-	out.WriteString("\n## Shared flags\n\nEach command says which of these it takes.\n\n" + flagTableHead)
-	for _, row := range slices.Sorted(maps.Keys(uses)) {
-		if uses[row] >= sharedBy {
-			out.WriteString(row)
+	out.WriteString(strings.Join(p.lines[:start+1], "\n"))
+	out.WriteString("\n\n## Shared flags\n\nSeveral commands take each of these, and a command's `--help` says which.\n\n")
+	for _, item := range slices.Sorted(maps.Keys(uses)) {
+		if uses[item] >= sharedBy {
+			out.WriteString(item)
 		}
 	}
 	for _, cmd := range commands(root) {
 		writeCommand(&out, cmd, uses)
 	}
-	requireCurrent(t, readPage(t, referencePage), out.String())
+	requireCurrent(t, p, out.String())
 }
 
-const flagTableHead = "| Flag | Meaning |\n|---|---|\n"
-
 func writeCommand(out io.Writer, cmd *cobra.Command, uses map[string]int) {
-	about := cmd.Long
-	if about == "" {
-		about = cmd.Short + "."
-	}
-	fmt.Fprintf(out, "\n## %s\n\n`kseg %s`\n\n%s\n\n", cmd.CommandPath(), cmd.Use, markdownText.Replace(about))
-	fmt.Fprintf(out, "```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
-	var own, shared []string
+	fmt.Fprintf(out, "\n## `kseg %s`\n\n%s.\n", cmd.Use, markdownText.Replace(cmd.Short))
+	gap := "\n"
 	for _, f := range flagsOf(cmd) {
-		if row := flagRow(f); uses[row] < sharedBy {
-			own = append(own, row)
-		} else {
-			shared = append(shared, "`--"+f.Name+"`")
+		if item := flagItem(f); uses[item] < sharedBy {
+			fmt.Fprint(out, gap, item)
+			gap = ""
 		}
-	}
-	if len(own) > 0 {
-		fmt.Fprint(out, "\n", flagTableHead, strings.Join(own, ""))
-	}
-	if len(shared) > 0 {
-		fmt.Fprintf(out, "\n[Shared flags](#shared-flags): %s.\n", strings.Join(shared, ", "))
 	}
 }
 
@@ -98,7 +84,7 @@ func defaultOf(f *pflag.Flag) string {
 	return f.DefValue
 }
 
-func flagRow(f *pflag.Flag) string {
+func flagItem(f *pflag.Flag) string {
 	kind, usage := pflag.UnquoteUsage(f)
 	name := "--" + f.Name
 	if f.NoOptDefVal != "true" {
@@ -110,7 +96,7 @@ func flagRow(f *pflag.Flag) string {
 	if value := defaultOf(f); value != "" {
 		usage += " (default " + value + ")"
 	}
-	return fmt.Sprintf("| `%s` | %s |\n", markdownCode.Replace(name), markdownText.Replace(usage))
+	return fmt.Sprintf("- `%s`: %s\n", name, markdownText.Replace(usage))
 }
 
 var share = flag.String("share", "", "keep the man pages and the completions in this `folder`, for packaging")
