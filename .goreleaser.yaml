@@ -1,4 +1,9 @@
-# `.ci/package` builds and tries all of this. docs/install.md says what the packages hold.
+# `.ci/package` builds and tries all of this. README.md says what the packages hold. To make a release:
+#
+#   go test ./cmd/kseg -update    records new promises, and refreshes the generated parts of the docs.
+#                                 Only for a new major version, add -breaking, which drops broken promises.
+#   .ci/fuzz 300 && .ci/run full
+#   goreleaser release --skip=publish --clean    on a commit with a tag such as v1.0.0
 version: 2
 project_name: kseg
 

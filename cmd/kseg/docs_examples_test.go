@@ -110,8 +110,8 @@ func demoValue(t *testing.T, f *pflag.Flag, given string) string {
 	}
 	kind, _ := pflag.UnquoteUsage(f)
 	switch standIn, ok := standIns[f.Name]; {
-	case f.Name == "config" && given == "topics.txt":
-		return fixture.AnswerPath(fixture.Demo, given)
+	case f.Name == "config" && strings.HasPrefix(given, "topics"):
+		return fixture.AnswerPath(fixture.Demo, "topics.txt")
 	case ok:
 		return standIn
 	case f.Name == "to" && kind == "DIR":

@@ -13,9 +13,9 @@ const findingsIntro = `# Findings
 <!-- Generated from internal/finding by: go test ./cmd/kseg -update -->
 
 Codes are stable, so scripts may match on them, and ` + "`kseg explain CODE`" + ` says what to do. An error is damage, a
-broker that will not start, or growth without bound. A warning is waste or a coming loss. What is normal or may be
-deliberate is info. A finding is milder than shown where a running broker or an assumption may explain it, and doctor
-raises one that explains a full disk.
+broker that will not start, or growth without bound. A warning is waste or a coming loss. A note, shown as info, is normal
+or may be deliberate. A finding is milder than shown here if a running broker or an assumption may explain it, and doctor
+raises the severity of one that explains a full disk.
 `
 
 func TestDocsFindingsAreCurrent(t *testing.T) {

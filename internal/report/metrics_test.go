@@ -139,7 +139,7 @@ func TestRulesAndManualNameTheMetricsThatExist(t *testing.T) {
 	}
 	rules, err := os.ReadFile("../../docs/alerts.yml")
 	require.NoError(t, err)
-	manual, err := os.ReadFile("../../docs/monitoring.md")
+	manual, err := os.ReadFile("../../docs/doctor.md")
 	require.NoError(t, err)
 	assert.Subset(t, namesIn(rendered(t, Metrics, r)), namesIn(string(rules)))
 	assert.Equal(t, namesIn(rendered(t, Metrics, r)), namesIn(string(manual)))
