@@ -37,6 +37,7 @@ func TestDocsExamplesRun(t *testing.T) {
 		for _, b := range p.blocks() {
 			where, content := fmt.Sprintf("%s:%d", p.name, b.first), strings.Join(b.lines, "\n")
 			switch {
+			case p.name == fullDiskPage: // it has a test of its own
 			case b.language == "yaml":
 				examples[where] = ksegCalls(t, yamlCalls(t, content))
 			case slices.Contains([]string{"sh", "bash", "shell", "cron", "crontab"}, b.language):
