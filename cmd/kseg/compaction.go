@@ -18,11 +18,12 @@ func newCompactionCmd(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compaction PATH...",
 		Short: "Say why a compacted topic is not shrinking, and how far it would",
-		Long: `Show each partition as the log cleaner sees it: clean, dirty and uncleanable bytes, whether it would be
-picked, and what stops it. List open transactions, and partitions that remember too many producer ids.
+		Long: `Show each partition as the log cleaner sees it: its clean, dirty and uncleanable bytes, whether the
+cleaner would compact it now, and if not, why. List open transactions, and partitions that remember
+too many producer ids.
 
-With --simulate, read every record and work out what a pass keeps, also for a partition that is not eligible
-and for a topic that is not compacted. Nothing is written.`,
+With --simulate, read every record and work out what one pass of the cleaner would keep. That also
+works for a partition that is not eligible and for a topic that is not compacted. Nothing is written.`,
 		Example: `  kseg compaction /var/lib/kafka/data --config server.properties
   kseg compaction /var/lib/kafka/data --topic __consumer_offsets --partition 7 --simulate
   kseg compaction /var/lib/kafka/data --topic prices --simulate --dedupe-buffer 512MiB --cleaner-threads 2`,
@@ -41,7 +42,7 @@ and for a topic that is not compacted. Nothing is written.`,
 			return render(a, r, r.Findings, (*report.Printer).Compaction)
 		},
 	}
-	cmd.Flags().BoolVar(&options.Simulate, "simulate", false, "read every record, and work out what a pass keeps")
+	cmd.Flags().BoolVar(&options.Simulate, "simulate", false, "read every record, and work out what compaction would keep")
 	cmd.Flags().BoolVar(&options.KeptOffsets, "kept", false, "list the offsets that the simulated pass keeps")
 	parsedFlag(cmd, &options.Keys, "keys", "show the `N` busiest keys of a simulation; 0 shows none (default 5)", parseKeyCount)
 	parsedFlag(cmd, &options.Memory, "memory", "simulate within `SIZE` of memory (default 256MiB)", parseSimulationMemory)

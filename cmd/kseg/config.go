@@ -14,7 +14,7 @@ func newConfigCmd(a *app) *cobra.Command {
 	return withFlags(&cobra.Command{
 		Use:   "config [PATH...]",
 		Short: "Show the settings in force, where each is from, and mistakes in them",
-		Long: `Show the settings in force for each broker and topic, where each is from and what it outranks.
+		Long: `Show the settings in force for each broker and topic, where each is set, and what it overrides.
 
 Topic overrides and dynamic settings come from the metadata log, if it is on the disk. --config
 adds a server.properties, the output of kafka-configs --describe or kafka-topics --describe, a

@@ -12,8 +12,8 @@ func newDuCmd(a *app) *cobra.Command {
 	return withFlags(&cobra.Command{
 		Use:   "du PATH...",
 		Short: "Show what fills the disk",
-		Long: `Account for every byte by topic, partition and kind of file, apparent and allocated.
-The totals equal those of du(1).`,
+		Long: `Show how much space each topic, partition and kind of file takes. Sizes are given both as file
+length and as space on disk, and the totals equal those of du(1).`,
 		Example: `  kseg du /var/lib/kafka/data
   kseg du copy/ --capacity 1TiB --topic 'orders*'`,
 		Args: needsPaths,

@@ -43,7 +43,7 @@ func (a *app) reportFlags(cmd *cobra.Command) {
 func (a *app) outputFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-	flags.BoolVar(&a.all, "all", false, "list every item, with none folded")
+	flags.BoolVar(&a.all, "all", false, "list every item, not only the largest")
 	choiceFlag(cmd, &a.failOn, "fail-on", "the least `SEVERITY` of a finding that gives exit code 3", facts.Error, facts.Warning, facts.Info, failNever)
 	choiceFlag(cmd, &a.color, "color", "`WHEN` to use colour", "auto", "always", "never")
 }

@@ -16,9 +16,10 @@ func newForecastCmd(a *app) *cobra.Command {
 	var ask inspect.ForecastOptions
 	cmd := withFlags(&cobra.Command{
 		Use:   "forecast PATH...",
-		Short: "Say when the disk is full, and which limits make it fit",
-		Long: `Take each topic's traffic from its segments' timestamps, let it go on with retention at work,
-and say when the disk reaches 85%, 90% and full. Two scans of one broker add measured growth.
+		Short: "Say when the disk will be full, and which retention limits prevent that",
+		Long: `Estimate each topic's traffic from its segments' timestamps. Then say when the disk will be 85%, 90%
+and 100% full if that traffic goes on and retention keeps working. Given two scan files of one
+broker, also show how much the logs really grew between them.
 
 --watermark previews what a hosted service does as the disk fills. ACTION is expired (delete what
 has expired), oldest (delete the oldest data, whatever its retention), drop-N% (delete the oldest

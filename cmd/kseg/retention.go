@@ -23,11 +23,11 @@ func newRetentionCmd(a *app) *cobra.Command {
 	cmd := withFlags(&cobra.Command{
 		Use:   "retention PATH...",
 		Short: "Say which segments the broker would delete, and why the others stay",
-		Long: `Give every segment a verdict and a reason, as the broker's retention passes would, and say when
-a kept one can go. On a KRaft broker the topics' overrides are read from the same disk.
+		Long: `Say for every segment whether the broker's next retention check would delete it, and if not, why
+it stays and until when. On a KRaft broker the topics' overrides are read from the same disk.
 
-With --set, --now, --free, --before, --delete-records or --delete-topic it answers what if, and
-prints the commands that make the change. It never changes anything itself.`,
+With --set, --now, --free, --before, --delete-records or --delete-topic it previews a change,
+and prints the commands that make it. It never changes anything itself.`,
 		Example: `  kseg retention /var/lib/kafka/data --config server.properties
   kseg retention /var/lib/kafka/data --set orders:retention.ms=3d
   kseg retention /var/lib/kafka/data --free 200GiB
@@ -35,9 +35,9 @@ prints the commands that make the change. It never changes anything itself.`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.reportFlags, a.groupsFlag, a.deepFlag, c.add)
-	cmd.Flags().StringVar(&c.change.DeleteRecordsFile, "delete-records", "", "preview the cuts in `FILE`, the JSON that kafka-delete-records takes")
+	cmd.Flags().StringVar(&c.change.DeleteRecordsFile, "delete-records", "", "preview deleting the records named in `FILE`, the JSON that kafka-delete-records takes")
 	cmd.Flags().StringVar(&c.change.DeleteTopic, "delete-topic", "", "preview deleting the topic `NAME`")
-	choiceFlag(cmd, &c.emit, "emit", "print only the cuts, in the `FORM` that a tool of Kafka takes", "delete-records")
+	choiceFlag(cmd, &c.emit, "emit", "print only the offsets to delete before, as input for the Kafka tool `FORM`", "delete-records")
 	parsedFlag(cmd, &c.batchSize, "batch-size", "with --emit, print one document on a line for every `N` partitions", parseCount)
 	cmd.MarkFlagsMutuallyExclusive("free", "before", "delete-records", "delete-topic")
 	cmd.MarkFlagsMutuallyExclusive("emit", "delete-topic")
@@ -47,7 +47,7 @@ prints the commands that make the change. It never changes anything itself.`,
 func (c *retentionCmd) run(cmd *cobra.Command, paths []string) error {
 	cuts := cmd.Flags().Changed("free") || c.before != "" || c.change.DeleteRecordsFile != ""
 	if c.emit != "" && !cuts {
-		return usageError{errors.New("--emit needs cuts to print: add --before, --free or --delete-records")}
+		return usageError{errors.New("--emit needs records to delete: add --before, --free or --delete-records")}
 	} else if c.emit == "" && c.batchSize > 0 {
 		return usageError{errors.New("--batch-size goes with --emit")}
 	}

@@ -26,8 +26,8 @@ PATH is a folder with log directories at any depth, a log directory, a partition
 file, an archive (.tar, .tar.gz, .tar.zst, .zip), - for a tar stream, or ZooKeeper's data directory.
 A command that only reads needs no PATH if --config gives the broker's log.dirs.
 
-Exit codes: 0 answered; 1 no answer, or --apply refused; 2 usage; 3 answered, with a finding at or
-above --fail-on; 130 interrupted.`,
+The exit code is 0 if kseg answered, 1 if it could not or refused --apply, 2 for a mistake in the
+command line, 3 if it answered with a finding at or above --fail-on, and 130 if it was interrupted.`,
 		Example: `  kseg doctor /var/lib/kafka/data
   kseg retention /var/lib/kafka/data --config server.properties`,
 		Version:           versionOfBuild(),

@@ -17,10 +17,10 @@ func newScanCmd(a *app) *cobra.Command {
 	output := "-"
 	cmd := withFlags(&cobra.Command{
 		Use:   "scan PATH...",
-		Short: "Save the facts in one small file, to be judged elsewhere",
+		Short: "Save a description of the disks in one small file, to analyse elsewhere",
 		Long: `Save what kseg knows of a broker's disks in one small file, with no payloads or secrets.
 du, segments, retention, config, forecast, replicas and doctor take such files in the place of
-directories, many at once. Settings given with --config are saved too, and --now dates the scan.`,
+directories, many at once. Settings given with --config are saved too, and --now sets its time.`,
 		Example: `  kseg scan /var/lib/kafka/data --config server.properties -o broker-1.scan
   ssh broker-1 kseg scan /var/lib/kafka/data | kseg doctor -`,
 		Args: needsPaths,

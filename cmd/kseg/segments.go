@@ -12,7 +12,7 @@ func newSegmentsCmd(a *app) *cobra.Command {
 	return withFlags(&cobra.Command{
 		Use:   "segments PATH...",
 		Short: "List each segment's base offset, size and timestamp",
-		Long: `List each segment with the timestamp that the broker ages it by, and where it has that from.
+		Long: `List each segment with the timestamp from which retention counts, and where the broker finds it.
 With --deep, also count the batches and records, and show the largest timestamp in them.`,
 		Example: `  kseg segments /var/lib/kafka/data/orders-0
   kseg segments /var/lib/kafka/data --topic orders --deep --json`,

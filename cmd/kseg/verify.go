@@ -17,8 +17,8 @@ func newVerifyCmd(a *app) *cobra.Command {
 		Use:   "verify PATH...",
 		Short: "Find damage, and predict whether the broker starts",
 		Long: `Check every batch's CRC, and what no CRC covers: lengths, magic bytes, offsets, leader epochs,
-indexes, swap files, snapshots and checkpoints. Then say what a starting broker would do: refuse,
-rebuild or cut, which offsets are lost, and how much it must rescan.
+indexes, swap files, snapshots and checkpoints. Then say whether the broker will start,
+which logs it will truncate, which offsets are lost, and how much it must recover.
 
 It changes nothing, and may run beside a live broker or on a copy of one.`,
 		Example: `  kseg verify /var/lib/kafka/data

@@ -183,7 +183,7 @@ func (r *Resolver) contradictions(b *facts.Broker) (found []facts.Finding) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(reasons)) {
 		if reasons[path] != "" {
-			found = append(found, finding.New(finding.ConfigOtherCluster, path, reasons[path]+", so that settles nothing here"))
+			found = append(found, finding.New(finding.ConfigOtherCluster, path, reasons[path]+", so kseg does not rely on it"))
 		}
 	}
 	return found

@@ -225,7 +225,7 @@ func TestFilesFindTheirBroker(t *testing.T) {
 
 	w = files("log.retention.ms=1\nlog.retention.bytes=3", "log.retention.ms=2")
 	assert.Equal(t, retention.Policy{Delete: true, Ms: retention.At(2), Bytes: retention.At(3)}, w.topic(t, "orders").Policy())
-	assert.Equal(t, "log.retention.ms is 2 in file2 (line 1), but 1 in file1 (line 1); the first is used", w.findings(t)[0].Message)
+	assert.Equal(t, "log.retention.ms is 2 in file2 (line 1), but 1 in file1 (line 1). kseg uses the first", w.findings(t)[0].Message)
 }
 
 func TestNewestMetadataOfTheCluster(t *testing.T) {

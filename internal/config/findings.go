@@ -81,8 +81,8 @@ func conflictFindings(topic string, conflicts []conflict) []facts.Finding {
 		}
 		found = append(found, facts.Finding{
 			Code: finding.ConfigConflict, Severity: severity, Topic: topic, Path: c.used.path,
-			Message: fmt.Sprintf("%s is %s, but %s; the first is used", c.used.Key, c.used, c.other),
-			Remedy:  "Leave out the source that is out of date, or settle the key with --set.",
+			Message: fmt.Sprintf("%s is %s, but %s. kseg uses the first", c.used.Key, c.used, c.other),
+			Remedy:  "Leave out the source that is out of date, or state the right value with --set.",
 		})
 	}
 	return found

@@ -46,7 +46,7 @@ func (s *Settings) ignoredLimits() []facts.Finding {
 	}
 	if s.policy.Compact && !s.policy.Delete {
 		for _, key := range []string{keys.RetentionMs, keys.RetentionBytes} {
-			check(key, "cleanup.policy is compact alone",
+			check(key, "cleanup.policy is only compact",
 				"Remove the override. cleanup.policy=compact,delete would apply it, but also deletes the only record of an old key.")
 		}
 	}
@@ -86,7 +86,8 @@ func (s *Settings) slowRoll() []facts.Finding {
 	}
 	rolls, keeps := s.Get(keys.SegmentMs), s.Get(key)
 	return s.about(finding.RollOutlastsRetention, facts.Info,
-		fmt.Sprintf("segment.ms (%s, %s) is longer than %s (%s, %s): where writes are steady but slow, a record stays for both together",
+		fmt.Sprintf("segment.ms (%s, %s) is longer than %s (%s, %s). "+
+			"If writes are steady but slow, a record can stay for the sum of the two",
 			text.Duration(roll), rolls.Origin, key, text.Duration(keep), keeps.Origin),
 		"If old records must go on time, set segment.ms (on a broker, log.roll.ms) well below the retention time.", rolls, keeps)
 }
@@ -100,7 +101,8 @@ func (s *Settings) largeSegments() []facts.Finding {
 	}
 	rolls, keeps := s.Get(keys.SegmentBytes), s.Get(key)
 	return s.about(finding.SegmentExceedsRetention, facts.Info,
-		fmt.Sprintf("segment.bytes (%s, %s) is larger than %s (%s, %s): only whole segments go, so a partition can grow to both together",
+		fmt.Sprintf("segment.bytes (%s, %s) is larger than %s (%s, %s). "+
+			"Kafka deletes a segment at a time, so a partition can grow to the sum of the two",
 			text.Bytes(size), rolls.Origin, key, text.Bytes(keep), keeps.Origin),
 		"If the limit must hold, set segment.bytes (on a broker, log.segment.bytes) well below it.", rolls, keeps)
 }
@@ -110,7 +112,8 @@ func (s *Settings) internalPolicy() []facts.Finding {
 		return nil
 	}
 	policy := s.Get(keys.CleanupPolicy)
-	message := fmt.Sprintf("cleanup.policy is %q (%s), not compact: state that expires from this topic is gone after the next restart",
+	message := fmt.Sprintf("cleanup.policy is %q (%s), not compact. "+
+		"State that expires from this topic is gone after the next restart",
 		policy.Value, policy.Origin)
 	if !s.policy.Delete {
 		message = fmt.Sprintf("cleanup.policy is empty (%s), not compact: the topic only grows", policy.Origin)

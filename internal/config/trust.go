@@ -158,7 +158,8 @@ func (r *Resolver) Unsettled(b *facts.Broker) (found []facts.Finding) {
 		if s.class() != observed {
 			why := cmp.Or(s.Unread, "the files that were given disagree")
 			found = append(found, finding.New(finding.ConfigPartial, s.path,
-				fmt.Sprintf("the broker's settings stay assumed, since this may not be all of them: %s", why)))
+				fmt.Sprintf("this may not be all of the broker's settings, so kseg still treats them as "+
+					"assumed. The reason: %s", why)))
 		}
 	}
 	return slices.CompactFunc(found, func(a, b facts.Finding) bool { return a.Path == b.Path })
@@ -168,7 +169,8 @@ func (r *Resolver) Unsettled(b *facts.Broker) (found []facts.Finding) {
 func (r *Resolver) partialTopics() (found []facts.Finding) {
 	for _, s := range r.allTopicSections {
 		if s.Unread != "" {
-			f := finding.New(finding.ConfigPartial, s.path, "a KafkaTopic in it does not settle its topic's overrides, since "+s.Unread)
+			f := finding.New(finding.ConfigPartial, s.path, "a KafkaTopic in it may not show all of its "+
+				"topic's overrides, since "+s.Unread)
 			found = append(found, f)
 		}
 	}

@@ -8,7 +8,7 @@ var (
 		"No other broker can take some replicas of one that is to be removed, with room and without losing a rack.",
 		"Keep that broker running. Add another with --add-broker, or lower the topics' replication factor.")
 	AssignmentGuessed = changes.declare("assignment-guessed", facts.Warning,
-		"Nothing lists the partitions' replicas, so the plan takes them to be the copies that were seen.",
+		"Nothing lists the partitions' replicas, so the plan takes them to be the copies that kseg read.",
 		"Give the output of kafka-topics --describe with --config, and any racks with --rack, and plan again.")
 	NotBalanced = changes.declare("not-balanced", facts.Info,
 		"The plan leaves out a partition or a broker that cannot be reassigned now, or was not read.",
@@ -21,5 +21,5 @@ var (
 		"Add the output of kafka-log-dirs --describe as a PATH, or each broker's server.properties with --config.")
 	DiskStaysFull = changes.declare("disk-stays-full", facts.Warning,
 		"No reassignment brings a disk to 85% or less.",
-		"Add a broker with --add-broker, or let kseg retention --free find a lower limit.")
+		"Add a broker with --add-broker, or run kseg retention with --free to find a lower limit.")
 )

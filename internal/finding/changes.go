@@ -20,7 +20,7 @@ var (
 		"Add a log directory that holds the partition.")
 	ChangeLosesState = changes.declare("change-loses-state", facts.Warning,
 		"The change deletes from a compacted or internal topic, and so loses the latest value of some keys.",
-		"kseg compaction says why the topic does not shrink by itself.")
+		"Run kseg compaction first, to learn why the topic does not shrink by itself.")
 	ChangeRefused = changes.declare("change-refused", facts.Warning,
 		"A broker of this release would refuse the change, or has no tool for it, so no command is given.",
 		"Change the values. If the brokers run another release, name it with --kafka-version.")
@@ -29,7 +29,7 @@ var (
 		"Keep segment.bytes at or above max.message.bytes.")
 	PartitionSkipped = changes.declare("partition-skipped", facts.Warning,
 		"kseg prune or kseg repair leaves a partition alone, because it cannot be sure that the change is safe.",
-		"The message says what would settle it.")
+		"Do what the finding's message asks for, and run the command again.")
 	StrayStillAssigned = changes.declare("stray-still-assigned", facts.Warning,
 		"A stray directory may hold the only copy of a partition that is still assigned to this broker.",
 		"Compare it with the partition first, or keep it with --move-to.")

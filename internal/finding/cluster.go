@@ -11,7 +11,7 @@ var (
 		"One copy lacks old records that retention still keeps on the others, as after a prune beyond retention. "+
 			"Followers take their leader's log start, so electing it deletes those records on every broker.",
 		"If the records matter, reassign the partition away from that broker before it starts, and back afterwards. "+
-			"Do not remove its folder: an empty copy can be elected too.")
+			"Do not remove its directory: an empty copy can be elected too.")
 	LogDirOffline = space.declare("log-dir-offline", facts.Error,
 		"A write to a log directory failed, usually on a full disk. The broker gave the directory up and ran on with "+
 			"its others. The replicas in it stay offline until the broker restarts.",

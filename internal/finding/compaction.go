@@ -14,7 +14,7 @@ var (
 		"Read the broker's log-cleaner.log and its metrics DeadThreadCount and uncleanable-partitions-count.")
 	CleanerPending = compaction.declare("cleaner-pending", facts.Info,
 		"A partition is eligible for compaction, and has not been cleaned yet.",
-		"None is needed unless it stays so.")
+		"You need not do anything, unless this lasts while the broker runs.")
 	CompactionUnbounded = compaction.declare("compaction-unbounded", facts.Info,
 		"Records have waited a week for compaction, and no setting forces it to happen.",
 		"If they must be erased by a deadline, set max.compaction.lag.ms below it.")

@@ -34,8 +34,9 @@ const (
 )
 
 const (
-	salvage = "Do not force a recovery: it cuts all that follows. Restore from a replica, or salvage with kseg repair."
-	rebuild = "With the broker stopped, kseg repair rebuilds the index."
+	salvage = "Do not force a log recovery: it would truncate the log here. " +
+		"Restore the partition from another replica, or copy its intact batches with kseg repair --output."
+	rebuild = "Stop the broker, and run kseg repair on the partition to rebuild the index."
 )
 
 // Bytes that are not as the broker wrote them.
@@ -69,7 +70,7 @@ var (
 		salvage)
 	_ = damage.declare(OffsetOverflow, facts.Warning,
 		"An offset is too far above its segment's base offset to fit in an index.",
-		"None is needed: the broker splits the segment when it next cleans or recovers it.")
+		"You need not do anything: the broker splits the segment when it next cleans or recovers it.")
 	_ = damage.declare(MissingOffsets, facts.Error,
 		"Offsets are missing from the middle of a log that is not compacted.",
 		"Restore the partition from another replica or a backup.")
@@ -81,12 +82,12 @@ var (
 		"Compare the partition with another replica.")
 	_ = damage.declare(BadLeaderEpoch, facts.Warning,
 		"The leader epochs in a log go down, or contradict leader-epoch-checkpoint.",
-		"Compare the partition with another replica: kseg replicas.")
+		"Run kseg replicas to compare the partition with another replica.")
 	_ = damage.declare(MisnamedSegment, facts.Warning,
 		"A segment file does not have the name under which the broker would open it.",
 		"Move it out of the partition, or name it with 20 digits and .log if it is a segment.")
 	_ = damage.declare(UnfinishedSwap, facts.Error,
-		"At the next start, a half-written .swap file would replace a sound segment.",
+		"At the next start, a half-written .swap file would replace an intact segment.",
 		"Before the next start, move this segment's .swap files out of the partition.")
 	_ = damage.declare(IndexWrong, facts.Error,
 		"An offset index contradicts its log, so a consumer that seeks may fail or skip records.",
@@ -105,26 +106,26 @@ var (
 		rebuild)
 	_ = damage.declare(IndexMissing, facts.Info,
 		"A segment has no offset index.",
-		"None is needed: the broker rebuilds it when it next starts.")
+		"You need not do anything: the broker rebuilds it when it next starts.")
 	_ = damage.declare(BadCheckpoint, facts.Error,
 		"A checkpoint file is malformed.",
-		"kseg repair says what can be rebuilt, and what removing the file would do.")
+		"Run kseg repair on the log directory. It says what can be rebuilt, and what removing the file would do.")
 	BadIdentity = damage.declare("bad-identity", facts.Error,
 		"meta.properties or partition.metadata is malformed.",
-		"kseg repair says what can be rebuilt, and what removing the file would do.")
+		"Run kseg repair on the log directory. It says what can be rebuilt, and what removing the file would do.")
 	_ = damage.declare(BadProducerSnapshot, facts.Info,
 		"A snapshot of a partition's producers is damaged.",
-		"None is needed: the broker drops it, and reads the log again.")
+		"You need not do anything: the broker drops it, and reads the log again.")
 	_ = damage.declare(BadMetadataSnapshot, facts.Error,
 		"A snapshot of the KRaft metadata log is damaged.",
-		"Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup.")
+		"Let the node fetch the metadata log again from a healthy quorum, or restore it from a backup.")
 	MetadataSnapshotUnusable = damage.declare("metadata-snapshot-unusable", facts.Error,
-		"A snapshot of the KRaft metadata log could not be used, so kseg passed over it.",
+		"A snapshot of the KRaft metadata log could not be used, so kseg skipped it.",
 		"Compare it with another node's copy before the broker next starts.")
 	ForeignDirectory = damage.declare("foreign-directory", facts.Error,
-		"A log directory holds a folder that is no partition, such as lost+found. A broker does not start with it.",
+		"A log directory holds a directory that is not a partition, such as lost+found. A broker does not start with it.",
 		"Move it out of the log directory. For lost+found, point log.dirs at a subdirectory of the mount.")
 	ForeignFile = damage.declare("foreign-file", facts.Error,
-		"A file has a name with which a broker does not start.",
+		"A file is named like one of a segment's, but not after an offset. A broker does not start with it.",
 		"Move it out of the log directory.")
 )

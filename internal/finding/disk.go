@@ -8,7 +8,7 @@ var (
 		"The directory given to kseg move --to is formatted, but no broker has started with it yet.",
 		"Check that log.dirs names it before you start the broker, which would otherwise serve the partitions empty.")
 	HardLinkFreesNothing = changes.declare("hard-link-frees-nothing", facts.Warning,
-		"Files that go have other hard links, as a backup made with cp -al has, so their space stays in use.",
+		"The files to be removed have other hard links, as a backup made with cp -al has, so their space stays in use.",
 		"Remove the other names too, or free the space elsewhere.")
 	MetadataDiverged = replicas.declare("metadata-diverged", facts.Error,
 		"Two nodes' copies of the KRaft metadata log hold different records from some offset on.",

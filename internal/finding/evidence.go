@@ -5,7 +5,7 @@ import "github.com/kseg/kseg/segment/facts"
 // Sources of settings that the disk, or a fault in Kafka, speaks against.
 var (
 	ConfigOtherCluster = settings.declare("config-other-cluster", facts.Warning,
-		"A settings file names another cluster id, topic id or kind of node than the disk has, so it settles nothing.",
+		"A settings file names another cluster id, topic id or kind of node than the disk has, so kseg does not rely on it.",
 		"Give the files and the describe output of the cluster whose disk this is.")
 	MetadataLeftOver = settings.declare("metadata-left-over", facts.Warning,
 		"The directory has a __cluster_metadata-0 that the broker does not run on, so kseg does not use it.",

@@ -14,7 +14,8 @@ var (
 		"Reset the offset before the consumers start.")
 	GroupFillsOffsets = groups.declare("group-fills-offsets", facts.Warning,
 		"One group writes most of a large partition of __consumer_offsets.",
-		"Have it commit every few seconds, not after every record. kseg compaction says why old commits are still there.")
+		"Have the group commit every few seconds, not after every record. "+
+			"Run kseg compaction to learn why old commits are still there.")
 	GroupDead = groups.declare("group-dead", facts.Info,
 		"A group has had no members and no commits for a day. The broker will forget its offsets in time.",
 		"If it must resume where it stopped, raise offsets.retention.minutes.")

@@ -2,19 +2,19 @@ package finding
 
 import "github.com/kseg/kseg/segment/facts"
 
-var loss = Area{20, "Data that goes too early"}
+var loss = Area{20, "Data that is deleted too early"}
 
 // Records that are deleted sooner than someone expects.
 var (
 	UnreadLoss = loss.declare("unread-loss", facts.Warning,
 		"A consumer group would lose records that it has not read.",
-		"Consumers never hold retention back: let the group catch up first, or raise the topic's limits.")
+		"Kafka does not wait for consumers before it deletes. Let the group catch up first, or raise the topic's retention.")
 	TimestampSeconds = loss.declare("timestamp-seconds", facts.Warning,
 		"Records are stamped in seconds, so Kafka dates them in 1970 and they have expired on arrival.",
 		"Have the producer stamp milliseconds, or set message.timestamp.type=LogAppendTime.")
 	TimestampBackdated = loss.declare("timestamp-backdated", facts.Info,
 		"A record is dated over a day before those that precede it.",
-		"If that is event time, set message.timestamp.type=LogAppendTime or retention counts from it.")
+		"Retention counts from a record's timestamp. To count from its arrival, set message.timestamp.type=LogAppendTime.")
 	TimestampMissing = loss.declare("timestamp-missing", facts.Info,
 		"Records have no timestamp, so the broker may age their segment by the file's modification time.",
 		"Keep modification times when you copy or move these files.")

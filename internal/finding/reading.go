@@ -18,16 +18,17 @@ const (
 // Why an answer may be incomplete.
 var (
 	_ = reading.declare(Unreadable, facts.Error,
-		"A file cannot be opened or read, so whatever rests on it is unknown.",
+		"A file cannot be opened or read, so kseg does not know anything that depends on it.",
 		"Check the file's permissions, and the disk.")
 	NotRead = reading.declare("not-read", facts.Warning,
-		"A path holds nothing of Kafka's, or its log directories lie too deep to be found.",
+		"A path was skipped. It holds none of Kafka's files, or its log directories lie too deep to be found.",
 		"Name the log directory itself.")
 	_ = reading.declare(NotDecoded, facts.Warning,
 		"A batch decompresses to more than kseg's limit, so its records were not read.",
-		"kseg verify lists every such batch.")
+		"Run kseg verify to list every such batch.")
 	ArchiveDamaged = reading.declare("archive-damaged", facts.Error,
-		"An archive is cut off or damaged. Any of its partitions may lack files, so none gets a verdict.",
+		"An archive is truncated or damaged. Any of its partitions may lack files, "+
+			"so kseg cannot say what retention would delete.",
 		"Copy it again, and check that tar ends without an error.")
 	ArchiveLink = reading.declare("archive-link", facts.Warning,
 		"An archive holds a symbolic or hard link, which kseg does not follow.",
@@ -37,7 +38,7 @@ var (
 		"Run kseg scan --deep, or this command, where the data is.")
 	MetadataIncomplete = reading.declare("metadata-incomplete", facts.Warning,
 		"Part of the KRaft metadata log is missing, so a topic may have settings that kseg does not see.",
-		"Give the output of kafka-configs --describe --all with --config, or read a whole copy of this directory.")
+		"Give the output of kafka-configs --describe --all with --config, or give a complete copy of this directory.")
 	UploadsUnknown = reading.declare("uploads-unknown", facts.Warning,
 		"__remote_log_metadata has lost records, so kseg cannot tell which segments are in remote storage.",
 		"Give each tiered partition's highest uploaded offset with --uploaded.")
@@ -46,7 +47,7 @@ var (
 		"Copy with tar, cp -a or rsync -a, which keep them.")
 	OldCopy = reading.declare("old-copy", facts.Info,
 		"The broker last wrote here over a day ago, so more has expired than when it ran.",
-		"--now last-write judges the directory as of that time.")
+		"To see what the broker would have done at that time, add --now last-write.")
 	SegmentVanished = reading.declare("segment-vanished", facts.Warning,
 		"A running broker removed a segment before kseg had read it.",
 		"Read a copy, or a stopped broker's directory, to get one consistent state.")
@@ -55,14 +56,14 @@ var (
 		"Read another replica, or see its records with --view uncommitted.")
 	RecordsWithheld = reading.declare("records-withheld", facts.Info,
 		"The output ends at an open transaction or at the high watermark, as it would for a consumer.",
-		"--view uncommitted, or --high-watermark end, shows the rest.")
+		"To see the rest, add --view uncommitted or --high-watermark end.")
 	HighWatermarkAssumed = reading.declare("high-watermark-assumed", facts.Info,
 		"No checkpoint gives the high watermark, so the output runs to the end of the log.",
-		"Copy replication-offset-checkpoint with the partition, or say --high-watermark end.")
+		"Copy replication-offset-checkpoint with the partition, or add --high-watermark end.")
 	RepeatedPartition = reading.declare("repeated-partition", facts.Warning,
 		"Several directories hold the same partition, so its records are printed more than once.",
-		"kseg replicas says which copy is best; give only that one.")
+		"Run kseg replicas to learn which copy is best, and give only that one.")
 	SecretsHidden = reading.declare("secrets-hidden", facts.Info,
 		"Values that may be passwords or credentials were not printed.",
-		"--show-secrets prints them.")
+		"Add --show-secrets to print them.")
 )

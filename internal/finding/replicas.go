@@ -17,7 +17,7 @@ var (
 		"The broker with the old id sets its copy aside when it starts. Save that copy first if its records matter.")
 	ReplicaUnreadable = replicas.declare("replica-unreadable", facts.Error,
 		"A copy cannot be read far enough to be compared.",
-		"kseg verify says what is wrong with this copy.")
+		"Run kseg verify to learn what is wrong with this copy.")
 	ReplicaChanged = replicas.declare("replica-changed", facts.Info,
 		"A running broker replaced segments while they were being compared.",
 		"Run it again, or once the broker has stopped cleanly.")

@@ -10,7 +10,7 @@ var (
 		"A comment follows a value. Kafka takes it as part of the value and does not start; kseg leaves it off.",
 		"Move the comment to a line of its own.")
 	ConfigInvalidValue = settings.declare("config-invalid-value", facts.Error,
-		"A broker does not start with this value. If the key decides retention, the verdicts are unknown.",
+		"A broker does not start with this value. If the key affects retention, kseg cannot say what would be deleted.",
 		"Correct the value.")
 	ConfigPlaceholder = settings.declare("config-placeholder", facts.Warning,
 		"The value is a ${...} placeholder, so kseg does not know it.",
@@ -26,7 +26,7 @@ var (
 		"Save the file without the mark.")
 	ConfigConflict = settings.declare("config-conflict", facts.Warning,
 		"Two sources give different values for one key.",
-		"Leave out the source that is out of date, or settle the key with --set.")
+		"Leave out the source that is out of date, or state the right value with --set.")
 	ConfigOtherBroker = settings.declare("config-other-broker", facts.Warning,
 		"A settings file is for a broker whose data is not here.",
 		"Give the settings of the broker whose data this is, or take the id out of the file.")

@@ -8,23 +8,25 @@ var space = Area{10, "Space"}
 var (
 	DiskFilling = space.declare("disk-filling", facts.Error,
 		"At its present growth the disk is full within a week. It is a warning if the disk reaches 85% within 30 days.",
-		"kseg retention --free SIZE finds the gentlest change; kseg forecast recommends limits that fit.")
+		"Run kseg doctor for the change that frees enough and loses least, or kseg forecast for limits that fit.")
 	FutureTimestamp = space.declare("future-timestamp", facts.Error,
 		"A record is dated after it was written, perhaps in micro- or nanoseconds. Its segment does not expire, and the "+
 			"expired segments behind it stay too.",
-		"Mend the producer. Lowering retention.ms frees nothing; kseg doctor gives the command that does.")
+		"Fix the producer's timestamps. Lowering retention.ms frees nothing. Run kseg doctor for a command that does.")
 	LimitCannotFit = space.declare("limit-cannot-fit", facts.Warning,
 		"retention.bytes applies to each partition, and this topic's partitions add up to more than the disk.",
-		"Set retention.bytes to the topic's budget divided by its partitions.")
+		"Divide the space that the topic may take on this disk by its partitions here, and set retention.bytes to that.")
 	TopicOverride = space.declare("topic-override", facts.Info,
 		"A topic's own setting keeps, or will keep, more than the broker's limit would.",
 		"If the override is unwanted, remove it. kseg doctor says what that frees.")
 	SlowRoll = space.declare("slow-roll", facts.Info,
-		"Kafka deletes whole segments, and these span so long that records outlive retention by half or more.",
+		"Kafka deletes a segment only when its newest record expires, and these span so long that records outlive "+
+			"retention by half or more.",
 		"Lower segment.ms on the topic.")
 	NoLimit = space.declare("no-limit", facts.Warning,
 		"A topic that has neither a time limit nor a size limit fills the disk.",
-		"If its old records may go, kseg retention --free SIZE previews the gentlest limit.")
+		"If its old records may be deleted, set retention.ms or retention.bytes. "+
+			"kseg retention with --free or --set previews a limit.")
 	RetentionOverdue = space.declare("retention-overdue", facts.Warning,
 		"Expired segments are still there after several retention checks of a running broker.",
 		"Ask the broker which settings are in force, and look for kafka-log-retention errors in its log.")
@@ -36,7 +38,8 @@ var (
 		"Look for copy errors in the leader's log, and at its metric RemoteCopyLagBytes.")
 	Stray = space.declare("stray", facts.Warning,
 		"The broker neither serves nor deletes this directory, or would set it aside at its next start.",
-		"Stop the broker and run kseg prune --stray. That keeps a stray unless its topic is seen to be deleted or moved.")
+		"Stop the broker and run kseg prune --stray. It removes a directory only if the metadata shows that its topic "+
+			"was deleted or its partition moved.")
 	PendingDelete = space.declare("pending-delete", facts.Info,
 		"The broker has renamed this directory to end in -delete, and should remove it soon.",
 		"If it stays, look for errors in the broker's log. With the broker stopped, kseg prune removes it.")

@@ -20,13 +20,14 @@ const (
 var (
 	_ = start.declare(StartRefused, facts.Error,
 		"The broker will stop during its next start.",
-		"The finding names the file that stops it, and its remedy.")
+		"Run kseg verify. It names the file that stops the broker, and says what to do with it.")
 	_ = start.declare(StartOffline, facts.Error,
 		"The broker will start, but will take a log directory offline.",
-		"The finding names the file at fault, and its remedy.")
+		"Run kseg verify. It names the file at fault, and says what to do with it.")
 	_ = start.declare(StartDestroysRecords, facts.Error,
-		"The broker's recovery will cut the log at the damage, and so delete the sound records that follow.",
-		"Do not start the broker yet. Copy the partition, and follow the remedy of its other findings.")
+		"The broker's recovery will truncate the log at the damage, and so delete the intact records that follow.",
+		"Do not start the broker yet. Copy the partition's directory to a safe place, "+
+			"and then repair the damage that kseg verify reports in it.")
 	_ = start.declare(StartPastEnd, facts.Error,
 		"The checkpointed start offset is past the end of the log, so the broker will delete every segment.",
 		"If the entry is wrong, correct it before the next start. If segments are missing, restore them.")
@@ -38,7 +39,7 @@ var (
 		"Before the next start, copy partition.metadata from another partition of the same topic.")
 	_ = start.declare(StartNoIdentity, facts.Warning,
 		"A log directory has no meta.properties. A KRaft broker does not start without it.",
-		"Restore it with the cluster's id and this node's.")
+		"Restore the file. It must hold the cluster's id and this node's id.")
 	StartRescans = start.declare("start-rescans", facts.Info,
 		"The broker will read part of its logs again, as it does after a crash, so the start takes longer.",
 		"Allow for that in any start-up timeout: a broker that is killed meanwhile begins again.")

@@ -8,13 +8,14 @@ var zooKeeper = Area{95, "ZooKeeper"}
 var (
 	ZooKeeperIncomplete = zooKeeper.declare("zookeeper-incomplete", facts.Warning,
 		"Some of ZooKeeper's transactions are missing or damaged, so its topics and settings may be out of date. "+
-			"They are used, but stay assumed.",
+			"kseg uses them, but as assumptions.",
 		"Give both dataDir and dataLogDir of one server, copied together, or those of another server of the ensemble.")
 	ZooKeeperFileDamaged = zooKeeper.declare("zookeeper-file-damaged", facts.Info,
 		"A snapshot or an old transaction log is damaged, but ZooKeeper can load its tree without it.",
 		"A full disk is the usual cause. Keep the older snapshots and logs until ZooKeeper has written a new snapshot.")
 	ZooKeeperMigrated = zooKeeper.declare("zookeeper-migrated", facts.Warning,
-		"KRaft has taken the cluster over, or has begun to, so what ZooKeeper holds may be stale and settles nothing.",
+		"KRaft has taken the cluster over, or has begun to, so what ZooKeeper holds may be stale, "+
+			"and kseg does not rely on it.",
 		"Give the __cluster_metadata-0 directory of a controller, or the output of kafka-configs --describe with "+
 			"--config.")
 	ZooKeeperOtherCluster = zooKeeper.declare("zookeeper-other-cluster", facts.Warning,
@@ -29,8 +30,7 @@ var (
 	ZooKeeperOldFiles = zooKeeper.declare("zookeeper-old-files", facts.Info,
 		"ZooKeeper keeps every snapshot and transaction log unless it is told to purge them.",
 		"Set autopurge.snapRetainCount=3 and autopurge.purgeInterval=1 in zoo.cfg or zookeeper.properties, and "+
-			"restart "+
-			"ZooKeeper, one server at a time. It then removes them at once, and every hour from then on. "+
+			"restart ZooKeeper, one server at a time. It then removes them at once, and every hour from then on. "+
 			"Do not delete files there by hand: ZooKeeper loads a wrong tree without a word if a log is missing.")
 	TopicDeletedAtStart = zooKeeper.declare("topic-deleted-at-start", facts.Warning,
 		"A topic is marked for deletion in ZooKeeper, so the broker deletes all of it as soon as it starts.",

@@ -81,7 +81,7 @@ func (r *reading) vanishedFile(base int64, following int) trouble {
 	return trouble{Finding: facts.Finding{
 		Code: finding.SegmentVanished, Severity: facts.Warning, Path: r.log.path(base),
 		Offsets: Span(base, r.baseOf(following)),
-		Message: "was removed before it could be read, as a running broker does by retention or compaction",
+		Message: "the file was removed before it could be read, as a running broker does by retention or compaction",
 		Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 	}}
 }
@@ -89,8 +89,9 @@ func (r *reading) vanishedFile(base int64, following int) trouble {
 func (f *fileReading) misplacedBatch(pos, offset, due int64) trouble {
 	return trouble{Finding: facts.Finding{
 		Code: finding.BadOffset, Severity: facts.Error, Path: f.path, Position: &pos, DataLost: new(false),
-		Message: fmt.Sprintf("a batch has offset %d where %d was due; no CRC covers offsets, so those of this file may be wrong", offset, due),
-		Remedy:  "kseg verify lists every such batch.",
+		Message: fmt.Sprintf("a batch has offset %d where %d was expected. "+
+			"No CRC covers offsets, so those of this file may be wrong", offset, due),
+		Remedy: "Run kseg verify to list every such batch.",
 	}}
 }
 
@@ -196,6 +197,6 @@ func unfinishedTail(f facts.Finding) trouble {
 		what = "preallocated zeros"
 	}
 	f.Severity, f.Offsets, f.DataLost = facts.Info, nil, new(false)
-	f.Message = fmt.Sprintf("ends in %s of %s", text.Count(f.Bytes, "byte"), what)
+	f.Message = fmt.Sprintf("the file ends in %s of %s", text.Count(f.Bytes, "byte"), what)
 	return trouble{Finding: f}
 }

@@ -15,7 +15,7 @@ import (
 // Sentences that findings about damage share.
 const (
 	CopyNote  = " If this is a copy of a running broker, the copy may be at fault."
-	RunVerify = "kseg verify says what is lost and what a starting broker would do."
+	RunVerify = "Run kseg verify to learn what is lost, and what the broker will do when it starts."
 
 	restoreRemedy = "Restore the partition from another replica or a backup."
 )
@@ -49,7 +49,8 @@ func GapFinding(p *facts.Partition, gap facts.Gap, c Compaction) (f facts.Findin
 	switch gap.Kind {
 	case facts.GapAtStart:
 		f.Code, f.Severity, matters = finding.MissingOffsets, facts.Warning, p.Marker.Clean() && !p.IsMetadataLog()
-		f.Message = fmt.Sprintf("The log with %s is gone, though its index is still there. No broker deletes a segment so; an interrupted kseg prune can.", Describe(gap.Offsets))
+		f.Message = fmt.Sprintf("The log with %s is gone, though its index is still there. "+
+			"A broker never deletes a segment that way, but an interrupted kseg prune can.", Describe(gap.Offsets))
 		f.Remedy = "If it was not removed on purpose, restore the partition from another replica or a backup."
 	case facts.GapBetween:
 		matters = judgeBetween(&f, p, gap, c)
@@ -99,7 +100,7 @@ func judgeBetween(f *facts.Finding, p *facts.Partition, gap facts.Gap, c Compact
 
 func judgeLastBatch(f *facts.Finding, p *facts.Partition, gap facts.Gap, c Compaction) (matters bool) {
 	f.Code, f.Position, f.Offsets, f.DataLost = finding.BadOffset, &gap.Position, nil, nil
-	f.Message = fmt.Sprintf("The last batch starts at offset %d, where %d is due.", gap.Offsets.Last+1, gap.Offsets.First)
+	f.Message = fmt.Sprintf("The last batch starts at offset %d, where %d was expected.", gap.Offsets.Last+1, gap.Offsets.First)
 	if gap.Trace == "" {
 		f.Severity, f.Remedy = facts.Warning, "Compare the partition with another replica."
 		f.Message += " Unless the topic is compacted, its base offset is damaged."
@@ -181,7 +182,7 @@ func TailFinding(p *facts.Partition, i int) facts.Finding {
 	}
 	if !BadTail(p, i) {
 		f.Severity, f.Remedy = facts.Info, ""
-		f.Message += ", as is usual for a running or crashed broker, which cuts them off when it starts"
+		f.Message += ", as is usual for a running or crashed broker, which truncates them when it starts"
 	}
 	return f.In(p)
 }
@@ -190,8 +191,8 @@ func TailFinding(p *facts.Partition, i int) facts.Finding {
 func Unreadable(path string, err error) facts.Finding {
 	f := facts.Finding{
 		Code: finding.Unreadable, Severity: facts.Error, Path: path,
-		Message: "cannot be read: " + vfs.Cause(err).Error(),
-		Remedy:  "Check the file and the disk. Whatever rests on it is unknown until it can be read.",
+		Message: "this cannot be read: " + vfs.Cause(err).Error(),
+		Remedy:  "Check the file and the disk. Until it can be read, kseg does not know anything that depends on it.",
 	}
 	switch {
 	case errors.Is(err, fs.ErrPermission):

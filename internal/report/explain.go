@@ -17,7 +17,7 @@ func (p *Printer) Explanations(listing finding.Listing) {
 
 // Codes lists the codes under their areas.
 func (p *Printer) Codes(listing finding.Listing) {
-	p.Line("kseg explain CODE also says what to do.")
+	p.Line("These are the codes that kseg prints in brackets. Give one to kseg explain to learn what to do.")
 	for i, entry := range listing.Codes {
 		if i == 0 || listing.Codes[i-1].Area != entry.Area {
 			p.Blank()

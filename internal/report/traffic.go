@@ -15,14 +15,15 @@ const trafficTopicsShown, trafficTopicsExplained, sparkWidth = 10, 2, 24
 // Traffic writes what changed and who did it, a row for each topic, and then the leading topics in full.
 func (p *Printer) Traffic(r *traffic.Report) {
 	topics := slices.DeleteFunc(slices.Clone(r.Topics), func(t traffic.Topic) bool { return t.Bytes == 0 })
+	p.Lead(r.Findings)
 	if p.growth(r.Growth); len(r.Growth) > 0 && r.FromScan {
 		p.Labelled("", "To see who wrote the new data, run this on the log directory with --from "+text.Instant(r.Growth[0].From)+".")
-		p.Findings(r.Findings)
+		p.Caveats(nil, r.Findings)
 		return
 	}
 	if len(topics) == 0 {
 		p.Labelled("", "No topic has any batches"+trafficWindow(r)+".")
-		p.Findings(r.Findings)
+		p.Caveats(nil, r.Findings)
 		return
 	}
 	leading := leadingTopics(topics, r.Bytes)
@@ -32,7 +33,7 @@ func (p *Printer) Traffic(r *traffic.Report) {
 	for _, t := range leading[:explained] {
 		p.topicTraffic(r, t)
 	}
-	p.Findings(r.Findings)
+	p.Caveats(nil, r.Findings)
 	p.Blank()
 	p.Labelled("", trafficFooter(r, len(leading)-explained))
 }
@@ -74,14 +75,14 @@ func trafficHeadline(r *traffic.Report, t traffic.Topic) string {
 }
 
 func (p *Printer) trafficTable(r *traffic.Report, topics []traffic.Topic) {
-	headings := []string{"TOPIC", ">SIZE", ">RECORDS", ">PER BATCH", "CODEC"}
+	headings := []string{"TOPIC", ">SIZE", ">RECORDS", ">RECORDS A BATCH", "CODEC"}
 	if r.FromScan {
 		headings = headings[:2]
 	}
 	if r.Recompress != "" {
 		headings = append(headings, ">AS "+strings.ToUpper(r.Recompress))
 	}
-	table := text.NewTable(append(headings, "OLDEST TO NEWEST")...)
+	table := text.NewTable(append(headings, "BYTES WRITTEN OVER TIME")...)
 	shown := p.shown(len(topics), trafficTopicsShown)
 	for _, t := range topics[:shown] {
 		cells := []string{t.Topic, text.Bytes(t.Bytes)}
@@ -94,7 +95,7 @@ func (p *Printer) trafficTable(r *traffic.Report, topics []traffic.Topic) {
 		table.Row(append(cells, spark(t.Timeline))...)
 	}
 	if p.Table(table); shown < len(topics) {
-		p.Line("%d more topics are smaller; --all lists them.", len(topics)-shown)
+		p.Line("Add --all to see %s.", text.Count(len(topics)-shown, "smaller topic"))
 	}
 }
 
@@ -115,7 +116,7 @@ func trafficFooter(r *traffic.Report, unexplained int) (footer string) {
 		footer = fmt.Sprintf("Each partition counts once, from its most complete replica; that leaves out %s. ", text.Count(r.OtherReplicas, "replica"))
 	}
 	if unexplained > 0 {
-		footer += fmt.Sprintf("--topic or --all describes the other %d topics. ", unexplained)
+		footer += fmt.Sprintf("Add --topic or --all for a description of %s. ", text.Count(unexplained, "more topic"))
 	}
 	if r.FromScan {
 		return footer + "A scan file has only the size and time of each segment. For producers and codecs, run this on the log directory."
@@ -143,7 +144,7 @@ func (p *Printer) growth(brokers []traffic.Growth) {
 			table.Row(t.Topic, size(t.BytesBefore), size(t.BytesAfter), signedBytes(t.GrownBytes), size(t.NewBytes), text.Number(t.NewOffsets))
 		}
 		if p.Table(table); shown < len(changed) {
-			p.Line("%d more topics grew less or shrank; --all lists them.", len(changed)-shown)
+			p.Line("Add --all to see %d more topics that grew less or shrank.", len(changed)-shown)
 		}
 		p.Blank()
 	}

@@ -82,7 +82,8 @@ func (p *Printer) recompressed(codec string, t traffic.Topic) {
 		return fmt.Sprintf("%s (%s less)", text.Bytes(bytes), text.Percent(t.Bytes-bytes, t.Bytes))
 	}
 	p.Labelled("  ", fmt.Sprintf("With compression.type=%s a broker would store it in about %s. If the producers also filled batches of %s "+
-		"(linger.ms and batch.size), it would take about %s. This rests on a sample of %s, and on the codec's default level.",
+		"(linger.ms and batch.size), it would take about %s. "+
+		"That is estimated from a sample of %s, at the codec's default level.",
 		codec, effect(t.RecompressedBytes), text.Bytes(traffic.FullBatchBytes), effect(t.FullerBatchesBytes), text.Bytes(t.SampledBytes)))
 	if t.Command != "" {
 		p.Labelled("  ", "This sets it for what is written from now on:")
@@ -91,7 +92,7 @@ func (p *Printer) recompressed(codec string, t traffic.Topic) {
 }
 
 func (p *Printer) producers(t traffic.Topic) {
-	table := text.NewTable("PRODUCER ID", ">SIZE", ">SHARE", ">RECORDS", ">PER BATCH", "TRANSACTIONAL ID")
+	table := text.NewTable("PRODUCER ID", ">SIZE", ">SHARE", ">RECORDS", ">RECORDS A BATCH", "TRANSACTIONAL ID")
 	shown := p.shown(len(t.Producers), producersShown)
 	for _, producer := range t.Producers[:shown] {
 		id := fmt.Sprint(producer.ProducerID)
@@ -106,7 +107,7 @@ func (p *Printer) producers(t traffic.Topic) {
 		p.Labelled("  ", fmt.Sprintf("It has about %s producer ids, so each size may be up to %s too low; --all counts them exactly.",
 			text.Number(t.ProducerCount), text.Bytes(t.ProducerErrorBytes)))
 	} else if rest := t.ProducerCount - int64(shown); rest > 0 {
-		p.Line("  %s more producers wrote less; --all lists them.", text.Number(rest))
+		p.Line("  Add --all to see %s more producers that wrote less.", text.Number(rest))
 	}
 }
 
@@ -126,7 +127,7 @@ func (p *Printer) contents(c *traffic.Contents) {
 	p.Labelled("  ", fmt.Sprintf("Among %s there are about %s (give or take %s), %s and %s without a key. %s",
 		text.Count(c.Records, "record"), text.Count(c.DistinctKeys.Count, "distinct key"), text.Number(c.DistinctKeys.Error),
 		text.Count(c.Tombstones, "tombstone"), text.Count(c.NullKeys, "record"), describeRepeats(c)))
-	table := text.NewTable("HEAVIEST KEY", ">SIZE", ">SHARE", ">RECORDS")
+	table := text.NewTable("KEY WITH THE MOST BYTES", ">SIZE", ">SHARE", ">RECORDS")
 	for _, k := range c.HeaviestKeys[:p.shown(len(c.HeaviestKeys), keysShown)] {
 		name := cmp.Or(string(k.Key), `""`)
 		if k.Length > len(k.Key) {

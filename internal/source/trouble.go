@@ -38,15 +38,15 @@ func Findings(fsys fs.FS) (findings []facts.Finding) {
 		if err := a.Damage(); err != nil {
 			findings = append(findings, facts.Finding{
 				Code: finding.ArchiveDamaged, Severity: facts.Error, Path: root,
-				Message: fmt.Sprintf("is not a complete archive: %v. Any partition in it may lack files, "+
-					"so nothing is judged by what is missing", err),
+				Message: fmt.Sprintf("the archive is incomplete: %v. Any partition in it may lack files, "+
+					"so kseg draws no conclusion from a missing file", err),
 				Remedy: "Copy it again, and check that tar ends without an error and that the destination has room.",
 			})
 		}
 		for _, link := range a.Links {
 			f := facts.Finding{
 				Code: finding.ArchiveLink, Severity: facts.Warning, Path: filepath.Join(root, link),
-				Message: "is a link, which is refused in an archive, so what it leads to was not read",
+				Message: "this is a link, which kseg does not follow in an archive, so what it leads to was not read",
 				Remedy:  "If it is a part of Kafka's data, make the archive with tar --dereference --hard-dereference.",
 			}
 			name := path.Base(link)

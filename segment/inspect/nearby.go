@@ -21,7 +21,8 @@ func configsNearby(snap *facts.Snapshot) []facts.Finding {
 				if vfs.IsRegular(snap.Brokers[b].Dirs[d].FS, path) && !seen[path] {
 					seen[path] = true
 					findings = append(findings, facts.Finding{
-						Code: finding.ConfigNearby, Severity: facts.Info, Path: path, Message: "lies beside the data, and was not read",
+						Code: finding.ConfigNearby, Severity: facts.Info, Path: path, Message: "this file lies beside " +
+							"the data, but kseg reads it only if you ask",
 						Remedy: "If the broker runs on it, add --config " + text.Path(path),
 					})
 				}

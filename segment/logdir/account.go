@@ -52,8 +52,9 @@ func (j *partitionJob) accountForFile(dir *vfs.Dir, file partition.File, counts 
 		p.Misnamed = append(p.Misnamed, file.Name)
 		j.report(facts.Finding{
 			Code: finding.ForeignFile, Severity: facts.Error, Path: j.file(file.Name),
-			Message: "has the suffix of a segment's file but no number; a broker does not start with it in a partition",
-			Remedy:  "Move it out of the log directory.",
+			Message: "the broker will not start with this file in a partition. " +
+				"It has the suffix of a segment's file, but no offset for a name",
+			Remedy: "Move it out of the log directory.",
 		})
 	}
 	if !counts && !leftover && !raftSnapshot {

@@ -97,7 +97,8 @@ func hasNewTimeIndex(p *facts.Partition, s *facts.Segment) bool {
 
 func notReadDeep(path string, err error) facts.Finding {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) || errors.Is(err, errRewritten) {
-		f := notRead(path, "was deleted, cut or compacted while it was being read, as a running broker does", "")
+		f := notRead(path, "this segment was deleted, truncated or compacted while it was being read, "+
+			"as a running broker does", "")
 		f.Severity = facts.Info
 		return f
 	}

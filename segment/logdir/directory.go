@@ -173,7 +173,7 @@ func (l *loader) readState(s *logDir) {
 func foreignDirectory(path string) facts.Finding {
 	f := facts.Finding{
 		Code: finding.ForeignDirectory, Severity: facts.Error, Path: path,
-		Message: "is not named like a partition; a broker does not start with it in its log directory",
+		Message: "this directory is not named like a partition, and a broker does not start with it in its log directory",
 		Remedy:  "Move it out of " + text.Path(filepath.Dir(path)) + ".",
 	}
 	if filepath.Base(path) == "lost+found" {

@@ -59,7 +59,8 @@ func (f *finder) descend(ctx context.Context, at searchDir) {
 // list returns a directory's entries. If it cannot, it says why and counts the directory alone.
 func (r *reporter) list(t *tally, path string, depth int, into *facts.Size) ([]vfs.Entry, bool) {
 	if depth > limits.DirectoryDepth {
-		r.report(notRead(path, fmt.Sprintf("lies deeper than the limit of %d directories", limits.DirectoryDepth), "Give a path further down."))
+		r.report(notRead(path, fmt.Sprintf("this directory was not searched, "+
+			"because it lies deeper than the limit of %d directories", limits.DirectoryDepth), "Give a path further down."))
 		return nil, false
 	}
 	entries, err := vfs.ReadDir(r.fsys, path)

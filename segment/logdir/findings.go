@@ -27,7 +27,7 @@ func malformed(code facts.Code, path string, err error) facts.Finding {
 	return facts.Finding{
 		Code: code, Severity: facts.Error, Path: path,
 		Message: err.Error() + "; a broker cannot use the log directory",
-		Remedy:  "kseg repair says what can be rebuilt, and what removing the file would do.",
+		Remedy:  "Run kseg repair on the log directory. It says what can be rebuilt, and what removing the file would do.",
 	}
 }
 

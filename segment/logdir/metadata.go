@@ -162,7 +162,8 @@ func (m *metadataReader) result() (*facts.Metadata, []facts.Finding) {
 	if f := m.trouble; f != nil {
 		f.Code = finding.MetadataIncomplete
 		f.Message = "the metadata log is incomplete, so topics and settings may be missing or outdated: " + f.Message
-		f.Remedy = cmp.Or(f.Remedy, "Give the output of kafka-configs --describe --all with --config, or read a whole copy of this directory.")
+		f.Remedy = cmp.Or(f.Remedy, "Give the output of kafka-configs --describe --all with --config, "+
+			"or give a complete copy of this directory.")
 		findings = append(findings, f.In(m.p))
 	}
 	return metadata, findings

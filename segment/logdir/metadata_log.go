@@ -133,7 +133,7 @@ func failureFinding(path string, err error) facts.Finding {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		path, err = pathErr.Path, pathErr.Err
 	}
-	f := facts.Finding{Severity: facts.Warning, Path: path, Message: "cannot be read: " + err.Error()}
+	f := facts.Finding{Severity: facts.Warning, Path: path, Message: "this cannot be read: " + err.Error()}
 	if errors.Is(err, fs.ErrPermission) {
 		f.Remedy = "Run kseg as the broker's user, or as root."
 	}

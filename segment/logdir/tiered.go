@@ -52,7 +52,8 @@ func (f *finder) segmentIDs(dir string) map[int64]string {
 			ids[name.Offset], sizes[name.Offset] = id, info.Bytes
 		}
 		if repeated {
-			f.report(notRead(path, "starts at the same offset as another copy that is no shorter, and was left out",
+			f.report(notRead(path, "this segment starts at the same offset as another copy that is no "+
+				"shorter, and was left out",
 				"To see its records: kseg dump "+text.Path(path)))
 		}
 	}

@@ -191,7 +191,7 @@ func treeFindings(tree *zookeeper.Tree) (found []facts.Finding) {
 		}
 	}
 	add(finding.ZooKeeperIncomplete, tree.Fault,
-		"ZooKeeper's topics and settings may be out of date, and settle nothing")
+		"ZooKeeper's topics and settings may be out of date, so kseg treats them as assumed")
 	add(finding.ZooKeeperFileDamaged, tree.Passed, "this snapshot is passed over, as ZooKeeper would")
 	add(finding.ZooKeeperFileDamaged, tree.OldDamage, "some earlier offsets and settings cannot be shown")
 	return found

@@ -58,12 +58,14 @@ const (
 )
 
 func adviseSalvage(f facts.Finding, p *facts.Partition) facts.Finding {
-	return finding.Advise(f, "Do not force a recovery: it cuts all that follows. Restore from a replica, or keep every intact batch:",
+	return finding.Advise(f, "Do not force a log recovery: it would truncate the log here. "+
+		"Restore the partition from another replica. If there is none, this copies every intact batch to a new directory:",
 		"kseg repair "+text.Path(p.Path)+" --output DIR")
 }
 
 func adviseRebuild(f facts.Finding, p *facts.Partition) facts.Finding {
-	return finding.Advise(f, "Stop the broker and rebuild it:", "kseg repair "+text.Path(p.Path)+" --apply")
+	return finding.Advise(f, "Stop the broker, and then rebuild the file with this command:",
+		"kseg repair "+text.Path(p.Path)+" --apply")
 }
 
 // span returns the offsets from first up to, but not including, end. It is nil if there are none.

@@ -67,7 +67,7 @@ func (p *partitionCheck) reportEpoch(s *scan, run epochRun, problem string) {
 	p.report(facts.Finding{
 		Code: CodeEpoch, Severity: facts.Warning, Path: s.log, Position: new(run.position), Offsets: span(run.first, run.last+1), DataLost: new(false),
 		Message: fmt.Sprintf("The leader epoch here is %d, but %s. The records are intact, but replicas and consumers go by epochs to decide where to truncate.", run.epoch, problem),
-		Remedy:  "Compare the partition with another replica: kseg replicas.",
+		Remedy:  "Run kseg replicas to compare the partition with another replica.",
 	})
 }
 

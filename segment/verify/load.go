@@ -173,7 +173,7 @@ func (ld *loader) rebuildIndexes() bool {
 			if ld.rebuilt = append(ld.rebuilt, s.base); !ld.replay(s.base, false) {
 				return false
 			}
-			ld.recover(i, "The broker rebuilds this segment's indexes, and cuts it at the damage.")
+			ld.recover(i, "The broker rebuilds this segment's indexes, and truncates it at the damage.")
 		}
 	}
 	return true
@@ -190,7 +190,7 @@ func (ld *loader) recoverUnflushed() bool {
 	}
 	for i := first; i < len(ld.kept); i++ {
 		s := &ld.kept[i]
-		why := "The broker recovers this segment, and cuts the log at the damage."
+		why := "The broker recovers this segment, and truncates the log at the damage."
 		if f := s.recovered.failure; f != nil && !f.disorder {
 			return ld.fail(s, f, "it must be recovered, and ")
 		} else if f != nil {

@@ -29,7 +29,7 @@ func (s *scan) judgeOffsets(e *entry) bool {
 	}
 	s.jump = nil
 	if e.first < s.next || e.last < e.first || e.last == math.MaxInt64 {
-		detail := fmt.Sprintf("the batch has offsets %d-%d, where %d or more is due", e.first, e.last, s.next)
+		detail := fmt.Sprintf("the batch has offsets %d-%d, where %d or more was expected", e.first, e.last, s.next)
 		kind := CodeOffset
 		if e.first < s.base {
 			kind = CodeOutside
@@ -65,7 +65,7 @@ func (s *scan) retract(evidence string) {
 	}
 	s.addDamage(Damage{
 		Kind: CodeOffset, Bytes: j.size, claimed: j.last - j.first + 1, blocks: true,
-		detail: fmt.Sprintf("the batch has offsets %d-%d, but %d is due and %s", j.first, j.last, j.from, evidence),
+		detail: fmt.Sprintf("the batch has offsets %d-%d, but %d was expected and %s", j.first, j.last, j.from, evidence),
 	})
 }
 

@@ -50,7 +50,8 @@ func (p *partitionCheck) reportDamage(s *scan) {
 					f.Offsets, f.DataLost = widen(f.Offsets, d.Offsets.First, d.Offsets.Last), new(true)
 				}
 			}
-			f.Message += fmt.Sprintf(" The file is damaged in %s more, with sound batches between them.", text.Count(len(rest), "place"))
+			f.Message += fmt.Sprintf(" The file is damaged in %s more, with intact batches between them.",
+				text.Count(len(rest), "place"))
 			p.report(f)
 			return
 		}
@@ -68,11 +69,12 @@ func (p *partitionCheck) damageFinding(s *scan, d *Damage) facts.Finding {
 	case s.unfinished(d) && d.Kind == CodeZeros:
 		f.Severity, f.DataLost, f.Bytes = facts.Info, new(false), 0
 		f = finding.Advise(f, "")
-		f.Message = "The log ends with preallocated zeros, which the next start cuts off."
+		f.Message = "The log ends with preallocated zeros, which the broker truncates at its next start."
 	case s.unfinished(d):
 		f.Severity, f.DataLost = facts.Info, new(false)
 		f = finding.Advise(f, "")
-		f.Message = "The last batch is incomplete, as a crash or a copy of a running broker leaves it. The next start cuts it off."
+		f.Message = "The last batch is incomplete, as a crash or a copy of a running broker leaves it. " +
+			"The broker truncates it at its next start."
 	case d.Offsets == nil && s.last() && d == s.trailingDamage() && d.Kind != CodeZeros && !p.clean():
 		f.Message += " Nothing tells which offsets were there."
 	case d.Offsets == nil:
@@ -93,13 +95,14 @@ func (p *partitionCheck) reportOddities(s *scan) {
 		p.report(facts.Finding{
 			Code: CodeOverflow, Severity: facts.Warning, Path: s.log, Offsets: span(s.base+1<<31, s.next), DataLost: new(false),
 			Message: "The segment spans more offsets than its indexes can name, as the cleaner of old brokers could leave it.",
-			Remedy:  "None is needed: the broker splits the segment when it next cleans or recovers it.",
+			Remedy:  "You need not do anything: the broker splits the segment when it next cleans or recovers it.",
 		})
 	}
 	if s.undecoded > 0 {
 		p.report(facts.Finding{
 			Code: CodeNotDecoded, Severity: facts.Warning, Path: s.log,
-			Message: fmt.Sprintf("The records in %d of its batches were not checked, since they inflate beyond the limit. Their CRCs hold.", s.undecoded),
+			Message: fmt.Sprintf("The records in %d of its batches were not checked, "+
+				"since they decompress to more than kseg's limit. Their checksums are right.", s.undecoded),
 		})
 	}
 }
@@ -134,7 +137,8 @@ func (p *partitionCheck) reportTimeIndex(s *scan) IndexState {
 	case x.path == "":
 		p.report(adviseRebuild(facts.Finding{
 			Code: CodeTimeIndexMissing, Severity: facts.Warning, Path: p.File(s.base, ".timeindex"), DataLost: new(false),
-			Message: p.orTheCopy("The file is missing, and a broker does not rebuild it: retention and look-ups by time go by the log's mtime."),
+			Message: p.orTheCopy("The file is missing, and a broker does not rebuild it: " +
+				"retention and look-ups by time go by the log file's modification time."),
 		}, p.Partition))
 		return IndexMissing
 	case x.padded && !s.open && s.bytes > 0:

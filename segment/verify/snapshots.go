@@ -54,7 +54,7 @@ func (p *partitionCheck) checkRaftSnapshots(ctx context.Context) error {
 		case len(s.damage) > 0:
 			f.Position, f.Message = new(s.damage[0].Position), sentence(s.damage[0].detail)
 		case !endsWithFooter(ctx, s.log, p.readOptions()):
-			f.Position, f.Message = new(s.bytes), "The snapshot has no footer, so it was cut short."
+			f.Position, f.Message = new(s.bytes), "The snapshot has no footer, so it is incomplete."
 		default:
 			continue
 		}

@@ -213,8 +213,9 @@ func (s *starter) loadPartition(dir *facts.Dir, p *facts.Partition, l *loadableL
 func (s *starter) reportCut(p *facts.Partition, c cut) {
 	f := facts.Finding{
 		Code: CodeCuts, Severity: facts.Error, Path: c.path, Offsets: new(c.offsets), DataLost: new(true),
-		Message: fmt.Sprintf("The next start destroys %s. %s", partition.Describe(c.offsets), c.why),
-		Remedy:  "Do not start the broker yet. Copy the partition, and follow the remedy of its other findings.",
+		Message: fmt.Sprintf("The broker will delete %s at its next start. %s", partition.Describe(c.offsets), c.why),
+		Remedy: "Do not start the broker yet. Copy the partition's directory to a safe place, " +
+			"and then repair the damage that kseg verify reports in it.",
 	}
 	if c.path == "" {
 		f.Code, f.Remedy = CodePastEnd, "If the entry is wrong, correct it before the next start. If segments are missing, restore them."
@@ -232,8 +233,9 @@ func (s *starter) reportCut(p *facts.Partition, c cut) {
 func (s *starter) reportStuck(p *facts.Partition, o outcome) {
 	s.findings = append(s.findings, facts.Finding{
 		Code: CodeUnusable, Severity: facts.Error, Path: o.stuck.path, Offsets: span(o.logEnd, o.stuck.end), DataLost: new(o.logEnd < o.stuck.end),
-		Message: fmt.Sprintf("The broker trusts the clean marker and takes %d as the log's end. It will acknowledge new records that no consumer can read.", o.logEnd),
-		Remedy:  "Do not start the broker yet. Run kseg repair on the partition.",
+		Message: fmt.Sprintf("The broker was shut down cleanly, so it will not check this log, "+
+			"and takes %d as the log's end. It will acknowledge new records that no consumer can read.", o.logEnd),
+		Remedy: "Do not start the broker yet. Run kseg repair on the partition.",
 	}.In(p))
 }
 

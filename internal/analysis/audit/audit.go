@@ -22,8 +22,9 @@ func Snapshot(m *model.Model) []facts.Finding {
 			if dir := &m.Snapshot.Brokers[b].Dirs[d]; !m.OwnModTimes(dir) {
 				findings = append(findings, facts.Finding{
 					Code: finding.MtimeReset, Severity: facts.Info, Path: dir.Path,
-					Message: "the files' mtimes look reset by copying; only verdicts that assume mtime depend on them",
-					Remedy:  "Copy with tar, cp -a or rsync -a, which keep them.",
+					Message: "copying seems to have reset the files' modification times. " +
+						"That matters only where kseg reports the assumption mtime",
+					Remedy: "Copy with tar, cp -a or rsync -a, which keep them.",
 				})
 			}
 		}
@@ -31,8 +32,9 @@ func Snapshot(m *model.Model) []facts.Finding {
 	if last := model.LastWrite(m.Snapshot); m.Options.Now.IsZero() && last > 0 && m.Now-last > text.Day {
 		findings = append(findings, facts.Finding{
 			Code: finding.OldCopy, Severity: facts.Info,
-			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired by now than had then", text.Duration(m.Now-last)),
-			Remedy:  "--now last-write judges the directory as of " + text.Time(last) + ".",
+			Message: fmt.Sprintf("the broker last wrote here %s ago, so more has expired now than when it last ran",
+				text.Duration(m.Now-last)),
+			Remedy: "To see what it would have done then, at " + text.Time(last) + ", add --now last-write.",
 		})
 	}
 	return findings

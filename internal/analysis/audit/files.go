@@ -43,11 +43,13 @@ func Files(r *model.Replica, plan retention.Result) []facts.Finding {
 	if start := r.LogStart; start.State == facts.Present && r.Offsets.EndKnown && start.Offset > r.Offsets.LogEnd && r.Bytes() > 0 {
 		f := facts.Finding{
 			Code: finding.StartPastEnd, Severity: facts.Error, Bytes: r.Bytes(),
-			Message: fmt.Sprintf("log-start-offset-checkpoint gives %d, past the log's end at %d: a starting broker deletes every segment", start.Offset, r.Offsets.LogEnd),
-			Remedy:  "If the newest segments are missing from this directory, restore them before the broker starts.",
+			Message: fmt.Sprintf("the broker will delete every segment of this partition when it starts. "+
+				"log-start-offset-checkpoint gives offset %d, which is past the log end offset, %d",
+				start.Offset, r.Offsets.LogEnd),
+			Remedy: "If the newest segments are missing from this directory, restore them before the broker starts.",
 		}
 		if !r.Marker.Clean() {
-			f.Severity, f.Message = facts.Warning, f.Message+"; a copy of a running broker can show this without fault"
+			f.Severity, f.Message = facts.Warning, f.Message+". If this is a copy of a running broker, the copy may be at fault"
 		}
 		findings = append(findings, f.In(r.Partition))
 	}
@@ -88,18 +90,19 @@ func timeIndex(r *model.Replica, i int, decision retention.Decision) facts.Findi
 	}
 	f := facts.Finding{
 		Code: finding.TimeIndexWrong, Severity: facts.Warning, Path: r.File(s.BaseOffset, ".timeindex"), Bytes: s.Bytes,
-		Remedy: "With the broker stopped, kseg repair rebuilds the index.",
+		Remedy: "Stop the broker, and run kseg repair on the partition to rebuild the index.",
 	}
-	cause := "its last entry is wrong"
+	cause := "the time index's last entry is wrong"
 	if source == retention.FromModTime {
-		f.Code, cause = finding.TimeIndexMissing, "it is missing or empty, so the mtime counts"
+		f.Code, cause = finding.TimeIndexMissing, "the time index is missing or empty, so the file's modification time counts"
 	} else if used == 0 {
-		f.Code, cause = finding.TimeIndexPadded, "it ends in zeros"
+		f.Code, cause = finding.TimeIndexPadded, "the time index ends in zeros"
 	}
-	f.Message = fmt.Sprintf("%s: the broker dates the segment %s, but its newest record is from %s", cause, text.Time(used), text.Time(s.Scan.MaxTimestamp))
+	f.Message = fmt.Sprintf("%s. The broker dates the segment %s, but its newest record is from %s",
+		cause, text.Time(used), text.Time(s.Scan.MaxTimestamp))
 	ms, _ := r.Policy.Limits()
 	if limit, _ := ms.Value(); decision.Reason == retention.ByTime && r.Now-s.Scan.MaxTimestamp <= limit {
-		f.Severity, f.Message = facts.Error, f.Message+"; it would delete records that have not expired"
+		f.Severity, f.Message = facts.Error, f.Message+". It would delete records that have not expired"
 	}
 	return f
 }

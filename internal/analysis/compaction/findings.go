@@ -57,14 +57,14 @@ func (e *Entry) Findings() []facts.Finding {
 
 func (e *Entry) cleanerFindings() []facts.Finding {
 	f := facts.Finding{Bytes: e.DirtyBytes}
-	dirty := fmt.Sprintf("%s is dirty (ratio %.2f)", text.Bytes(e.DirtyBytes), e.DirtyRatio)
+	dirty := fmt.Sprintf("%s awaits compaction (dirty ratio %.2f)", text.Bytes(e.DirtyBytes), e.DirtyRatio)
 	if e.Replica.CleanerOffset.State == facts.Empty {
 		dirty += " and the partition was never compacted"
 	}
 	switch {
 	case e.Stop == CleanerOff:
 		f.Code, f.Severity, f.Bytes = finding.CleanerOff, facts.Error, e.DirtyBytes+e.HeldBytes
-		f.Message = "the log cleaner is switched off, so this compacted partition only grows: " + dirty
+		f.Message = "the log cleaner is switched off, so this compacted partition only grows. " + dirty
 		f.Remedy = "Set log.cleaner.enable=true in the broker's file and restart it. Do not switch the topic to cleanup.policy=delete: that loses live keys."
 		if !e.Settings.Policy.CleanerOff {
 			f.Remedy = "Set log.cleaner.threads to 1 or more."
@@ -73,19 +73,22 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 		f = e.Damage.finding(e.DirtyBytes)
 	case e.Stop == Undecided:
 		f.Code, f.Severity, f.Bytes = finding.CompactionUnknown, facts.Warning, 0
-		f.Message = "whether the cleaner would pick this partition is unknown: " + e.view().undecided()
+		f.Message = "kseg cannot tell whether the log cleaner would compact this partition, because " + e.view().undecided()
 	case e.LooksDead:
 		f.Code, f.Severity = finding.CleanerDead, facts.Error
-		f.Message = fmt.Sprintf("the cleaner looks dead: %s, although the broker ran for %s or more while it was eligible. %s",
+		f.Message = fmt.Sprintf("the log cleaner seems to have died. "+
+			"%s, although the broker ran for %s or more while the partition was eligible. %s",
 			dirty, text.Duration(e.WaitedMs), e.unseenCauses())
 		f.Remedy = "Read the broker's log-cleaner.log and its metrics DeadThreadCount and uncleanable-partitions-count. " +
-			"A restart revives the threads and clears the marks.\nkseg compaction --simulate checks that the cleaner can read the partition."
+			"A restart of the broker starts the cleaner's threads again, and retries uncleanable partitions.\nRun " +
+			"kseg compaction --simulate to check that the cleaner can read the partition."
 	case e.Eligible && e.Replica.CleanerOffset.State == facts.Missing && e.Replica.Marker == facts.MarkerUnknown:
 		f.Code, f.Severity = finding.CleanerPending, facts.Info
-		f.Message = "the log directory's cleaner checkpoint was not seen, so all closed segments count as dirty"
+		f.Message = "kseg did not read the log directory's cleaner-offset-checkpoint, so all closed segments count as dirty"
 	case e.Eligible && !isWhatIf(e.Replica.Settings):
 		f.Code, f.Severity = finding.CleanerPending, facts.Info
-		f.Message = fmt.Sprintf("eligible and not yet cleaned: %s. If that lasts while the broker runs, the cleaner looks dead. %s",
+		f.Message = fmt.Sprintf("the partition is eligible for compaction, but has not been compacted yet. %s. "+
+			"If that lasts while the broker runs, the log cleaner may have died. %s",
 			dirty, e.unseenCauses())
 	default:
 		return nil
@@ -94,9 +97,10 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 }
 
 func (e *Entry) unseenCauses() string {
-	causes := "The disk cannot show a thread that died, a partition marked uncleanable or a recent change of settings"
+	causes := "From the disk, kseg cannot tell a cleaner thread that died from a partition marked uncleanable, " +
+		"or from a recent change of settings"
 	if e.Settings.EnableAssumed {
-		causes += ", and log.cleaner.enable was not seen"
+		causes += ". It does not know log.cleaner.enable either"
 	}
 	return causes
 }
@@ -104,8 +108,9 @@ func (e *Entry) unseenCauses() string {
 func (d *Damage) finding(dirtyBytes int64) facts.Finding {
 	return facts.Finding{
 		Code: finding.Uncleanable, Severity: facts.Error, Path: d.Path, Position: new(d.Position), Bytes: dirtyBytes,
-		Message: "the cleaner fails here, and then leaves the partition alone until the broker restarts: " + d.Cause,
-		Remedy:  "See what kseg verify says of the partition, and replace or repair this replica.",
+		Message: "the log cleaner fails on this file, and then skips the partition until the " +
+			"broker restarts. The cause: " + d.Cause,
+		Remedy: "See what kseg verify says of the partition, and replace or repair this replica.",
 	}
 }
 
@@ -146,11 +151,12 @@ func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
 	f := facts.Finding{
 		Code: finding.OpenTransaction, Severity: facts.Warning,
 		Offsets: &facts.OffsetRange{First: t.FirstOffset, Last: max(t.FirstOffset, e.Offsets.LogEnd-1)},
-		Message: fmt.Sprintf("a transaction of producer %d (epoch %d) is open from offset %d and has been idle for %s: read_committed consumers stop there",
+		Message: fmt.Sprintf("a transaction of producer %d (epoch %d) is open from offset %d and has been idle for "+
+			"%s. Consumers with read_committed stop at that offset",
 			t.ProducerID, t.ProducerEpoch, t.FirstOffset, text.Duration(t.AgeMs)),
 	}
 	if e.Settings.Policy.Compact {
-		f.Message += fmt.Sprintf(", and compaction too, with %s behind it", text.Bytes(t.PinnedBytes))
+		f.Message += fmt.Sprintf(", and so does compaction, which leaves %s uncompacted", text.Bytes(t.PinnedBytes))
 		if oldest {
 			f.Bytes = t.PinnedBytes
 		}
@@ -173,7 +179,8 @@ func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
 	}
 	f = finding.Advise(f, "Check that the leader has it open too, and then abort it, which discards its records:", check, e.AbortCommand(t))
 	if room := e.Headroom(); room > 0 {
-		f = finding.AdviseMore(f, fmt.Sprintf("The compaction that follows writes before it frees: have %s free.", text.Bytes(room)))
+		f = finding.AdviseMore(f, fmt.Sprintf("Make sure that %s is free first, "+
+			"because the compaction that follows writes new segments before it deletes old ones.", text.Bytes(room)))
 	}
 	return f
 }

@@ -16,9 +16,11 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 	var found []facts.Finding
 	add := func(f facts.Finding) { found = append(found, f.In(e.Replica.Partition)) }
 	if failure != nil {
-		f := facts.Finding{Code: finding.CompactionUnknown, Severity: facts.Error, Message: "cannot be simulated: " + failure.Error()}
+		f := facts.Finding{Code: finding.CompactionUnknown, Severity: facts.Error, Message: "kseg cannot simulate " +
+			"this partition's compaction: " + failure.Error()}
 		if damage, ok := errors.AsType[*segment.CorruptionError](failure); ok {
-			f.Path, f.Position, f.Message = damage.Path, new(damage.Pos), "cannot be simulated: "+damage.Err.Error()
+			f.Path, f.Position, f.Message = damage.Path, new(damage.Pos),
+				"kseg cannot simulate this partition's compaction: "+damage.Err.Error()
 			f.Remedy = "See what kseg verify says of the partition."
 		}
 		if e.brokerAtWork(failure) {
@@ -33,14 +35,16 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 		add(facts.Finding{
 			Code: finding.CompactionHidesDamage, Severity: facts.Error, Path: s.FirstBadCRC.Path, Position: new(s.FirstBadCRC.Position),
 			Message: fmt.Sprintf("the checksum fails here, and in %d of the partition's batches in all. The cleaner does not check it: "+
-				"a batch that it thins gets a valid checksum over the damaged bytes, and a damaged key can remove another key's value", s.BadCRCs),
+				"a batch that it rewrites gets a valid checksum over the damaged bytes, "+
+				"and a damaged key can remove another key's value", s.BadCRCs),
 			Remedy: "Replace or repair this replica before it is compacted. kseg verify shows the damage.",
 		})
 	}
 	if s.Passes > 1 && e.Settings.Policy.Compact {
 		add(facts.Finding{
 			Code: finding.DedupeBuffer, Severity: facts.Info, Bytes: max(0, s.Pass.Bytes-s.Final.Bytes),
-			Message: fmt.Sprintf("the dirty range has %s and a pass maps %s, so it takes %s passes, each of which rewrites the log from its start",
+			Message: fmt.Sprintf("the dirty data has %s and the cleaner's buffer holds %s, "+
+				"so compaction takes %s passes, each of which rewrites the log from its start",
 				text.Count(s.DistinctKeys, "key"), text.Number(s.MapKeys), text.Number(s.Passes)),
 			Remedy: e.Settings.bufferAdvice(s.DistinctKeys),
 		})
@@ -59,7 +63,8 @@ func (s Settings) bufferAdvice(keys int64) string {
 	const mebibyte, largest = 1 << 20, 1<<31 - 1
 	perThread := (int64(float64(keys+1)/s.LoadFactor+1)*bytesPerMapSlot/mebibyte + 1) * mebibyte
 	if perThread > largest {
-		return "No buffer maps them at once: a thread uses at most 2 GiB."
+		return "No buffer can hold them all: a cleaner thread uses at most 2 GiB."
 	}
-	return fmt.Sprintf("log.cleaner.dedupe.buffer.size=%d maps them in one pass. It comes out of the broker's heap.", perThread*max(s.Threads, 1))
+	return fmt.Sprintf("With log.cleaner.dedupe.buffer.size=%d, one pass is enough. "+
+		"That memory comes out of the broker's heap.", perThread*max(s.Threads, 1))
 }

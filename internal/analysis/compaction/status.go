@@ -223,7 +223,7 @@ func (v view) worthCleaning(clean, dirty int64, overdue bool) bool {
 func (v view) damageBelow(offset int64) *Damage {
 	for i := range v.below(offset) {
 		if s := &v.Segments[i]; s.Scan != nil && s.Scan.ValidBytes < v.size(i) {
-			return &Damage{v.File(s.BaseOffset, ".log"), s.Scan.ValidBytes, "no whole batch starts here"}
+			return &Damage{v.File(s.BaseOffset, ".log"), s.Scan.ValidBytes, "no complete batch starts here"}
 		}
 	}
 	return nil

@@ -170,7 +170,8 @@ func (u *Undecoded) Finding() (facts.Finding, bool) {
 		parts = append(parts, fmt.Sprintf("%s of %s (%s)", what, subject.Topic, cause))
 	}
 	slices.Sort(parts)
-	message := "these look like a schema registry's encoding and could not be decoded, so they count only as bytes: "
+	message := "some data looks like a schema registry's encoding but could not be decoded, " +
+		"so it is shown and searched as bytes: "
 	return finding.New(finding.SchemaNotDecoded, "", message+text.List(parts, 3)), len(parts) > 0
 }
 

@@ -220,7 +220,7 @@ func dead(groups []Summary) *facts.Finding {
 	}
 	return &facts.Finding{
 		Code: finding.GroupDead, Severity: facts.Info,
-		Message: fmt.Sprintf("%s without members or commits for over a day: %s. The first offsets expire %s.",
+		Message: fmt.Sprintf("There have been no members and no commits for over a day in %s: %s. The first offsets expire %s.",
 			text.Count(len(groups), "group"), text.List(names, 3), when),
 		Remedy: "A group that returns after that starts where auto.offset.reset says. If one must not, raise offsets.retention.minutes.",
 	}
@@ -240,7 +240,8 @@ func busy(u Usage) *facts.Finding {
 	f := &facts.Finding{
 		Code: finding.GroupFillsOffsets, Severity: facts.Info, Topic: facts.OffsetsTopic, Partition: new(u.Partition), Path: u.Path,
 		Bytes: u.Bytes, Message: u.String() + ".",
-		Remedy: "Have it commit every few seconds, not after every record. kseg compaction says why old commits are still there.",
+		Remedy: "Have the group commit every few seconds, not after every record. " +
+			"Run kseg compaction to learn why old commits are still there.",
 	}
 	if u.Bytes >= largeBytes {
 		f.Severity = facts.Warning
@@ -269,6 +270,7 @@ func unreadable(l *facts.OffsetsLog) facts.Finding {
 		Code: finding.OffsetsUnreadable, Severity: facts.Error, Topic: facts.OffsetsTopic, Partition: new(l.Number),
 		Path: l.Damage.Path, Position: new(l.Damage.Position),
 		Message: "Commits cannot be read here (" + l.Damage.Cause + "), so the offsets written earlier may not be the latest.",
-		Remedy:  "Add another replica of this partition, or the output of kafka-consumer-groups with --groups. kseg verify shows the damage.",
+		Remedy: "Add another replica of this partition, or add --groups with the output of kafka-consumer-groups " +
+			"--describe. kseg verify shows the damage.",
 	}
 }

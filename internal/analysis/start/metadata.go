@@ -97,7 +97,7 @@ func (n *Node) checkRelease() {
 
 // checkEmptyStart reports a node with partitions whose metadata log is gone, unless it can fetch that again.
 func (n *Node) checkEmptyStart(home identity.Disk) {
-	const effect = "starts with no topics and renames every partition to -stray (up to Kafka 3.6, deletes it)."
+	const effect = "starts with no topics and renames every partition to -stray (Kafka 3.6 and older delete them)."
 	f := finding.New(finding.StartForgetsTopics, filepath.Join(home.Path, facts.MetadataTopic+"-0"), "")
 	cause := "The metadata log is missing or empty"
 	fromZooKeeper := identity.OfDisks(n.owner).Kind == identity.ZooKeeper

@@ -52,7 +52,8 @@ func (n *Node) checkOwnership(metadata *facts.Metadata) {
 		n.disowned[p.Path] = ""
 		f := finding.New(finding.StartServesEmpty, filepath.Join(p.Path, statefile.TopicIDFile),
 			"This file has the id of the topic "+other.Name+", so the broker loads the partition but does not serve it.")
-		f.Remedy = "If the folder is a backup, move it out of the log directory. Otherwise copy the file from another partition of its own topic."
+		f.Remedy = "If the directory is a backup, move it out of the log directory. " +
+			"Otherwise copy the file from another partition of its own topic."
 		n.remarks = append(n.remarks, f.In(p))
 	}
 }
@@ -116,6 +117,6 @@ func (n *Node) hasHeld(a *facts.Assignment) bool {
 func (n *Node) reportGone(d identity.Disk, key statefile.TopicPartition, evidence string) {
 	p := &facts.Partition{Topic: key.Topic, Number: key.Number}
 	f := finding.New(finding.StartServesEmpty, filepath.Join(d.Path, p.Name()),
-		fmt.Sprintf("The partition's folder is gone, although %s. The broker makes it again, empty.", evidence))
+		fmt.Sprintf("The partition's directory is gone, although %s. The broker makes it again, empty.", evidence))
 	n.remarks = append(n.remarks, f.In(p))
 }

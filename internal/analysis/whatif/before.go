@@ -37,7 +37,7 @@ func BeforeTime(ctx context.Context, m *model.Model, ms int64, options segment.O
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			} else if err != nil {
-				inexact = "the log cannot be read to that time (" + err.Error() + "), so it is not cut"
+				inexact = "the log cannot be read to that time (" + err.Error() + "), so nothing is deleted from it"
 				offset = r.Offsets.LogStart
 			} else if offset = exact; inexact == wholeSegments {
 				inexact = ""
@@ -55,9 +55,10 @@ func BeforeTime(ctx context.Context, m *model.Model, ms int64, options segment.O
 
 // Why a cut by time may fall short of that time.
 const (
-	wholeSegments = "a scan file shows only whole segments, so the cut falls at the start of the one that holds that time"
-	untimed       = "the cut stops at a segment without timestamps, since nothing shows how old its records are"
-	misdated      = "the cut stops at a record dated in the future; give an offset to cut past it"
+	wholeSegments = "a scan file does not list single records, so the deletion stops at the start of the " +
+		"segment that holds that time"
+	untimed  = "the deletion stops at a segment without timestamps, since nothing shows how old its records are"
+	misdated = "the deletion stops at a record dated in the future. To delete past it, give an offset instead of a time"
 )
 
 // segmentAt returns the base offset of the first segment that may hold a record from ms on.

@@ -54,8 +54,9 @@ func Free(m *model.Model, goal int64) (p *Proposal, most int64) {
 		p = Cut(m, nil)
 		p.Findings = append(p.Findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: goal - most,
-			Message: fmt.Sprintf("%s cannot be reached: at most %s can be freed, by emptying every topic that may be cut", text.Bytes(goal), text.Bytes(most)),
-			Remedy:  "Ask for less, or name a compacted or internal topic with --topic. kseg du shows what else fills the disk.",
+			Message: fmt.Sprintf("no change can free %s. Emptying every topic whose records may be deleted frees only %s",
+				text.Bytes(goal), text.Bytes(most)),
+			Remedy: "Ask for less, or name a compacted or internal topic with --topic. kseg du shows what else fills the disk.",
 		})
 		p.Findings = append(p.Findings, FreedOn(m)...)
 		return p, most

@@ -74,8 +74,8 @@ func (p *Proposal) Outcome(baseline []*model.Replica) Outcome {
 func losesState(change TopicChange) facts.Finding {
 	f := facts.Finding{
 		Code: finding.ChangeLosesState, Severity: facts.Warning, Topic: change.Topic, Bytes: change.Before.Bytes - change.After.Bytes,
-		Message: "the change deletes old segments of a topic that holds state: a key whose latest value lies in them is gone",
-		Remedy:  "kseg compaction says why the topic does not shrink by itself.",
+		Message: "the change deletes old segments of a topic that holds state. Any key whose latest value lies in them is lost",
+		Remedy:  "Run kseg compaction first, to learn why the topic does not shrink by itself.",
 	}
 	if change.Topic == facts.OffsetsTopic {
 		f.Message += ". All looks well until the next restart, when idle groups are found to have lost their offsets"

@@ -47,7 +47,8 @@ func Cut(m *model.Model, cuts []kafkacmd.Cut) *Proposal {
 		replicas := copies[partitionID{cut.Topic, cut.Partition}]
 		f := facts.Finding{Code: finding.CutUnseen, Severity: facts.Info, Topic: cut.Topic, Partition: new(cut.Partition)}
 		if len(replicas) == 0 {
-			f.Message = fmt.Sprintf("partition %d is not among those that were read, so its cut is neither previewed nor printed", cut.Partition)
+			f.Message = fmt.Sprintf("partition %d is not among those that were read, "+
+				"so the request to delete its records is left out", cut.Partition)
 			p.Findings = append(p.Findings, f)
 			continue
 		}
@@ -55,7 +56,8 @@ func Cut(m *model.Model, cuts []kafkacmd.Cut) *Proposal {
 		if err == nil || refusedTopics[cut.Topic] {
 			continue
 		}
-		f.Code, f.Severity, f.Message = finding.CutRefused, facts.Warning, "Kafka would refuse the cut, so it is left out: "+err.Error()
+		f.Code, f.Severity, f.Message = finding.CutRefused, facts.Warning, "Kafka would refuse to delete these "+
+			"records, so the request is left out: "+err.Error()
 		if errors.Is(err, retention.ErrInternalTopic) || errors.Is(err, retention.ErrPolicyViolation) {
 			refusedTopics[cut.Topic], f.Partition = true, nil
 		} else {

@@ -114,13 +114,14 @@ func (b *brokerFile) check(e *facts.ConfigEntry) {
 			severity, effect = facts.Warning, "uses both"
 		}
 		b.note(finding.ConfigTrailingComment, severity, e.Line,
-			fmt.Sprintf("a broker takes the comment after %s as part of the value, and %s; %q is used here", e.Key, effect, clip(meant)),
+			fmt.Sprintf("a broker takes the comment after %s as part of the value, and %s. kseg uses %q",
+				e.Key, effect, clip(meant)),
 			"Move the comment to a line of its own.")
 	}
 	if meant, ok := inQuotes(e.Value); ok && !k.Type.Free() {
 		e.Value = meant
 		b.note(finding.ConfigInvalidValue, facts.Error, e.Line,
-			fmt.Sprintf("a broker takes the quotes as part of %s, and refuses to start; what is between them is used here", e.Key),
+			fmt.Sprintf("a broker takes the quotes as part of %s, and refuses to start. kseg uses what is between them", e.Key),
 			"Remove the quotes.")
 	}
 	_, err := k.FromBroker(e.Key, e.Value)
@@ -168,7 +169,8 @@ func (b *brokerFile) checkSynonyms(e facts.ConfigEntry) {
 		if winner := find(b.section.Entries, s.Name); winner != nil {
 			if won, _ := k.FromBroker(s.Name, winner.Value); won != value && k.Type.Unit == keys.Millis && k.Name != "flush.ms" {
 				b.note(finding.ConfigOutranked, facts.Info, e.Line,
-					fmt.Sprintf("%s=%s has no effect, since %s=%s on line %d outranks it", e.Key, e.Value, s.Name, winner.Value, winner.Line),
+					fmt.Sprintf("%s=%s has no effect, since %s=%s on line %d takes precedence",
+						e.Key, e.Value, s.Name, winner.Value, winner.Line),
 					"Keep one of the two.")
 			}
 			return

@@ -140,7 +140,7 @@ func (r *logReader) addSection(b *logBlock) {
 	}
 	if find(s.Entries, "log.cleanup.policy") == nil || find(s.Entries, "log.segment.bytes") == nil {
 		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of the broker's KafkaConfig values is here, so the others are assumed",
-			"Give the whole log.")
+			"Give the complete log.")
 	}
 	r.Sections = append(r.Sections, s)
 }

@@ -97,7 +97,7 @@ func (r *configsReader) close() {
 	}
 	if !b.own.Complete {
 		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of this block is here, so the absence of a key from it proves nothing",
-			"Save the whole output of kafka-configs.")
+			"Save the complete output of kafka-configs.")
 	}
 	switch {
 	case b.own.Topic != "":

@@ -57,7 +57,8 @@ func (f *file) readProperties(text string) error {
 		}
 		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {
 			f.note(finding.ConfigByteOrderMark, facts.Warning, p.Line,
-				"a broker takes the byte order mark as part of "+p.Key+", and so ignores the line; its value is used here",
+				"a broker takes the byte order mark as part of "+p.Key+
+					", and so ignores the line. kseg uses its value all the same",
 				"If this is the broker's own file, save it without the mark.")
 		}
 	}
