@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,8 +210,12 @@ func (e *diagnosis) adviseRemoval(c *Cause) {
 	for _, r := range e.replicasOf(c) {
 		if r.Disowned == "" && (!stray || r.Unwanted != "") && !slices.Contains(brokers, r.Broker) {
 			brokers = append(brokers, r.Broker)
+			stop := "Stop the broker."
+			if len(e.model.Snapshot.Brokers) > 1 && r.Broker.ID != nil {
+				stop = fmt.Sprintf("Stop broker %d.", *r.Broker.ID)
+			}
 			plan.Steps = append(plan.Steps, Step{
-				Text: "Stop the broker. Then run this dry run, which prints the command that removes the " +
+				Text: stop + " On its machine, run this dry run, which prints the command that removes the " +
 					"directories:",
 				Command: e.command("prune", r, words...),
 			})

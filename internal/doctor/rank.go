@@ -64,6 +64,9 @@ func (e *diagnosis) rank() {
 	for i := range e.Causes {
 		if c := &e.Causes[i]; len(c.Plans) > 0 {
 			c.Finding = c.Plans[0].asRemedyOf(c.Finding)
+		} else if len(e.shortages) > 0 && c.Remedy == finding.FreeSpace {
+			c.Remedy = "Make room before you start the broker. Follow the first finding's remedy, then run kseg " +
+				"doctor again to see what is still needed."
 		}
 	}
 }

@@ -22,8 +22,10 @@ func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,
-			Message: fmt.Sprintf("%s cannot be reached: at most %s is in closed segments that may go", text.Bytes(r.Goal.Bytes), text.Bytes(r.Goal.MostBytes)),
-			Remedy:  "Ask for less, or settle what makes partitions skipped. kseg du shows what else fills the disk.",
+			Message: fmt.Sprintf("you asked to free %s, but prune can remove at most %s", text.Bytes(r.Goal.Bytes),
+				text.Bytes(r.Goal.MostBytes)),
+			Remedy: "Ask for less, or deal with the reasons why partitions are skipped. kseg du shows what else " +
+				"fills the disk.",
 		})
 	}
 	for _, removal := range r.Partitions {
@@ -39,8 +41,9 @@ func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 	if i := slices.IndexFunc(r.Partitions, func(x Removal) bool { return onSameDisk(r.MoveTo, x.from.Dir.Path) }); i >= 0 {
 		findings = append(findings, facts.Finding{
 			Code: finding.MoveFreesNothing, Severity: facts.Warning, Path: r.MoveTo,
-			Message: "is on the same disk as " + r.Partitions[i].from.Dir.Path + ", so moving files there frees no space",
-			Remedy:  "Give --move-to a directory on another disk.",
+			Message: "this directory is on the same disk as " + r.Partitions[i].from.Dir.Path +
+				", so moving files there frees no space",
+			Remedy: "Give --move-to a directory on another disk.",
 		})
 	}
 	return findings
@@ -50,7 +53,8 @@ func hardLinkFindings(p *facts.Partition, bytes int64) []facts.Finding {
 	if bytes == 0 {
 		return nil
 	}
-	f := finding.New(finding.HardLinkFreesNothing, "", text.Bytes(bytes)+" of the logs that go have other hard links, so that space is not freed")
+	f := finding.New(finding.HardLinkFreesNothing, "", text.Bytes(bytes)+" of the files to be removed have other "+
+		"hard links, so that space is not freed")
 	f.Bytes, f.Remedy = bytes, "Find the other names, which may be a backup's, with find DISK -xdev -samefile FILE. The space is free once they go too."
 	return []facts.Finding{f.In(p)}
 }

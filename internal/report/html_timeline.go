@@ -140,7 +140,7 @@ func noteOn(p inspect.PartitionRetention, fleet bool) string {
 func storyOf(p *inspect.PartitionRetention, now int64) string {
 	var parts []string
 	if p.ReclaimableBytes > 0 {
-		parts = append(parts, text.Bytes(p.ReclaimableBytes)+" due")
+		parts = append(parts, text.Bytes(p.ReclaimableBytes)+" to be deleted")
 	}
 	var largest inspect.Share
 	for _, share := range p.Shares {

@@ -71,7 +71,7 @@ func replicasAnswer(by map[replica.Verdict][]inspect.PartitionReplicas) string {
 	for _, verdict := range worstFirst {
 		if n := len(by[verdict]); n > 0 {
 			compared += n
-			clauses = append(clauses, "In "+text.Number(int64(n))+", "+replicaVerdicts[verdict]+".")
+			clauses = append(clauses, "In "+text.Number(int64(n))+" of them, "+replicaVerdicts[verdict]+".")
 		}
 	}
 	if compared == 0 {

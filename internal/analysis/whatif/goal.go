@@ -51,7 +51,8 @@ func (g Goal) Bytes(snap *facts.Snapshot, options model.Options, except string) 
 		}
 		if disk.Capacity == 0 {
 			return 0, fmt.Errorf("%g%% is a part of the disk's size, which is not known, since %s looks like a copy. "+
-				"Give that size with --capacity, or an amount such as --free 20GiB", g.percent, disk.Dirs[0].Path)
+				"Give that size with --capacity if this command has that flag, or else an amount such as "+
+				"--free 20GiB", g.percent, disk.Dirs[0].Path)
 		}
 		capacity += disk.Capacity
 	}
