@@ -166,13 +166,13 @@ func TestMoveRefuses(t *testing.T) {
 	checkpoints := []string{logtest.HighWatermarkFile, logtest.RecoveryPointFile, logtest.LogStartFile, logtest.CleanerFile}
 	metadata := logtest.Partition{Topic: "__cluster_metadata"}
 	for want, spoil := range map[string]func(*testing.T, *repair.MoveOptions) []string{
-		"to broker 2":             rewrite(logtest.Dir{NodeID: 2}),
-		"belongs to the cluster":  rewrite(logtest.Dir{ClusterID: logtest.ID("other")}),
-		"has no meta.properties":  rewrite(logtest.Dir{Omit: []string{logtest.MetaFile}}),
-		"a folder of that name":   rewrite(logtest.Dir{Partitions: []logtest.Partition{orders()}}),
-		"has itself begun":        rewrite(logtest.Dir{Partitions: []logtest.Partition{{Topic: "orders", State: "future"}}}),
-		"only the metadata log":   rewrite(logtest.Dir{Partitions: []logtest.Partition{metadata}, Omit: checkpoints}),
-		"its lines cannot be mov": rewrite(logtest.Dir{Files: map[string]string{logtest.LogStartFile: "0\n3\n"}}),
+		"to broker 2":              rewrite(logtest.Dir{NodeID: 2}),
+		"belongs to the cluster":   rewrite(logtest.Dir{ClusterID: logtest.ID("other")}),
+		"has no meta.properties":   rewrite(logtest.Dir{Omit: []string{logtest.MetaFile}}),
+		"a directory of that name": rewrite(logtest.Dir{Partitions: []logtest.Partition{orders()}}),
+		"has itself begun":         rewrite(logtest.Dir{Partitions: []logtest.Partition{{Topic: "orders", State: "future"}}}),
+		"only the metadata log":    rewrite(logtest.Dir{Partitions: []logtest.Partition{metadata}, Omit: checkpoints}),
+		"its lines cannot be mov":  rewrite(logtest.Dir{Files: map[string]string{logtest.LogStartFile: "0\n3\n"}}),
 		"the same directory id": func(t *testing.T, o *repair.MoveOptions) []string {
 			meta, err := os.ReadFile(filepath.Join(o.From[0], "..", logtest.MetaFile))
 			require.NoError(t, err)

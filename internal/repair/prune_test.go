@@ -196,7 +196,7 @@ func TestRefusals(t *testing.T) {
 	for message, change := range map[string]func(*repair.PruneOptions){
 		"--beyond-retention":           func(o *repair.PruneOptions) { o.Change.BeforeOffset = new(int64(30)) },
 		"in the future":                func(o *repair.PruneOptions) { o.Now = time.Now().Add(time.Hour) },
-		"cannot be reached":            free(4*segmentBytes + 1),
+		"can free at most":             free(4*segmentBytes + 1),
 		"inside a Kafka log directory": func(o *repair.PruneOptions) { o.MoveTo = filepath.Join(link, "old") },
 		"repeat the dry run":           func(o *repair.PruneOptions) { o.Pin = new(repair.Pin) },
 	} {
