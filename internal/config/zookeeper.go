@@ -41,6 +41,8 @@ func newestTrees(snap *facts.Snapshot) (trees []*facts.Metadata) {
 	return trees
 }
 
+const noCluster = "no Kafka cluster was found in this ZooKeeper's data"
+
 // choice is the cluster in ZooKeeper that a broker belongs to, or the finding that says why there is none.
 type choice struct {
 	tree *facts.Metadata
@@ -65,7 +67,7 @@ func (r *Resolver) chooseTree(b *facts.Broker) choice {
 	}
 	switch {
 	case len(r.trees) == 0:
-		return refuse(finding.ZooKeeperOtherCluster, "no Kafka cluster was found in this ZooKeeper's data")
+		return refuse(finding.ZooKeeperOtherCluster, noCluster)
 	case len(fitting) == 0:
 		return refuse(finding.ZooKeeperOtherCluster, fmt.Sprintf("it is not used for %s: %s", b.Dirs[0].Path,
 			strings.Join(misfits[:min(len(misfits), 3)], "; ")))
@@ -171,14 +173,16 @@ func (r *Resolver) treesAlone() []*facts.Metadata {
 
 // NoStandIn says why a snapshot of ZooKeeper alone has no stand-in, if it has none.
 func (r *Resolver) NoStandIn() []facts.Finding {
-	if len(r.snap.Brokers) > 0 || len(r.trees) == 0 {
+	if len(r.snap.Brokers) > 0 || len(r.snap.ZooKeepers) == 0 {
 		return nil
 	}
-	switch trees := r.treesAlone(); len(trees) {
-	case 0:
+	switch trees := r.treesAlone(); {
+	case len(r.trees) == 0:
+		return []facts.Finding{finding.New(finding.ZooKeeperOtherCluster, r.snap.ZooKeepers[0].Dirs[0].Path, noCluster)}
+	case len(trees) == 0:
 		return []facts.Finding{finding.New(finding.ZooKeeperOtherCluster, r.trees[0].Path,
 			"it is not used: the cluster at "+chrootOf(r.trees[0])+" "+r.misfit(&facts.Broker{}, r.trees[0]))}
-	case 1:
+	case len(trees) == 1:
 		return nil
 	default:
 		return []facts.Finding{severalClusters("you mean", trees)}

@@ -72,5 +72,14 @@ func TestZooKeeperAloneShowsOneClusterOrAsks(t *testing.T) {
 		} {
 			assert.Equal(t, code == want, len(topicsWith(r, code)) > 0, "%s with %q", code, settings)
 		}
+		snap := z.load(t)
+		_, err := inspect.Config(snap, inspect.Options{})
+		_, groupsErr := inspect.Groups(t.Context(), snap, inspect.GroupsOptions{})
+		assert.Equal(t, err, groupsErr)
+		if want == finding.ZooKeeperSeveralClusters {
+			require.ErrorContains(t, err, "/prod (1 topic) and /test (1 topic)")
+		} else {
+			assert.Equal(t, want == finding.ZooKeeperOtherCluster, err != nil, settings)
+		}
 	}
 }

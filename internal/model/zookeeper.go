@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/kseg/kseg/internal/config/keys"
+	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -19,6 +20,15 @@ func (m *Model) Brokers() []*facts.Broker {
 		brokers = append(brokers, &m.Snapshot.Brokers[b])
 	}
 	return brokers
+}
+
+// NeedsCluster returns an error if only ZooKeeper was read, and it has not exactly one cluster that fits.
+func (m *Model) NeedsCluster() error {
+	if len(m.Snapshot.Brokers)+len(m.standIns) > 0 || len(m.Snapshot.ZooKeepers) == 0 {
+		return nil
+	}
+	why := m.resolver.NoStandIn()[0]
+	return errkind.Newf(errkind.ErrNoMatch, "%s: %s. %s", why.Path, why.Message, why.Remedy)
 }
 
 // Tree returns the metadata of b's cluster if that comes from ZooKeeper, or else nil.

@@ -34,6 +34,12 @@ func ScannedOf(path string, snap *facts.Snapshot) Scanned {
 // Scanned writes what a scan file holds.
 func (p *Printer) Scanned(s Scanned) {
 	p.Lead(s.Findings)
+	if s.Brokers == 0 {
+		p.Line("Saved what ZooKeeper has of %s to %s, without any credentials.",
+			text.Count(s.ZooKeeperClusters, "cluster"), s.Path)
+		p.Caveats(nil, s.Findings)
+		return
+	}
 	p.Line("Saved a description of %s in %s of %s to %s.",
 		text.Count(s.Segments, "segment"), text.Count(s.Partitions, "partition"), text.Count(s.Brokers, "broker"), s.Path)
 	if s.ZooKeeperClusters > 0 {

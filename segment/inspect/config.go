@@ -69,6 +69,9 @@ func Config(snap *facts.Snapshot, options Options) (*ConfigReport, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := m.NeedsCluster(); err != nil {
+		return nil, err
+	}
 	report := &ConfigReport{Brokers: []BrokerConfig{}, Topics: []TopicConfig{}}
 	held := heldTopics(m)
 	findings := m.SettingsFindings()

@@ -164,6 +164,9 @@ func Groups(ctx context.Context, snap *facts.Snapshot, options GroupsOptions) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := m.NeedsCluster(); err != nil {
+		return nil, err
+	}
 	selects, err := LoadOptions{Topics: options.Topics, Partitions: options.Partitions}.selection()
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func gather(m *model.Model, options Options) (*cluster, error) {
 func referenceBroker(m *model.Model) (*facts.Broker, error) {
 	nodes := m.Brokers()
 	if len(nodes) == 0 {
-		return nil, errors.New("ZooKeeper's data holds no Kafka cluster, or none at the chroot of zookeeper.connect")
+		return nil, cmp.Or(m.NeedsCluster(), errors.New("no broker was found"))
 	}
 	for i := range nodes {
 		if a, b := nodes[0].ClusterID, nodes[i].ClusterID; a != b && a != "" && b != "" {
