@@ -97,6 +97,9 @@ func (r *Resolver) otherBrokers() []facts.Finding {
 		}
 		borrowed = borrowed || r.brokerLayers(b).ofOtherNode
 	}
+	if id := r.idOf(&facts.Broker{}); id != nil && len(r.snap.Brokers) == 0 && len(r.snap.ZooKeepers) > 0 {
+		present[*id] = true // the stand-in takes these settings
+	}
 	var found []facts.Finding
 	for _, s := range r.brokerSections {
 		if s.Broker == nil || present[*s.Broker] {

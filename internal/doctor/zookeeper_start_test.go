@@ -63,12 +63,13 @@ func TestZooKeeperAloneShowsOneClusterOrAsks(t *testing.T) {
 		"zookeeper.connect=a:2181/test":  finding.TopicDeletedAtStart,
 	} {
 		z := newUnderZooKeeper()
-		z.dir, z.settings = logtest.Dir{}, settings
+		z.dir, z.settings = logtest.Dir{}, "broker.id=1\n"+settings
 		z.addCluster("/test", "other")
 		z.Put("/test/admin/delete_topics/orders", "")
 		r := z.diagnose(t)
 		for _, code := range []facts.Code{
 			finding.ZooKeeperSeveralClusters, finding.ZooKeeperOtherCluster, finding.TopicDeletedAtStart,
+			finding.ConfigOtherBroker,
 		} {
 			assert.Equal(t, code == want, len(topicsWith(r, code)) > 0, "%s with %q", code, settings)
 		}
@@ -82,4 +83,13 @@ func TestZooKeeperAloneShowsOneClusterOrAsks(t *testing.T) {
 			assert.Equal(t, want == finding.ZooKeeperOtherCluster, err != nil, settings)
 		}
 	}
+}
+
+func TestZooKeepersLogsAloneAskForTheSnapshots(t *testing.T) {
+	z := newUnderZooKeeper()
+	z.dir = logtest.Dir{}
+	clear(z.Files)
+	z.Put("/late", "")
+	_, err := inspect.Config(z.load(t), inspect.Options{})
+	require.ErrorContains(t, err, "dataLogDir")
 }

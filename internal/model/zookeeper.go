@@ -7,6 +7,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/errkind"
+	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/retention"
@@ -28,6 +29,11 @@ func (m *Model) NeedsCluster() error {
 		return nil
 	}
 	why := m.resolver.NoStandIn()[0]
+	for _, f := range m.Snapshot.Findings {
+		if f.Code == finding.ZooKeeperIncomplete && why.Code == finding.ZooKeeperOtherCluster {
+			why = f // the cluster may be in the files that are missing
+		}
+	}
 	return errkind.Newf(errkind.ErrNoMatch, "%s: %s. %s", why.Path, why.Message, why.Remedy)
 }
 
