@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
@@ -116,10 +117,16 @@ func (l *Log) readCommitted(ctx context.Context, from, to int64, sink consumer) 
 			to = min(to, l.p.Segments[i].BaseOffset)
 		}
 	}
+	skipped := map[int64]bool{} // the producers whose open transaction was reported
 	for budget := int64(firstWindowBytes); from < to; budget = min(budget, End/8) * 8 {
 		s := &lookahead{open: map[int64]int64{}, aborted: aborted{}, end: to, budget: budget}
 		if err := l.readAhead(ctx, from, s.take, s.abandonAll); err != nil {
 			return err
+		}
+		if l.options.SkipOpen {
+			if err := l.skipOpen(s, skipped); err != nil {
+				return err
+			}
 		}
 		s.abandonAll(End)
 		slices.SortFunc(s.undecided, func(a, b facts.Transaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
@@ -138,6 +145,22 @@ func (l *Log) readCommitted(ctx context.Context, from, to int64, sink consumer) 
 			}
 		}
 		from = end
+	}
+	return nil
+}
+
+// skipOpen leaves out the transactions that a lookahead has followed to the end without meeting a marker.
+func (l *Log) skipOpen(s *lookahead, reported map[int64]bool) error {
+	for _, producer := range slices.Sorted(maps.Keys(s.open)) {
+		first := s.open[producer]
+		if s.leaveOut(producer, first, End); reported[producer] {
+			continue
+		}
+		reported[producer] = true
+		message := fmt.Sprintf("the transaction of producer %d at offset %d is still open, so its records are left out", producer, first)
+		if err := l.onTrouble(trouble{Finding: finding.New(finding.OpenTransactionSkipped, l.file, message)}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -41,6 +41,8 @@ type ReadOptions struct {
 	OnDamage func(f facts.Finding, cause error) error
 	// Compacted says that the topic's settings explain gaps between segments.
 	Compacted bool
+	// SkipOpen makes the Committed view leave out the open transactions, where it would end at the first.
+	SkipOpen bool
 }
 
 // Log reads one partition across its segments. It holds no open file between calls, and checks the
@@ -117,8 +119,7 @@ func (l *Log) open(ctx context.Context) (*Log, error) {
 	case !atEnd:
 		l.ceiling = max(o.LogStart, checkpoint.Offset)
 	}
-	if l.options.View == Committed {
-		l.replicated = l.ceiling
+	if l.replicated = l.ceiling; l.options.View == Committed && !l.options.SkipOpen {
 		stable, err := l.lastStable(ctx)
 		if err != nil {
 			return nil, err

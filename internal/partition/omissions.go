@@ -13,10 +13,16 @@ import (
 // does not end as if it were complete.
 type Omissions struct{ first error }
 
-// Note takes a finding of a read. A warning that a healthy log can cause, as by compaction, does not count.
-func (o *Omissions) Note(f facts.Finding) {
+// Omits reports whether a finding of a read means that it left records out. A warning that a
+// healthy log can cause, as by compaction, does not count.
+func Omits(f facts.Finding) bool {
 	lost := f.DataLost != nil && *f.DataLost || f.Code == finding.SegmentVanished || f.Code == finding.Unreadable
-	if o.first == nil && (f.Severity == facts.Error || f.Severity == facts.Warning && lost) {
+	return f.Severity == facts.Error || f.Severity == facts.Warning && lost
+}
+
+// Note takes a finding of a read.
+func (o *Omissions) Note(f facts.Finding) {
+	if o.first == nil && Omits(f) {
 		o.first = fmt.Errorf("%w: %s: %s", ErrIncomplete, f.Path, f.Message)
 	}
 }
