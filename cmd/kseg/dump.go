@@ -21,12 +21,16 @@ func newDumpCmd(a *app) *cobra.Command {
 or .checkpoint file is read when it is named. Damage is reported on standard error, with exit code 3.
 
 With --locate, list every physical copy of the matching records instead, without their content:
-what keeps each on disk, when it goes, and the offset to delete before.`,
+what keeps each on disk, when it goes, and the offset to delete before.
+
+With --restore-plan, print what a new cluster needs beside the selected records: the commands that
+create their topics with the old overrides, and that put each group at its place in the new offsets.`,
 		Example: `  kseg dump /var/lib/kafka/data/orders-0 --tail 10
   kseg dump /var/lib/kafka/data --topic orders --view committed --json > orders.jsonl
   kseg dump /var/lib/kafka/data --topic orders --from -1d --to -2h --header source=web
   kseg dump /var/lib/kafka/data --topic __consumer_offsets --key billing
-  kseg dump /var/lib/kafka/data --key customer-17 --locate`,
+  kseg dump /var/lib/kafka/data --key customer-17 --locate
+  kseg dump /mnt/brokers --topic orders --best-replica --json --bytes base64 > orders.jsonl`,
 		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := d.check(cmd); err != nil {
@@ -34,14 +38,16 @@ what keeps each on disk, when it goes, and the offset to delete before.`,
 			}
 			return d.run(cmd.Context(), paths)
 		},
-	}, d.rangeFlags, d.filterFlags, d.formatFlags, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.toolFlags)
+	}, d.rangeFlags, d.filterFlags, d.formatFlags, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags,
+		a.nowFlag, a.toolFlags, a.groupsFlag)
 }
 
 func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	load := d.load
-	if d.locate {
-		load.Detail = facts.DetailSurvey
-	} else if d.stdoutIsTerminal {
+	if d.locate || d.restorePlan || d.dump.BestReplica {
+		load.Detail, load.AllOffsets = facts.DetailSurvey, d.restorePlan
+	}
+	if d.stdoutIsTerminal && !d.locate && !d.restorePlan {
 		load.Read.OnProgress = nil // the records would run into its line
 	}
 	if load.Read.OnProgress != nil {
@@ -58,7 +64,9 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	if err := d.resolveRange(clockOf(sources.Snapshot, options)); err != nil {
 		return err
 	}
-	if !d.locate {
+	if d.restorePlan {
+		return d.plan(ctx, sources, options)
+	} else if !d.locate {
 		return d.write(ctx, sources)
 	}
 	r, err := inspect.Locate(ctx, sources, d.dump.Selection, options)
@@ -66,6 +74,20 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	return render(d.app, r, r.Findings, (*report.Printer).Locate)
+}
+
+// plan also says on standard error what is wrong, since its output is meant for a file.
+func (d *dumpCommand) plan(ctx context.Context, sources *inspect.Sources, options inspect.Options) error {
+	r, err := inspect.PlanRestore(ctx, sources, d.dump, options)
+	if err != nil {
+		return err
+	}
+	for _, f := range r.Findings {
+		if !d.json && !d.stdoutIsTerminal && f.Severity != facts.Info {
+			d.aside().FindingLine(f)
+		}
+	}
+	return render(d.app, r, r.Findings, (*report.Printer).RestorePlan)
 }
 
 func (d *dumpCommand) write(ctx context.Context, sources *inspect.Sources) error {

@@ -26,7 +26,8 @@ type dumpCommand struct {
 	*app
 	dump                   inspect.DumpOptions
 	from, to, view, format string
-	locate                 bool
+	bytes                  string
+	locate, restorePlan    bool
 	stderrTurn             sync.Mutex
 }
 
@@ -48,6 +49,9 @@ func (d *dumpCommand) rangeFlags(cmd *cobra.Command) {
 	parsedFlag(cmd, &d.dump.Tail, "tail", "only the last `N` matches of each partition", parseCount)
 	parsedFlag(cmd, &d.dump.Limit, "limit", "stop after `N` matches in all", parseCount)
 	cmd.Flags().BoolVar(&d.dump.SkipDamaged, "skip-damaged", false, "after damage, resume at the next batch whose CRC holds")
+	cmd.Flags().BoolVar(&d.dump.SkipOpenTransactions, "skip-open-transactions", false,
+		"with --view committed, leave out the transactions that are still open, and read on behind them")
+	cmd.Flags().BoolVar(&d.dump.BestReplica, "best-replica", false, "take each partition once, from its most complete copy")
 }
 
 func (d *dumpCommand) filterFlags(cmd *cobra.Command) {
@@ -83,12 +87,16 @@ func (d *dumpCommand) formatFlags(cmd *cobra.Command) {
 	}
 	d.format, d.dump.Decoder, d.dump.Delimiter = "text", string(dump.Auto), []byte("\n")
 	choiceFlag(cmd, &d.format, "format", "the `FORM` of the output", "text", "json", "raw")
+	d.bytes = "auto"
+	choiceFlag(cmd, &d.bytes, "bytes", "`HOW` JSON has keys and values; base64 gives every record the same fields", "auto", "base64")
 	choiceFlag(cmd, &d.dump.Decoder, "decoder", "read keys and values as `KIND`", decoders...)
 	listFlag(cmd, &d.load.Schemas, "schemas", "decode with the schemas in `PATH`: a log directory that has _schemas, a registry's JSON, "+
 		"or .avsc and .proto files; repeatable", nil)
 	parsedFlag(cmd, &d.dump.Delimiter, "delimiter", "end each raw value with `TEXT`, in which \\n, \\t, \\0 and \\x00 are escapes (default \\n)", parseDelimiter)
 	cmd.Flags().BoolVar(&d.dump.Batches, "batches", false, "print batches instead of records")
 	cmd.Flags().BoolVar(&d.dump.ShowSecrets, "show-secrets", false, "print the passwords and credentials in the metadata log")
+	cmd.Flags().BoolVar(&d.restorePlan, "restore-plan", false,
+		"instead of the records, print the commands that create their topics in a new cluster and move the groups")
 }
 
 // appendingFlag adds a repeatable flag, whose values parse makes.
@@ -124,8 +132,33 @@ func (d *dumpCommand) check(cmd *cobra.Command) error {
 	case d.locate && (raw || d.view != "disk" || slices.ContainsFunc([]string{"tail", "limit", "batches"}, given)):
 		return errors.New("--locate lists every copy on disk, so it does not go with --view, --tail, --limit, --batches or --format raw")
 	}
+	if err := d.checkExport(given); err != nil {
+		return err
+	}
 	d.dump.View, d.dump.Format = dumpViews[d.view], dumpFormats[d.format]
+	if d.bytes == "base64" {
+		d.dump.Format = inspect.DumpBase64
+	}
 	d.dump.AtLogEnd, d.dump.EscapeRaw = d.options.HighWatermark == model.AtLogEnd, d.stdoutIsTerminal
+	return nil
+}
+
+// checkExport is check for the flags that take records into a table or another cluster.
+func (d *dumpCommand) checkExport(given func(flag string) bool) error {
+	switch {
+	case d.bytes == "base64" && (d.locate || d.restorePlan || d.dump.Batches):
+		return errors.New("--bytes is about records, so it does not go with --locate, --restore-plan or --batches")
+	case d.bytes == "base64" && !d.json:
+		return errors.New("--bytes base64 needs --json")
+	case d.dump.SkipOpenTransactions && d.view != "committed":
+		return errors.New("--skip-open-transactions needs --view committed")
+	case d.locate && (d.dump.BestReplica || d.restorePlan):
+		return errors.New("--locate lists every copy on disk, so it does not go with --best-replica or --restore-plan")
+	case d.restorePlan && (d.format == "raw" || d.dump.Batches):
+		return errors.New("--restore-plan prints commands, so it does not go with --batches or --format raw")
+	case !d.restorePlan && given("groups"):
+		return errors.New("--groups needs --restore-plan")
+	}
 	return nil
 }
 

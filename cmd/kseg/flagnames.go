@@ -8,6 +8,7 @@ var flagNames = strings.NewReplacer(
 	"LoadOptions.Topics", "--topic",
 	"ForecastOptions.Watermarks", "--watermark",
 	"PruneOptions.BeforeOffset", "--before",
+	"DumpOptions.BestReplica", "--best-replica",
 	"Selection.Decoder", "--decoder",
 	"Options.Set", "--set",
 	"Options.Capacity", "--capacity",

@@ -34,7 +34,7 @@ const layers = `
 	segment/verify analysis/groups analysis/replica analysis/forecast
 	analysis/audit analysis/compaction analysis/whatif
 	analysis/balance analysis/traffic analysis/dump analysis/dumplog
-	analysis/start
+	analysis/start analysis/restore
 
 	segment/inspect
 	repair

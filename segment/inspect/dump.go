@@ -68,9 +68,10 @@ type DumpFormat uint8
 
 // The formats.
 const (
-	DumpText DumpFormat = iota // a line for each record, with control bytes escaped
-	DumpJSON                   // JSON Lines, without loss
-	DumpRaw                    // the values of the data records, each followed by the delimiter
+	DumpText   DumpFormat = iota // a line for each record, with control bytes escaped
+	DumpJSON                     // JSON Lines, without loss
+	DumpRaw                      // the values of the data records, each followed by the delimiter
+	DumpBase64                   // JSON Lines in which every record has the same fields, and all bytes are in base64
 )
 
 // DumpOptions say what [Dump] writes. The zero value is every record on disk, as text.
@@ -79,6 +80,12 @@ type DumpOptions struct {
 	View logdir.View
 	// AtLogEnd takes the log end as the high watermark.
 	AtLogEnd bool
+	// SkipOpenTransactions makes the view [logdir.Committed] leave out the transactions that are
+	// still open and read on, where it would end at the first of them.
+	SkipOpenTransactions bool
+	// BestReplica reads each partition once: from the most complete of its copies, unless damage makes
+	// another one yield more. The sources must be of [facts.DetailSurvey].
+	BestReplica bool
 	// Tail, unless zero, keeps only the last matches of each partition. Limit, unless zero, ends
 	// the output after so many in all.
 	Tail, Limit int
@@ -101,28 +108,16 @@ type DumpOptions struct {
 // nor SkipDamaged, Dump writes the other partitions and returns the first damage as a
 // [logdir.ErrIncomplete].
 func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOptions) (int, error) {
-	query, err := options.query(sources)
-	if err != nil {
-		return 0, err
-	}
 	report, omissions := options.OnFinding, new(partition.Omissions)
 	if report == nil {
 		report = omissions.Note
 	}
-	query.Read = partition.ReadOptions{
-		View: partition.View(options.View), AtLogEnd: options.AtLogEnd, SkipDamaged: options.SkipDamaged,
-		OnFinding: report, Segment: sources.read.SegmentOptions(),
+	writing, partitions, err := options.prepare(ctx, sources, report)
+	if err != nil {
+		return 0, err
 	}
-	partitions := sources.partitions()
-	hiding := partition.Hiding(sources.Snapshot, options.View != logdir.Disk)
-	for _, f := range append(hiding, repeatedPartitions(partitions)...) {
-		report(f)
-	}
-	summary, err := dump.Write(ctx, w, slices.Concat(sources.files, partitions), dump.Options{
-		Query: query, Tail: options.Tail, Limit: options.Limit, Batches: options.Batches, Format: dump.Format(options.Format),
-		Delimiter: options.Delimiter, Escape: options.EscapeRaw, ShowSecrets: options.ShowSecrets,
-	})
-	if f, ok := query.Undecoded.Finding(); ok {
+	summary, err := dump.Write(ctx, w, slices.Concat(sources.files, partitions), writing)
+	if f, ok := writing.Undecoded.Finding(); ok {
 		report(f)
 	}
 	if summary.Hidden > 0 {
@@ -135,6 +130,32 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 		err = cmp.Or(err, summary.Stopped, omissions.Err())
 	}
 	return summary.Written, err
+}
+
+// prepare returns how to read and which partitions. It reports what that leaves out or repeats.
+func (o *DumpOptions) prepare(ctx context.Context, sources *Sources, report func(facts.Finding)) (dump.Options, []dump.Source, error) {
+	query, err := o.query(sources)
+	if err != nil {
+		return dump.Options{}, nil, err
+	}
+	query.Read = partition.ReadOptions{
+		View: partition.View(o.View), AtLogEnd: o.AtLogEnd, SkipDamaged: o.SkipDamaged, SkipOpen: o.SkipOpenTransactions,
+		OnFinding: report, Segment: sources.read.SegmentOptions(),
+	}
+	partitions := sources.partitions()
+	notes := repeatedPartitions(partitions)
+	if o.BestReplica {
+		if partitions, notes, err = sources.bestReplicas(ctx, query.Read); err != nil {
+			return dump.Options{}, nil, err
+		}
+	}
+	for _, f := range append(partition.Hiding(sources.Snapshot, o.View != logdir.Disk), notes...) {
+		report(f)
+	}
+	return dump.Options{
+		Query: query, Tail: o.Tail, Limit: o.Limit, Batches: o.Batches, Format: dump.Format(o.Format),
+		Delimiter: o.Delimiter, Escape: o.EscapeRaw, ShowSecrets: o.ShowSecrets,
+	}, partitions, nil
 }
 
 // repeatedPartitions warns that an export has each replica's records.
@@ -152,6 +173,6 @@ func repeatedPartitions(sources []dump.Source) []facts.Finding {
 	return []facts.Finding{{
 		Code: finding.RepeatedPartition, Severity: facts.Warning,
 		Message: "several directories hold " + text.List(names, 3) + ", so records come once from each",
-		Remedy:  "kseg replicas says which copy is best; give only that one.",
+		Remedy:  "--best-replica takes each partition once, from its most complete copy.",
 	}}
 }

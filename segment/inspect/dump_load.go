@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/kseg/kseg/internal/analysis/dump"
+	"github.com/kseg/kseg/internal/analysis/replica"
 	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/source"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/segment/facts"
@@ -92,6 +95,19 @@ func folderOf(fsys fs.FS, path string) *facts.Partition {
 		p.Topic, p.Number, p.State = name.Topic, name.Number, name.State
 	}
 	return p
+}
+
+// bestReplicas returns a source for one copy of each partition, and what that leaves out.
+func (s *Sources) bestReplicas(ctx context.Context, read partition.ReadOptions) ([]dump.Source, []facts.Finding, error) {
+	// Judged at a later time, old records would count as expired, and a copy that lacks them as complete.
+	m, err := Options{Now: LastWrite(s.Snapshot)}.model(s.Snapshot, facts.DetailSurvey)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen, findings, err := replica.Choose(ctx, m, read)
+	return convertAll(chosen, func(r *model.Replica) dump.Source {
+		return dump.Source{Partition: r.Partition, Ambiguous: r.State != facts.Live && r.Disowned == ""}
+	}), findings, err
 }
 
 // partitions returns a source for each partition of the snapshot.

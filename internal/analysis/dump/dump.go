@@ -19,9 +19,11 @@ type Format uint8
 
 // The formats.
 const (
-	Text Format = iota // a line for each record, with control bytes escaped
-	JSON               // JSON Lines, without loss
-	Raw                // the values of the data records, each followed by the delimiter
+	Text        Format = iota // a line for each record, with control bytes escaped
+	JSON                      // JSON Lines, without loss
+	Raw                       // the values of the data records, each followed by the delimiter
+	Base64                    // JSON Lines in which every record has the same fields
+	dataOffsets               // the offsets of the data records, as varints
 )
 
 // Bound is an offset, or a time in epoch milliseconds.
@@ -82,11 +84,17 @@ var errEnough = errors.New("the limit is reached")
 // Write writes the chosen records of each source in turn. Damage goes to OnFinding, and ends only
 // the source that it is in.
 func Write(ctx context.Context, w io.Writer, sources []Source, options Options) (Summary, error) {
+	return writeEach(ctx, func(int) io.Writer { return w }, sources, options)
+}
+
+// writeEach is [Write] with a writer for each source.
+func writeEach(ctx context.Context, writerOf func(source int) io.Writer, sources []Source, options Options) (Summary, error) {
 	if options.Filter.Empty() && !options.Batches {
 		options.Read.Segment.ChunkBytes = chunkBytes
 	}
-	out := &output{w: w, options: &options}
+	out := &output{options: &options}
 	for i := range sources {
+		out.w = writerOf(i)
 		err := out.write(ctx, &sources[i])
 		if errors.Is(err, errEnough) {
 			break

@@ -29,10 +29,14 @@ func newRenderer(s *session, options *Options) *renderer {
 		r.next = s.nextBatch
 	}
 	switch {
-	case options.Format == JSON && options.Batches:
+	case (options.Format == JSON || options.Format == Base64) && options.Batches:
 		r.label, r.render = jsonLabel(s.Source), r.batchJSON
 	case options.Format == JSON:
 		r.label, r.render = jsonLabel(s.Source), r.recordJSON
+	case options.Format == Base64:
+		r.label, r.render = columnsLabel(s.Source), r.recordColumns
+	case options.Format == dataOffsets:
+		r.render = r.dataOffset
 	case options.Batches:
 		r.label, r.render = textLabel(s.Source), r.batchText
 	case options.Format == Raw:

@@ -127,7 +127,7 @@ func (s *session) noteWithheld() {
 		s.report(facts.Finding{
 			Code: finding.RecordsWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
 			Message: fmt.Sprintf("the committed view ends at offset %d, where a transaction is open", b.End),
-			Remedy:  "--view uncommitted shows the rest.",
+			Remedy:  "--skip-open-transactions reads on without it, and --view uncommitted shows all the rest.",
 		})
 	case b.End < b.LogEnd:
 		s.report(facts.Finding{

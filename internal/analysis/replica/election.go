@@ -39,10 +39,13 @@ func (p *Partition) conclude() {
 			}
 		}
 	}
-	p.best(func(a, b *Copy) int {
-		return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), model.Prefer(a.damage == nil, b.damage == nil),
-			cmp.Compare(b.LogStartOffset, a.LogStartOffset), model.Prefer(a.Leads, b.Leads))
-	}).MostComplete = true
+	p.best(compareCompleteness).MostComplete = true
+}
+
+// compareCompleteness ranks two copies of a concluded partition: the greater loses less if elected.
+func compareCompleteness(a, b *Copy) int {
+	return cmp.Or(cmp.Compare(b.IfElected.LostRecords, a.IfElected.LostRecords), model.Prefer(a.damage == nil, b.damage == nil),
+		cmp.Compare(b.LogStartOffset, a.LogStartOffset), model.Prefer(a.Leads, b.Leads))
 }
 
 func (p *Partition) agreement() Verdict {
