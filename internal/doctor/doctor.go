@@ -10,6 +10,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/forecast"
 	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/analysis/traffic"
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
 	"github.com/kseg/kseg/internal/repair"
@@ -49,6 +50,7 @@ type Report struct {
 	Retention *inspect.RetentionReport `json:"-"`
 	Usage     *inspect.UsageReport     `json:"-"`
 	Forecast  *inspect.ForecastReport  `json:"-"`
+	Traffic   []traffic.Glimpse        `json:"-"`
 	// Oldest has the first batch of each of Retention's partitions, or nil.
 	Oldest []*facts.BatchHeader `json:"-"`
 }
@@ -127,7 +129,7 @@ type diagnosis struct {
 }
 
 // Diagnose examines a snapshot of [facts.DetailSurvey]. Unless it is asked to go deep, it reads no
-// more than the end of a log with a suspect transaction.
+// more than the end of a log with a suspect transaction, and a small sample of each large topic.
 func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Report, error) {
 	options.Brief = true
 	m, err := model.New(snap, model.Options(options.Options))
@@ -147,7 +149,7 @@ func Diagnose(ctx context.Context, snap *facts.Snapshot, options Options) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	e.Causes = slices.Concat(fold(findings), cleaning, e.topicCauses())
+	e.Causes = slices.Concat(fold(findings), cleaning, e.topicCauses(), e.trafficCauses(ctx))
 	for i := range e.Causes {
 		e.advise(&e.Causes[i])
 	}

@@ -41,6 +41,7 @@ type page struct {
 	Disks, Treemaps []diskView
 	Charts          []chart
 	Timelines       []timeline
+	Writes          []writesChart
 	// The numbers of the items that a bound left out.
 	MoreCauses, MoreDisks, MoreTreemaps, MoreCharts, MoreTimelines int
 }
@@ -80,6 +81,7 @@ func HTML(w io.Writer, r *doctor.Report) error {
 	p.MoreDisks, p.MoreTreemaps = len(disks)-len(p.Disks), len(disks)-len(p.Treemaps)
 	p.Charts, p.MoreCharts = chartsOf(r)
 	p.Timelines, p.MoreTimelines = timelinesOf(r)
+	p.Writes = writesChartsOf(r)
 	return t.Execute(w, p)
 }
 
