@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,7 +28,10 @@ const (
 // readingLines returns a command line that only reads the demo for each command, and more for
 // other ways of reading.
 func readingLines(t *testing.T) (lines [][]string) {
-	own := map[string]string{"dump-log": "--print-data-log --files " + firstLog, "replicas": "data replicas", "forecast": "data --capacity 1GiB"}
+	own := map[string]string{
+		"dump-log": "--print-data-log --files " + firstLog, "replicas": "data replicas", "forecast": "data --capacity 1GiB",
+		"move": "data --to disk2",
+	}
 	now := fmt.Sprint(fixture.Load(t, fixture.Demo).Now)
 	for _, cmd := range commands(commandTree()) {
 		if cmd.GroupID == "about" {
@@ -80,6 +84,11 @@ func hostileStage(t *testing.T) string {
 	t.Parallel()
 	dir := fixture.Copy(t, fixture.Demo)
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "replicas"), os.DirFS(fixture.Path("replicas"))))
+	meta, err := os.ReadFile(filepath.Join(dir, "data", "meta.properties"))
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "disk2"), 0o755))
+	meta = regexp.MustCompile(`directory.id=.*`).ReplaceAll(meta, []byte("directory.id=AQIDBAUGBwgJCgsMDQ4PEA"))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "disk2", "meta.properties"), meta, 0o644))
 	return dir
 }
 
@@ -128,7 +137,7 @@ func unprivileged(t *testing.T, dir string) func(t *testing.T, args ...string) o
 
 // assertNamed requires that the output tells of what could not be read.
 func assertNamed(t *testing.T, args []string, result outcome, words string) {
-	if args[0] == "prune" {
+	if args[0] == "prune" || args[0] == "move" {
 		words = "not all of its files" // it skips a partition whole
 	}
 	assert.Contains(t, []int{exitAnswered, exitFailed, exitFindings}, result.code, result.stderr)

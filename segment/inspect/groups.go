@@ -68,7 +68,7 @@ type OffsetsCoverage struct {
 	ZooKeeper bool `json:"zookeeper,omitempty"`
 }
 
-// String returns a clause such as "17 of 50 offsets partitions seen".
+// String says in a clause how many of the partitions of __consumer_offsets were read.
 func (c OffsetsCoverage) String() string { return groups.Coverage(c).String() }
 
 // Complete reports whether every group that keeps its offsets in Kafka was seen.

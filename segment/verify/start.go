@@ -119,7 +119,7 @@ func (s *starter) run() Start {
 		if f := &s.start.Obstacles[at]; online == 0 {
 			f.Code, f.Message = CodeRefuses, "The broker will not start: "+f.Message+", which takes its only log directory offline."
 		} else {
-			f.Message = "The broker starts without this log directory: " + f.Message + "."
+			f.Message = "The broker starts, but takes this log directory offline: " + f.Message + "."
 		}
 	}
 	if refuses := slices.ContainsFunc(s.start.Obstacles, func(f facts.Finding) bool { return f.Code == CodeRefuses }); refuses || !s.unsure {
