@@ -23,9 +23,10 @@ var Assumptions = []string{BrokerSettings, TopicOverrides, SettingsInForce, High
 // Explain says what was assumed under a code, and how to settle it.
 func Explain(code string) string {
 	return map[string]string{
-		BrokerSettings: "kseg does not have the broker's settings, so it took Kafka's defaults. If the broker runs " +
-			"on others, this answer may be wrong. To be sure, add --config with the output of kafka-configs " +
-			"--describe --all. The broker's server.properties is enough beside a metadata log or ZooKeeper's data. " +
+		BrokerSettings: "kseg does not have all of the broker's settings, and took Kafka's defaults in their place. " +
+			"If the broker runs on others, this answer may be wrong. " +
+			"To be sure, add --config with the output of kafka-configs --describe --all. " +
+			"The broker's server.properties is enough beside a metadata log or ZooKeeper's data. " +
 			"You can also state values with --set.",
 		SettingsInForce: "kseg took the settings that you gave for those that the broker runs on. That is in doubt, " +
 			"because the broker has kept data that they would delete (see retention-overdue). To be sure, add " +

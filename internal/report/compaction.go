@@ -103,7 +103,7 @@ func (p *Printer) compactionTable(compacted []*inspect.PartitionCompaction, now 
 		table.Row(text.Count(rest, "other"), size(clean), size(dirty), size(uncleanable), "", "--all lists them")
 	}
 	if p.Table(table); table.Len() > 0 {
-		p.Line("Clean data has been compacted, dirty data has not, and uncleanable data may not be compacted yet.")
+		p.Line("Clean data is compacted, and dirty data awaits that. The cleaner must leave uncleanable data for now.")
 	}
 }
 

@@ -92,8 +92,7 @@ func (p *Printer) simulation(c *inspect.PartitionCompaction) {
 			text.Number(c.Passes), text.Count(c.DistinctKeys, "key"), text.Number(c.MapKeys), text.Count(c.Final.RecordsAfter, "record"), freed(c.Final)))
 	}
 	if c.AfterAbort != nil {
-		p.Labelled("  If aborted ", fmt.Sprintf("Once the hanging transaction is aborted, compaction keeps %s and "+
-			"frees %s.",
+		p.Labelled("  If aborted ", fmt.Sprintf("Once the hanging transaction is aborted, compaction keeps %s and frees %s.",
 			text.Count(c.AfterAbort.RecordsAfter, "record"), freed(*c.AfterAbort)))
 	}
 	if fate := tombstoneFate(c.Tombstones); fate != "" {

@@ -42,8 +42,8 @@ func (p *Printer) Locate(r *inspect.LocateReport) {
 		p.Blank()
 		p.explainBootstrap(r.Command)
 		p.Commands("Erase   ", r.Command)
-		p.Labelled("Check   ", "Each replica has its own segments. Search every broker, and search again after the "+
-			"next retention check.")
+		p.Labelled("Check   ", "Each replica has its own segments. "+
+			"Search every broker, and search again after the next retention check.")
 	}
 }
 
@@ -93,8 +93,7 @@ var cleanerWaits = map[string]string{
 func whatKeeps(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now int64) string {
 	switch {
 	case c.Verdict == nil:
-		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "the file is not part of a log, and stays until someone "+
-			"removes it")
+		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "the file is not part of a log, and stays until someone removes it")
 	case *c.Verdict == retention.Delete:
 		return fmt.Sprintf("the next retention check will delete it (%s)", c.Reason)
 	}
@@ -135,8 +134,8 @@ func howToErase(partition *inspect.PartitionCopies) string {
 			"before it (%s in all).", *e.DeleteBefore, text.Count(e.OffsetsLost, "offset"))
 	case e.Obstacle == "active-segment":
 		how = fmt.Sprintf("Deleting the records before offset %d hides them, but the active segment keeps its bytes. "+
-			"Wait for that segment to roll, which takes a write after segment.ms has passed. Then run this "+
-			"search again.", e.HideBefore)
+			"Wait for that segment to roll, which takes a write after segment.ms has passed. Then run this search again.",
+			e.HideBefore)
 	case e.Obstacle == string(retention.CompactOnly), e.Obstacle == "internal-topic":
 		how = "Kafka refuses to delete this topic's records by offset. In a compacted topic a value goes once a later record " +
 			"of its key lies in a closed segment and the cleaner runs; max.compaction.lag.ms limits how long that " +

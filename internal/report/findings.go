@@ -44,8 +44,8 @@ func (p *Printer) findingsOfOneKind(findings []facts.Finding) {
 	}
 	shown := p.shown(len(findings), most)
 	for i, f := range findings[:shown] {
-		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(p.onBroker(placeOf(f), f.Path)+" ["+
-			string(f.Code)+"]")) + "\n")
+		p.write(p.Severity(f.Severity) + " " + text.Safe(strings.TrimSpace(p.onBroker(placeOf(f), f.Path)+" ["+string(f.Code)+
+			"]")) + "\n")
 		p.Labelled(labelIndent, messageOf(f))
 		if f.Remedy != "" && (i == shown-1 || findings[i+1].Remedy != f.Remedy) {
 			p.steps(labelIndent, finding.Steps(f))
@@ -90,6 +90,9 @@ func (p *Printer) steps(label string, steps []finding.Step) {
 // setting's, a file's or the topic's, keeps its case.
 func messageOf(f facts.Finding) string {
 	word, _, _ := strings.Cut(f.Message, " ")
+	if word == "is" { // the message goes on from the path
+		return sentence("This " + f.Message)
+	}
 	if word == "" || word == "kseg" || word == f.Topic || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
 		return sentence(f.Message)
 	}

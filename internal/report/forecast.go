@@ -43,8 +43,7 @@ func forecastHeadline(d inspect.DiskForecast, now int64) string {
 	case d.LevelBytes == nil:
 		growth += ", and the logs will keep growing."
 	case d.RisePerDay > 0:
-		growth += ", and retention would hold the logs near " + text.Bytes(*d.LevelBytes) + " if traffic stopped " +
-			"rising."
+		growth += ", and retention would hold the logs near " + text.Bytes(*d.LevelBytes) + " if traffic stopped rising."
 	default:
 		growth += ", and retention will hold the logs near " + text.Bytes(*d.LevelBytes) + "."
 	}
@@ -56,7 +55,9 @@ func forecastHeadline(d inspect.DiskForecast, now int64) string {
 		return "The disk is full. " + growth
 	case full != 0:
 		return "The disk will be full " + inTime(full, now) + ". " + growth
-	case d.RisePerDay > 0 || len(d.Watermarks) > 0:
+	case len(d.Watermarks) > 0:
+		return "With the actions of --watermark, the disk will not be full within a year. " + growth
+	case d.RisePerDay > 0:
 		return "The disk will not be full within a year. " + growth
 	case d.LevelBytes == nil:
 		return "The disk will not be full within a century. " + growth
@@ -81,7 +82,7 @@ func describeCapacity(d inspect.Disk) string {
 
 func (p *Printer) topicForecasts(d inspect.DiskForecast) {
 	table := text.NewTable("TOPIC", ">PARTITIONS", ">SIZE", ">ADDED A DAY", ">LEVELS OFF AT", ">LIMITS ALLOW",
-		">SUGGESTED LIMIT", "NOTE")
+		">SUGGESTED retention.bytes", "NOTE")
 	shown := p.shown(len(d.Topics), topicsShown)
 	for _, t := range d.Topics[:shown] {
 		level, worst, limit := "never", "no limit", "-"
@@ -122,16 +123,16 @@ func growthNote(t inspect.TopicForecast) string {
 }
 
 func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
-	never := "never"
-	if d.RisePerDay > 0 || len(d.Watermarks) > 0 {
-		never = "not within a year"
-	}
 	var reaches []string
 	for _, reach := range d.Reaches {
-		reaches = append(reaches, fmt.Sprintf("%d%% %s", reach.Percent, whenReached(reach.At, now, never)))
+		if reach.At != 0 {
+			reaches = append(reaches, fmt.Sprintf("%d%% %s", reach.Percent, whenReached(reach.At, now, "")))
+		}
 	}
 	if len(reaches) > 0 {
 		p.Labelled("Fills   ", "The disk reaches "+text.List(reaches, len(reaches))+".")
+	} else if len(d.Reaches) > 0 {
+		p.Labelled("Fills   ", fmt.Sprintf("In this forecast the disk stays below %d%%.", d.Reaches[0].Percent))
 	}
 	if d.MeasuredPerDay != nil {
 		p.Labelled("Scans   ", "Between the two scans, the logs changed by "+text.Bytes(*d.MeasuredPerDay)+" a day.")
@@ -146,16 +147,15 @@ func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
 	p.Labelled("At most ", worst)
 	if r := d.Recommendation; r != nil {
 		advice := fmt.Sprintf("With %s reserved and %g%% of the disk kept free, %s can share %s. To share it "+
-			"evenly, set retention.bytes=%d (%s). To share it by traffic, set each topic's retention.bytes to its "+
-			"suggested limit in the table.",
+			"evenly, set retention.bytes=%d (%s). To share it by traffic, use the values in the table.",
 			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"), text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
 		if r.LimitedBy != "" {
-			advice += " That is less than this disk has room for, because a topic's limit applies on every " +
-				"disk, and " + r.LimitedBy + " has less room."
+			advice += " That is less than this disk has room for, because a topic's limit " +
+				"applies on every disk, and " + r.LimitedBy + " has less room."
 		}
 		if r.BudgetBytes+r.ExtraBytes > *d.CapacityBytes {
-			advice += " These limits would still overfill the disk. Other data, and one segment above each " +
-				"limit, take " + text.Bytes(r.ExtraBytes) + ", so raise --reserve."
+			advice += " These limits would still overfill the disk. " +
+				"Other data, and one segment above each limit, take " + text.Bytes(r.ExtraBytes) + ", so raise --reserve."
 		}
 		p.Labelled("Limits  ", advice)
 	}

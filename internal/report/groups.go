@@ -91,8 +91,8 @@ func (t *offsetsTally) answer() string {
 		answer += " No group is behind."
 	}
 	if t.unknown > 0 {
-		answer += fmt.Sprintf(" The lag of %d of the offsets is unknown, because kseg does not know where their "+
-			"partitions end.", t.unknown)
+		answer += fmt.Sprintf(" The lag of %d of the offsets is unknown, "+
+			"because kseg does not know where their partitions end.", t.unknown)
 	}
 	return answer
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-// Lead opens a screen with the worst error or warning, in one sentence on one line. It writes
+// Lead opens a screen with the start of the worst error or warning, on one line. It writes
 // nothing if there is none. The remedy is left to [Printer.Caveats], since it may hold a command.
 func (p *Printer) Lead(findings []facts.Finding) {
 	serious := slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool {
@@ -21,7 +22,10 @@ func (p *Printer) Lead(findings []facts.Finding) {
 		return
 	}
 	worst := slices.MinFunc(serious, facts.CompareFindings)
-	first, _, _ := strings.Cut(messageOf(worst), ". ")
+	if i := slices.IndexFunc(serious, forbidsStart); i >= 0 {
+		worst = serious[i]
+	}
+	first := opening(messageOf(worst))
 	if subject := p.subjectOf(worst); subject != "" {
 		first = subject + ": " + first
 	}
@@ -35,12 +39,36 @@ func (p *Printer) Lead(findings []facts.Finding) {
 	p.Blank()
 }
 
+// forbidsStart reports whether a finding says that the broker cannot, or must not, be started.
+func forbidsStart(f facts.Finding) bool {
+	return f.Severity == facts.Error &&
+		(f.Code == finding.StartRefused || f.Code == finding.StartDestroysRecords || f.Code == finding.StartForgetsTopics)
+}
+
+// opening returns the first sentence of a message, and the second too if the first is short, since
+// a short one tends to give a cause without its effect.
+func opening(message string) string {
+	const short = 72
+	sentences := strings.SplitN(message, ". ", 3)
+	if len(sentences) > 1 && len(sentences[0]) < short {
+		return sentences[0] + ". " + sentences[1]
+	}
+	return sentences[0]
+}
+
 // subjectOf names what a finding is about: its partition, or else its file or its topic.
 func (p *Printer) subjectOf(f facts.Finding) string {
-	if f.Topic != "" && f.Partition != nil {
-		return p.Placed((&facts.Partition{Topic: f.Topic, Number: *f.Partition}).Name(), f.Path)
+	if f.Topic == "" || f.Partition == nil {
+		return p.onBroker(cmp.Or(f.Path, f.Topic), f.Path)
 	}
-	return p.onBroker(cmp.Or(f.Path, f.Topic), f.Path)
+	name := (&facts.Partition{Topic: f.Topic, Number: *f.Partition}).Name()
+	switch dir, file := filepath.Split(f.Path); {
+	case strings.HasPrefix(file, name), filepath.Ext(file) == ".log":
+		return p.Placed(name, f.Path)
+	case strings.HasPrefix(filepath.Base(dir), name):
+		return p.Placed(name+"/"+file, f.Path)
+	}
+	return name // the path is not this partition's, as with a group's commits, so it does not place it
 }
 
 // Caveats writes what was assumed, then the errors and warnings about input that is missing, and

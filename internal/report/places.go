@@ -46,15 +46,17 @@ func (p *Printer) Placed(name, path string) string {
 }
 
 // countPartitions counts partition directories, which are replicas if several brokers were read.
-func (p *Printer) countPartitions(n int) string {
+func (p *Printer) countPartitions(n int) string { return text.Count(n, p.partitionNoun()) }
+
+func (p *Printer) partitionNoun() string {
 	brokers := map[string]bool{}
 	for _, id := range p.Dirs {
 		brokers[optional(id)] = true
 	}
 	if len(brokers) > 1 {
-		return text.Count(n, "replica")
+		return "replica"
 	}
-	return text.Count(n, "partition")
+	return "partition"
 }
 
 // onBroker is [Printer.Placed] for a text that shows the path already.

@@ -21,9 +21,14 @@ var reasonPhrases = map[retention.Reason]string{
 	retention.MarkedForDeletion: "unknown: the topic is marked for deletion, and all of it goes unless that is undone",
 	retention.Unreadable:        "unknown: a file that the answer depends on cannot be read",
 	retention.Unresolved:        "unknown: a retention setting has no usable value",
-	retention.UploadUnknown: "unknown: it is deleted once it is in remote storage; give that offset with " +
-		"--uploaded",
-	retention.SwapPending: "unknown: a .swap file is about to replace segments",
+	retention.UploadUnknown:     "unknown: it is deleted once it is in remote storage; give that offset with --uploaded",
+	retention.SwapPending:       "unknown: a .swap file is about to replace segments",
+}
+
+var deletionPhrases = map[retention.Reason]string{
+	retention.ByTime:        "past the time limit",
+	retention.BySize:        "over the size limit",
+	retention.ByStartOffset: "below the log start offset",
 }
 
 // whyStays explains one share of a partition.

@@ -59,8 +59,8 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 		headline = "The broker would delete " + text.Bytes(r.ReclaimableBytes) + proviso(r) + "."
 	}
 	if r.BlockedBytes > 0 {
-		headline += " " + text.Bytes(r.BlockedBytes) + " has expired but stays, because Kafka deletes oldest first " +
-			"and an older segment blocks it."
+		headline += " It keeps " + text.Bytes(r.BlockedBytes) + " that has expired, " +
+			"because Kafka deletes oldest first and an older segment must stay."
 	}
 	if r.UnknownBytes > 0 {
 		headline += " kseg cannot tell whether it would delete another " + text.Bytes(r.UnknownBytes) + "."
@@ -173,9 +173,9 @@ func (p *Printer) verdictTable(partition inspect.PartitionRetention, now int64) 
 	deep := len(partition.Segments) > 0 && partition.Segments[0].Counts != nil
 	table := text.NewTable(append(segmentHeadings(deep), "VERDICT", "REASON", "DELETABLE")...)
 	for _, s := range partition.Segments {
-		reason, when := string(s.Reason), ""
+		reason, when := cmp.Or(deletionPhrases[s.Reason], string(s.Reason)), ""
 		if s.BlockedBy != nil {
-			reason += fmt.Sprintf(" by %d", *s.BlockedBy)
+			reason += fmt.Sprintf(" by segment %d", *s.BlockedBy)
 		}
 		if s.DeletableAt != 0 {
 			when = inTime(s.DeletableAt, now)

@@ -55,7 +55,7 @@ func (p *Printer) Usage(r *inspect.UsageReport) {
 }
 
 func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
-	table := text.NewTable(">LOGS", ">SHARE", "", "TOPIC", ">PARTITIONS", ">OLDEST RECORD", "NOTE")
+	table := text.NewTable(">LOGS", ">SHARE", "", "TOPIC", ">"+strings.ToUpper(p.partitionNoun())+"S", ">OLDEST RECORD", "NOTE")
 	shown := p.shown(len(r.Topics), topicsShown)
 	for _, t := range r.Topics[:shown] {
 		oldest := ""

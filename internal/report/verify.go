@@ -80,7 +80,7 @@ func startSummary(s verify.Start) string {
 	}
 	summary := "will start"
 	if s.Starts == nil {
-		summary = "may start, but kseg did not check enough to be sure"
+		summary = "may start (kseg does not know enough to be sure)"
 	}
 	if len(s.Obstacles) > 0 {
 		summary += ", with a log directory offline"

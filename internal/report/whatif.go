@@ -20,7 +20,7 @@ func (p *Printer) whatIf(r *inspect.RetentionReport) {
 	o := r.WhatIf
 	p.Labelled("", whatIfHeadline(r)+" "+onlyPreview)
 	p.AsOf(r.Basis)
-	table := text.NewTable("TOPIC", "CHANGE", "SIZE HERE, BEFORE -> AFTER", "HISTORY KEPT, BEFORE -> AFTER")
+	table := text.NewTable("TOPIC", "CHANGE", "SIZE WITHOUT -> WITH IT", "HISTORY WITHOUT -> WITH IT")
 	for _, t := range o.Topics {
 		table.Row(t.Topic, describeChange(t, o.Cuts), text.Bytes(t.Before.Bytes)+" -> "+text.Bytes(t.After.Bytes),
 			describeHistory(t.Before, r.Now)+" -> "+describeHistory(t.After, r.Now))
@@ -163,8 +163,8 @@ func describeScope(o *inspect.Outcome) string {
 		sentences = append(sentences, "This preview leaves out "+text.List(unseen, 5)+", which kseg did not read.")
 	}
 	if len(o.Cuts) > 0 {
-		sentences = append(sentences, "The records are deleted from every replica of their partition, and that "+
-			"cannot be undone.")
+		sentences = append(sentences, "The records are deleted from every replica of their partition, "+
+			"and that cannot be undone.")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -189,8 +189,8 @@ func (p *Printer) topicDeletion(r *inspect.RetentionReport) {
 		readers = "The topic is read by " + text.List(affected, 10) + ". "
 	}
 	p.Labelled("Groups  ", readers+groups.Coverage(r.Coverage).Caveat())
-	scope := "This deletes every replica on every broker, the topic's settings, and the groups' offsets in it. It " +
-		"cannot be undone."
+	scope := "This deletes every replica on every broker, the topic's settings, " +
+		"and the groups' offsets in it. It cannot be undone."
 	if d.UnseenPartitions == nil {
 		scope += " The topic may have more partitions than kseg read."
 	} else if *d.UnseenPartitions > 0 {
@@ -210,8 +210,7 @@ func (p *Printer) topicDeletion(r *inspect.RetentionReport) {
 		return
 	}
 	p.explainBootstrap(d.Command)
-	p.Labelled("First   ", "Stop the topic's clients. If auto.create.topics.enable is true, they would create "+
-		"it again.")
+	p.Labelled("First   ", "Stop the topic's clients. If auto.create.topics.enable is true, they would create it again.")
 	p.Commands("Apply   ", d.Command)
 }
 

@@ -21,10 +21,10 @@ const (
 	// defaultMaxMapCount is Linux's own default.
 	defaultMaxMapCount = 65530
 
-	metaRemedy   = "Restore it with the cluster's id and this node's."
+	metaRemedy   = "Restore the file. It must hold the cluster's id and this node's id."
 	quorumRemedy = "Remove it; the node writes it again. One of several controllers forgets its last vote with it, so start " +
 		"that one only while the others have a leader."
-	metadataRemedy = "Let the node fetch the metadata log again from a quorum that is in order, or restore it from a backup."
+	metadataRemedy = "Let the node fetch the metadata log again from a healthy quorum, or restore it from a backup."
 )
 
 func (s *starter) checkDir(dir *facts.Dir) {
@@ -58,7 +58,8 @@ func (s *starter) checkLogDir(dir *facts.Dir) {
 	for _, name := range dir.Malformed {
 		f := facts.Finding{Path: filepath.Join(dir.Path, name), Message: "this file is malformed"}
 		if name != statefile.CleanerFile || !s.options.CleanerOff {
-			f = finding.Advise(f, "Correct or remove it. This says what removing it does:", "kseg repair "+text.Path(dir.Path))
+			f = finding.Advise(f, "Correct or remove the file. This dry run says what removing it would do:",
+				"kseg repair "+text.Path(dir.Path))
 			s.takeOffline(dir, f)
 		}
 	}
@@ -145,7 +146,8 @@ func (s *starter) checkIdentity(dir *facts.Dir, p *facts.Partition, l *loadableL
 		f.Message = "The partition has no partition.metadata, so the broker renames it to -stray and serves an empty one in its place."
 		f.Remedy = topicIDRemedy
 	} else {
-		f.Severity, f.Message = facts.Warning, "The broker sets this directory aside as a stray: "+disowned+"."
+		f.Severity, f.Message = facts.Warning, "The broker will rename this directory to -stray and "+
+			"stop serving it, because "+disowned+"."
 		if !settings.Unwanted {
 			f.Remedy = "Nothing shows that its topic was deleted or moved. If the records are needed, restore the metadata log or " +
 				"partition.metadata, whichever is wrong, before the next start."

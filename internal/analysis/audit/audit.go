@@ -23,7 +23,7 @@ func Snapshot(m *model.Model) []facts.Finding {
 				findings = append(findings, facts.Finding{
 					Code: finding.MtimeReset, Severity: facts.Info, Path: dir.Path,
 					Message: "copying seems to have reset the files' modification times. " +
-						"That matters only where kseg reports the assumption mtime",
+						"kseg says so under ASSUMED if an answer depends on them",
 					Remedy: "Copy with tar, cp -a or rsync -a, which keep them.",
 				})
 			}
