@@ -82,6 +82,6 @@ func (x *indexFile) fail(slot int, format string, args ...any) {
 
 func (x *indexFile) checkLength() {
 	if rest := x.size % int64(x.slotSize); rest != 0 {
-		x.fail(int(x.size/int64(x.slotSize)), "it ends with %d bytes of a %d-byte entry", rest, x.slotSize)
+		x.fail(int(x.size/int64(x.slotSize)), "the index ends with an incomplete entry, %d bytes of %d", rest, x.slotSize)
 	}
 }

@@ -173,7 +173,7 @@ func (ld *loader) rebuildIndexes() bool {
 			if ld.rebuilt = append(ld.rebuilt, s.base); !ld.replay(s.base, false) {
 				return false
 			}
-			ld.recover(i, "The broker rebuilds this segment's indexes, and truncates it at the damage.")
+			ld.recover(i, "It rebuilds this segment's indexes, and truncates it at the damage.")
 		}
 	}
 	return true
@@ -190,11 +190,12 @@ func (ld *loader) recoverUnflushed() bool {
 	}
 	for i := first; i < len(ld.kept); i++ {
 		s := &ld.kept[i]
-		why := "The broker recovers this segment, and truncates the log at the damage."
+		why := "It recovers this segment, and truncates the log at the damage."
 		if f := s.recovered.failure; f != nil && !f.disorder {
 			return ld.fail(s, f, "it must be recovered, and ")
 		} else if f != nil {
-			s.recovered, why = ending{next: s.base}, "The broker recovers this segment, finds offsets out of order, and empties the log from the segment's start."
+			s.recovered, why = ending{next: s.base}, "It recovers this segment, finds offsets out of order, "+
+				"and empties the log from the segment's start."
 		}
 		if ld.recover(i, why) {
 			if last := len(ld.kept) - 1; i < last {

@@ -121,7 +121,7 @@ func (p *partitionCheck) reportOffsetIndex(s *scan) IndexState {
 		})
 		return IndexMissing
 	case x.padded && x.problem == "" && !s.open && s.bytes > 0:
-		x.fail(0, "it is padded with zeros, though its segment is closed")
+		x.fail(0, "the index is padded with zeros, though its segment is closed")
 		return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Warning}, "Look-ups take longer.")
 	}
 	return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Error}, "A consumer that seeks here may fail, or skip records.")
@@ -143,7 +143,7 @@ func (p *partitionCheck) reportTimeIndex(s *scan) IndexState {
 		return IndexMissing
 	case x.padded && !s.open && s.bytes > 0:
 		x.problem = ""
-		x.fail(0, "it is padded with zeros, though its segment is closed")
+		x.fail(0, "the index is padded with zeros, though its segment is closed")
 		return p.reportIndex(s, x, facts.Finding{Code: CodeTimeIndexPadded, Severity: facts.Error, Offsets: span(s.base, s.next)},
 			"A broker dates the segment 1970, so look-ups by time skip it and retention deletes it as soon as it is the oldest.")
 	}
