@@ -16,12 +16,12 @@ func newDumpCmd(a *app) *cobra.Command {
 	d := &dumpCommand{app: a}
 	return withFlags(&cobra.Command{
 		Use:   "dump PATH...",
-		Short: "Print records: from an offset or a time, filtered, decoded, without loss",
+		Short: "Print, search and decode records, from an offset or a time",
 		Long: `Print records, one partition after another. Kafka's internal topics are decoded. A .deleted, .swap
 or .checkpoint file is read when it is named. Damage is reported on standard error, with exit code 3.
 
 With --locate, list every physical copy of the matching records instead, without their content:
-what keeps each on disk, when it goes, and the offset to delete before.
+why each is still on the disk, when Kafka will delete it, and the command that deletes it sooner.
 
 With --restore-plan, print what a new cluster needs beside the selected records: the commands that
 create their topics with the old overrides, and that put each group at its place in the new offsets.`,
@@ -105,7 +105,7 @@ func (d *dumpCommand) write(ctx context.Context, sources *inspect.Sources) error
 	}
 	if damaged && !d.dump.SkipDamaged {
 		d.onStderr(func() {
-			notes.Line("The rest of such a partition was not read. --skip-damaged resumes at the next sound batch.")
+			notes.Line("The rest of such a partition was not read. Add --skip-damaged to resume at the next intact batch.")
 		})
 	}
 	return status

@@ -137,7 +137,7 @@ func TestTimestampAudit(t *testing.T) {
 		{sceneTime * 1e6, "future-timestamp", facts.Error, "nanoseconds"},
 		{sceneTime / 1e3, "timestamp-seconds", facts.Warning, "seconds given as milliseconds (2025-06-15"},
 		{-1, "timestamp-missing", facts.Info, "no timestamp"},
-		{sceneTime - 90*text.Day, "timestamp-backdated", facts.Info, "over a day before"},
+		{sceneTime - 90*text.Day, "timestamp-backdated", facts.Info, "over a day earlier"},
 	} {
 		p := agedPartition("t", 0, 12, 11, 10, 9, 0)
 		odd := logtest.Batch{Timestamp: c.timestamp, Records: logtest.Records(1, 1), Producer: &logtest.Producer{ID: 5012}}

@@ -78,11 +78,11 @@ func notOpened(fsys fs.FS, path string, err error) facts.Finding {
 	if _, lerr := vfs.Lstat(fsys, path); errors.Is(lerr, fs.ErrNotExist) {
 		return facts.Finding{
 			Code: finding.SegmentVanished, Severity: facts.Warning, Path: path,
-			Message: "was removed or renamed before it could be read, as a running broker does",
+			Message: "the file was removed or renamed before it could be read, as a running broker does",
 			Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 		}
 	}
-	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "cannot be read: " + vfs.Cause(err).Error()}
+	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "this cannot be read: " + vfs.Cause(err).Error()}
 }
 
 // resolve turns a bound into an offset. A time is looked for from the offset from on.
@@ -126,22 +126,23 @@ func (s *session) noteWithheld() {
 	case b.End < b.HighWatermark:
 		s.report(facts.Finding{
 			Code: finding.RecordsWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
-			Message: fmt.Sprintf("the committed view ends at offset %d, where a transaction is open", b.End),
+			Message: fmt.Sprintf("the output ends at offset %d, where a transaction is open", b.End),
 			Remedy:  "--skip-open-transactions reads on without it, and --view uncommitted shows all the rest.",
 		})
 	case b.End < b.LogEnd:
 		s.report(facts.Finding{
 			Code: finding.RecordsWithheld, Severity: facts.Info, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
-			Message: fmt.Sprintf("the view ends at the checkpointed high watermark, %d", b.End),
-			Remedy:  "--high-watermark end shows the rest, which may not have been replicated.",
+			Message: fmt.Sprintf("the output ends at the checkpointed high watermark, %d", b.End),
+			Remedy:  "Add --high-watermark end to see the rest, which may not have been replicated.",
 		})
 	}
 	unknown := p.HighWatermark.State == facts.Missing || p.HighWatermark.State == facts.Unreadable
 	if unknown && s.File == "" && !s.query.Read.AtLogEnd {
 		s.report(facts.Finding{
 			Code: finding.HighWatermarkAssumed, Severity: facts.Info,
-			Message: "no checkpoint gives the high watermark, so the log end was taken; the last records may not have been replicated",
-			Remedy:  "Copy replication-offset-checkpoint with the partition, or say --high-watermark end.",
+			Message: "no checkpoint gives the high watermark, so the output runs to the end of the log. " +
+				"The last records may not have been replicated",
+			Remedy: "Copy replication-offset-checkpoint with the partition, or add --high-watermark end.",
 		})
 	}
 }
