@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -222,4 +223,39 @@ func TestACutArchiveGivesNoVerdict(t *testing.T) {
 		delete(codes, finding.MetadataIncomplete)
 		assert.Equal(t, map[facts.Code]bool{finding.ArchiveDamaged: true, finding.Unreadable: true}, codes, length)
 	}
+}
+
+func TestAZipWithoutZonesHasLostItsModTimes(t *testing.T) {
+	files := inMemory(t, fixture.Copy(t, fixture.Demo))
+	codesWith := func(header func(*zip.FileHeader)) map[facts.Code]int {
+		var packed bytes.Buffer
+		w := zip.NewWriter(&packed)
+		for name, file := range files {
+			h := &zip.FileHeader{Name: name, Modified: file.ModTime.In(time.FixedZone("", -8*60*60))}
+			header(h)
+			member, err := w.CreateHeader(h)
+			require.NoError(t, err)
+			_, err = member.Write(file.Data)
+			require.NoError(t, err)
+		}
+		require.NoError(t, w.Close())
+		fsys := fstest.MapFS{"copy.zip": {Data: packed.Bytes()}}
+		snap, err := inspect.Load(t.Context(), []string{"copy.zip"}, inspect.LoadOptions{FS: fsys, Detail: facts.DetailSurvey})
+		require.NoError(t, err)
+		report, err := inspect.Retention(snap, inspect.Options{})
+		require.NoError(t, err)
+		codes := map[facts.Code]int{}
+		for _, f := range report.Findings {
+			codes[f.Code]++
+		}
+		return codes
+	}
+	zoned := codesWith(func(*zip.FileHeader) {})
+	assert.Zero(t, zoned[finding.MtimeReset])
+	local := codesWith(func(h *zip.FileHeader) { // only the wall clock, as Python's zipfile writes it
+		h.SetModTime(h.Modified.Add(-8 * time.Hour)) //nolint:staticcheck // nothing else sets the MS-DOS fields
+		h.Modified = time.Time{}
+	})
+	assert.Equal(t, 1, local[finding.MtimeReset])
+	assert.Equal(t, zoned[finding.FutureTimestamp], local[finding.FutureTimestamp], "no record seems newer than its file")
 }

@@ -30,7 +30,7 @@ func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (da
 		return flate.NewReader(bufio.NewReaderSize(r, 32<<10))
 	})
 	z.RegisterDecompressor(zstd.ZipMethodWinZip, func(r io.Reader) io.ReadCloser { return newZstd(r, 1).IOReadCloser() })
-	var packed uint64
+	packed, opened := uint64(0), time.Now()
 	for _, f := range z.File {
 		const encrypted = 1
 		if packed += f.CompressedSize64; max(packed, f.CompressedSize64) > uint64(t.file.Size()) {
@@ -38,7 +38,7 @@ func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (da
 		} else if f.Flags&encrypted != 0 {
 			return refusal("%q is encrypted", f.Name)
 		}
-		e := zipEntry(f)
+		e := zipEntry(f, opened)
 		path, err := t.add(strings.ReplaceAll(f.Name, `\`, "/"), e)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -54,11 +54,12 @@ func (t *Tree) readZip(ctx context.Context, scratch []byte, visitor Visitor) (da
 	return damage
 }
 
-func zipEntry(f *zip.File) *Entry {
+// zipEntry takes a time without a zone for lost, since it may be off by most of a day. The file then
+// has the time of opening, as in any copy that resets mtimes.
+func zipEntry(f *zip.File, opened time.Time) *Entry {
 	at := f.Modified
-	if at.Location() == time.UTC { // the zip has no zone, and unzip takes this machine's
-		//nolint:gosmopolitan // as said
-		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local)
+	if at.Location() == time.UTC { // package zip gives every known zone a location of its own
+		at = opened
 	}
 	e := &Entry{modTime: at.UnixMilli(), mode: f.Mode().Type()}
 	switch {
