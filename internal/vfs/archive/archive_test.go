@@ -276,17 +276,14 @@ func FuzzOpen(f *testing.F) {
 		if err != nil {
 			return
 		}
-		start := func(r io.Reader) []byte {
-			content, _ := io.ReadAll(io.LimitReader(r, 64<<10))
-			return content
-		}
+		start := func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, 64<<10)) }
 		want := map[string][]byte{}
 		for r := tar.NewReader(bytes.NewReader(data)); kept.Damage() == nil; {
 			h, err := r.Next()
 			if err != nil {
 				break
 			}
-			want[filepath.ToSlash(filepath.Clean(h.Name))] = start(r)
+			want[filepath.ToSlash(filepath.Clean(h.Name))], _ = start(r)
 		}
 		require.NoError(t, fs.WalkDir(kept, ".", func(path string, e fs.DirEntry, err error) error {
 			if err != nil || !e.Type().IsRegular() {
@@ -296,8 +293,12 @@ func FuzzOpen(f *testing.F) {
 			require.NoError(t, err)
 			second, err := again.Open(path)
 			require.NoError(t, err)
-			content := start(first)
-			require.Equal(t, content, start(second), path)
+			content, _ := start(first)
+			reread, err := start(second)
+			if err != nil && kept.Damage() != nil { // only the first pass's zstd decoder yields a block before its checksum
+				content = content[:min(len(content), len(reread))]
+			}
+			require.Equal(t, content, reread, path)
 			if expected, ok := want[path]; ok {
 				require.Equal(t, expected, content, path)
 			}
