@@ -3,8 +3,8 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -170,7 +170,7 @@ func newDiagnosis(m *model.Model, options Options) (*diagnosis, error) {
 	e.Retention, errs[0] = inspect.Retention(snap, options.Options)
 	e.Usage, errs[1] = inspect.Usage(snap, options.Options)
 	e.Forecast, errs[2] = inspect.Forecast(snap, inspect.ForecastOptions{Options: options.Options})
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
 	basis := e.Retention.Basis

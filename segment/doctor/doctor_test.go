@@ -94,6 +94,7 @@ func TestRefusals(t *testing.T) {
 	snap := loadDemo(t, fixture.Path(fixture.Demo))
 	_, err := doctor.Diagnose(t.Context(), snap, doctor.Options{})
 	require.ErrorIs(t, err, inspect.ErrDetail)
+	assert.NotContains(t, err.Error(), "\n", "the cause is given once")
 	_, err = doctor.PlanPrune(t.Context(), snap, doctor.PruneOptions{Free: 1, BeforeOffset: new(int64(5))})
 	require.ErrorIs(t, err, inspect.ErrOption)
 
