@@ -52,7 +52,7 @@ func archiveRows(e *env) []measure.Row {
 		directory := e.kseg("verify", filepath.Dir(filepath.Dir(log)))
 		directory.Name = "The directory"
 		row.Kseg, row.Peers = e.kseg("verify", path), []measure.Peer{{Contender: directory, Target: 0.8}}
-		row.Inputs = []string{path, log}
+		row.Inputs, row.Reread = []string{path, log}, true
 	}}}
 	for _, a := range []struct {
 		size       string

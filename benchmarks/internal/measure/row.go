@@ -21,6 +21,9 @@ type Row struct {
 	// Inputs are the files that are read into the page cache beforehand. If a row names none, a run of
 	// kseg that does not count warms the cache.
 	Inputs []string
+	// Reread takes the Inputs out of the page cache first, for contenders that map different files. The
+	// cache keeps a file in pieces as large as its writes were, and small ones cost more to map.
+	Reread bool
 	// Paired is for times that move with the disk's mood. The contenders run equally often, and medians
 	// count in place of the best: those of the times, and those of each round's ratios.
 	Paired bool
@@ -133,6 +136,9 @@ func (r Row) warm() error {
 		f, err := os.Open(path)
 		if err != nil {
 			return err
+		}
+		if r.Reread {
+			_ = evict(f) // where that cannot be done, the file stays as it was written
 		}
 		_, err = io.Copy(io.Discard, f)
 		if err = errors.Join(err, f.Close()); err != nil {
