@@ -47,6 +47,15 @@ func TestHowALargeTopicIsWritten(t *testing.T) {
 			return batch
 		}
 	}
+	// The runaway's few large batches lie between many small ones, which a sample must not take for them.
+	bulky := dayOfWrites(noise(1, 500), 48, 0)
+	for h := 20; h < 24; h++ {
+		s := &bulky.Segments[h]
+		for _, at := range []int{40, 30, 20, 10} {
+			large := logtest.Batch{Timestamp: s.Batches[at].Timestamp, Producer: &logtest.Producer{ID: 4012}, Records: noise(400, 500)()}
+			s.Batches = slices.Insert(s.Batches, at, large)
+		}
+	}
 	alike := func() []logtest.Record { return logtest.Records(50, 100) }
 	for name, c := range map[string]struct {
 		partition   logtest.Partition
@@ -57,6 +66,7 @@ func TestHowALargeTopicIsWritten(t *testing.T) {
 		"in order":        {dayOfWrites(noise(10, 500), 24, 0), 95, "", ""},
 		"small and roomy": {dayOfWrites(alike, 24, 192), 0, "", ""},
 		"surge":           {dayOfWrites(noise(10, 500), 24, 192), 95, finding.TrafficSurge, "producer 4012 wrote about"},
+		"bulky surge":     {bulky, 95, finding.TrafficSurge, "producer 4012 wrote about"},
 		"uncompressed":    {dayOfWrites(alike, 24, 0), 95, finding.Uncompressed, "--add-config compression.type=zstd"},
 		"one record":      {dayOfWrites(noise(1, 80), 700, 0), 95, finding.OneRecordBatches, "linger.ms"},
 	} {

@@ -93,15 +93,22 @@ func (p *probe) run(ctx context.Context, t *topic, options segment.Options) {
 		}
 		// Damage is for the other analyses to report.
 		_ = partition.ViewSegment(ctx, r.Partition, r.Segments[index].BaseOffset, options, func(c *segment.Cursor) error {
-			if c.SeekPosition(position); position > 0 && !c.Resync() {
-				p.read += r.Segments[index].Bytes - position
-				return nil
+			if position == 0 || p.seekBatchAround(c, position, r.End(index)) {
+				p.take(c, func(ms int64) { p.marks[r] = append(p.marks[r], mark{start + c.Position(), ms}) })
 			}
-			p.read += c.Position() - position
-			p.take(c, func(ms int64) { p.marks[r] = append(p.marks[r], mark{start + c.Position(), ms}) })
 			return nil
 		})
 	}
+}
+
+// seekBatchAround goes to the batch that holds a position, so that a batch is sampled in proportion to
+// its size. The batch after it would more often be a small producer's. The segment ends before an offset.
+func (p *probe) seekBatchAround(c *segment.Cursor, position, end int64) bool {
+	if c.SeekPosition(position); c.Resync() && c.Next() {
+		end = c.Batch().BaseOffset()
+	}
+	p.read += c.Position() - position
+	return c.SeekOffset(end - 1)
 }
 
 // locate returns the segment that holds a byte of the topic, where that starts in its log, and the position in it.
