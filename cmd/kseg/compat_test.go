@@ -39,11 +39,15 @@ func requireKept(t *testing.T, name string, current []string) {
 	record, err := os.ReadFile(path)
 	require.NoError(t, err)
 	current = compat.Sorted(current)
-	broken, added := compat.Compare(strings.FieldsFunc(string(record), func(r rune) bool { return r == '\n' || r == '\r' }), current)
+	recorded := strings.FieldsFunc(string(record), func(r rune) bool { return r == '\n' || r == '\r' })
+	broken, added := compat.Compare(recorded, current)
 	switch {
 	case len(broken) > 0 && (!*update || !*breaking):
 		t.Fatalf("an incompatible change; these lines of %s no longer hold:\n%s\nnew:\n%s", path, strings.Join(broken, "\n"), strings.Join(added, "\n"))
 	case *update:
+		if !*breaking {
+			current = compat.Sorted(append(recorded, added...))
+		}
 		require.NoError(t, os.WriteFile(path, []byte(strings.Join(current, "\n")+"\n"), 0o644))
 	case len(added) > 0:
 		t.Fatalf("%s lacks these additions; %s\n%s", path, updateHint, strings.Join(added, "\n"))
