@@ -48,7 +48,7 @@ func TestHowALargeTopicIsWritten(t *testing.T) {
 		}
 	}
 	// The runaway's few large batches lie between many small ones, which a sample must not take for them.
-	bulky := dayOfWrites(noise(1, 500), 48, 0)
+	bulky := dayOfWrites(noise(2, 500), 48, 0)
 	for h := 20; h < 24; h++ {
 		s := &bulky.Segments[h]
 		for _, at := range []int{40, 30, 20, 10} {
