@@ -19,25 +19,25 @@ import (
 func (r *Registry) compileAvro(d *definition) (decoder, error) {
 	var cache avro.SchemaCache
 	err := r.withReferences(d, map[reference]bool{}, func(_ string, other *definition) error {
-		_, err := cache.Parse(other.Schema)
+		_, err := parseAvro(&cache, other.Schema)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := cache.Parse(d.Schema)
+	compiled, err := parseAvro(&cache, d.Schema)
 	// A file does not say where the types that it uses are defined, so take in the others until it parses.
 	others := slices.DeleteFunc(slices.Clone(r.files), func(other *definition) bool { return other == d || d.file == "" })
 	for err != nil {
 		i := slices.IndexFunc(others, func(other *definition) bool {
-			_, err := cache.Parse(other.Schema)
+			_, err := parseAvro(&cache, other.Schema)
 			return err == nil
 		})
 		if i < 0 {
 			return nil, err
 		}
 		others = slices.Delete(others, i, i+1)
-		compiled, err = cache.Parse(d.Schema)
+		compiled, err = parseAvro(&cache, d.Schema)
 	}
 	root, types := compiled.Root().ExpandReferences(), avroTypes{}
 	types.learn(root)
@@ -125,6 +125,9 @@ func (t avroTypes) append(dst []byte, n *avro.SchemaNode, value any) []byte {
 	case time.Time:
 		return append(v.AppendFormat(append(dst, '"'), timeLayout(n.LogicalType)), '"')
 	case time.Duration:
+		if v < 0 || v >= 24*time.Hour { // no time of day, as in MySQL's TIME
+			return strconv.AppendQuote(dst, v.String())
+		}
 		return append(time.Time{}.Add(v).AppendFormat(append(dst, '"'), "15:04:05.999999"), '"')
 	case [16]byte:
 		return strconv.AppendQuote(dst, ID{guid: v}.String())

@@ -76,6 +76,27 @@ func TestAnIdInTwoContextsGoesBySubject(t *testing.T) {
 	assert.ErrorContains(t, err, "several schemas fit")
 }
 
+func TestAvroThatLenientWritersRegisterIsRead(t *testing.T) {
+	record := func(name, field string) string {
+		return `{"type":"record","name":"` + name + `","fields":[` + field + `]}`
+	}
+	for _, c := range []struct{ schema, payload, want string }{
+		{record("R", `{"name":"s","type":"string","default":null}`), "\x04hi", `{"s":"hi"}`},
+		{`{"type":"array","items":["null",` + record("R", `{"name":"n","type":"int","default":"0"}`) + `]}`, "\x02\x02\x02\x00", `[{"n":1}]`},
+		{record("db-server.shop.Value", `{"name":"my-name","type":"string"}`), "\x04hi", `{"my-name":"hi"}`},
+		{`{"type":"map","values":{"type":"bytes","logicalType":"decimal","scale":2}}`, "\x02\x02k\x02\x01\x00", `{"k":"AQ=="}`},
+		{record("R", `{"name":"d","type":{"type":"bytes","logicalType":"decimal","precision":"4"}}`), "\x02\x01", `{"d":"AQ=="}`},
+		{`{"type":"fixed","name":"F","size":1,"logicalType":"decimal","precision":9}`, "\x01", `"AQ=="`},
+		{`{"type":"int","logicalType":"time-millis"}`, "\x80\xaa\xea\x55", `"25h0m0s"`},
+	} {
+		var r schema.Registry
+		register(&r, "t-value", 1, c.schema)
+		got, err := decode(&r, fixture.Serialized{Data: []byte("\x00\x00\x00\x00\x01" + c.payload)})
+		assert.NoError(t, err, c.schema)
+		assert.Equal(t, c.want, got, c.schema)
+	}
+}
+
 func TestADamagedCountAllocatesLittle(t *testing.T) {
 	var r schema.Registry
 	register(&r, "t-value", 1, `{"type":"array","items":"long"}`)
