@@ -128,3 +128,13 @@ func TestFiltersSeeDecodedContent(t *testing.T) {
 	assert.False(t, locate(dirWith(t, map[string][]logtest.Record{"visits": topics["visits"]})).Complete)
 	assert.False(t, locate(dirWith(t, map[string][]logtest.Record{"orders": topics["orders"][3:]})).Complete, "the id is in a header")
 }
+
+func TestAKeyOfAvroBytesMatchesItsText(t *testing.T) {
+	path := dirWith(t, map[string][]logtest.Record{
+		"_schemas": {logtest.KV(`{"keytype":"SCHEMA"}`, `{"subject":"t-key","version":1,"id":1,"schema":"\"bytes\""}`)},
+		"t":        {logtest.KV("\x00\x00\x00\x00\x01customer-17", "a"), logtest.KV("\x00\x00\x00\x00\x01customer-18", "b")},
+	})
+	out, _ := dumped(t, path, inspect.LoadOptions{}, inspect.Selection{Keys: [][]byte{[]byte("customer-17")}})
+	assert.Equal(t, 1, strings.Count(out, "\n"))
+	assert.Contains(t, out, `"value":"a"`)
+}

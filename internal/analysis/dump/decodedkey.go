@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -10,13 +11,15 @@ import (
 // wantedKeys matches keys that a schema has decoded. One matches as a whole, however its JSON was
 // typed, or by any one of its fields: whoever looks for a customer seldom knows the rest of the key.
 type wantedKeys struct {
-	texts     map[string]bool
-	documents []any
+	// texts has the keys as they were given, and inBase64 as a field of bytes is decoded.
+	texts, inBase64 map[string]bool
+	documents       []any
 }
 
 func newWantedKeys(keys [][]byte) wantedKeys {
-	w := wantedKeys{texts: map[string]bool{}}
+	w := wantedKeys{texts: map[string]bool{}, inBase64: map[string]bool{}}
 	for _, key := range keys {
+		w.inBase64[base64.StdEncoding.EncodeToString(key)] = true
 		if w.texts[string(key)] = true; json.Valid(key) {
 			w.documents = append(w.documents, parseDocument(key))
 		}
@@ -40,7 +43,7 @@ func (w wantedKeys) match(decoded []byte) bool {
 func (w wantedKeys) inField(value any) bool {
 	switch v := value.(type) {
 	case string:
-		return w.texts[v]
+		return w.texts[v] || w.inBase64[v]
 	case json.Number:
 		return w.texts[v.String()]
 	case []any:
