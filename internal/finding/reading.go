@@ -56,13 +56,13 @@ var (
 		"Read another replica, or see its records with --view uncommitted.")
 	RecordsWithheld = reading.declare("records-withheld", facts.Info,
 		"The output ends at an open transaction or at the high watermark, as it would for a consumer.",
-		"To see the rest, add --view uncommitted or --high-watermark end.")
+		"To see the rest, add --skip-open-transactions, --view uncommitted or --high-watermark end.")
 	HighWatermarkAssumed = reading.declare("high-watermark-assumed", facts.Info,
 		"No checkpoint gives the high watermark, so the output runs to the end of the log.",
 		"Copy replication-offset-checkpoint with the partition, or add --high-watermark end.")
 	RepeatedPartition = reading.declare("repeated-partition", facts.Warning,
 		"Several directories hold the same partition, so its records are printed more than once.",
-		"Run kseg replicas to learn which copy is best, and give only that one.")
+		"Add --best-replica, which takes each partition once, from its most complete copy.")
 	SecretsHidden = reading.declare("secrets-hidden", facts.Info,
 		"Values that may be passwords or credentials were not printed.",
 		"Add --show-secrets to print them.")
