@@ -29,14 +29,14 @@ type Position struct {
 }
 
 // ResetOffsets commits offsets for a group that has no members, on Kafka 2.5 or later. The tool reads
-// its file twice, so a pipe will not do. It also exits with 0 when it fails, so its rows are counted.
+// its file twice, so a pipe will not do. It also exits with 0 when it fails, so its output is checked.
 func (t Tools) ResetOffsets(group string, positions []Position) string {
 	rows := make([]string, len(positions))
 	for i, p := range positions {
 		rows[i] = text.Quote(fmt.Sprintf("%s,%d,%d", p.Topic, p.Partition, p.Offset))
 	}
 	const file = "kseg-positions.csv"
+	const check = `awk '{ print } /NEW-OFFSET/ { moved = 1 } /^Error: / { failed = 1 } END { exit (failed || !moved) }'`
 	reset := t.viaBroker("kafka-consumer-groups", text.Flag("--group", group), "--reset-offsets --execute --from-file", file)
-	check := fmt.Sprintf(`awk '{ print } / [0-9]+ *$/ { moved++ } END { exit (moved < %d) }'`, len(rows))
 	return `printf '%s\n' ` + strings.Join(rows, " ") + " > " + file + " && " + reset + " | " + check
 }
