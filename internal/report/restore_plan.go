@@ -20,7 +20,7 @@ func (p *Printer) RestorePlan(r *inspect.RestorePlan) {
 	p.shellFunction("create_topics", r.Create,
 		"Run this first. It also suspends the settings that would refuse, date anew or delete old records.")
 	p.shellFunction("move_groups", r.MoveGroups,
-		"Run this once all records are produced, before any consumer starts.")
+		"Run this once all records are produced, before any consumer starts. It writes a scratch file into this folder.")
 	p.shellFunction("finish_topics", r.Finish,
 		"Run this last. It ends the suspension, and retention then deletes the records that are too old.")
 }
