@@ -141,7 +141,7 @@ func (a *app) snapshot(ctx context.Context, paths []string, detail facts.Detail)
 	}
 	snap, err := inspect.Load(ctx, paths, load)
 	if err == nil && !a.takesZooKeeperAlone {
-		err = inspect.NeedsBroker(snap)
+		err = source.NeedBroker(snap)
 	}
 	if err != nil {
 		return nil, a.options, err

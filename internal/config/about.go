@@ -33,7 +33,7 @@ func (r *Resolver) contradiction(b *facts.Broker, s section) string {
 			return conflicts[0].String()
 		}
 	}
-	if s.ofController() && holdsTopics(b.Dirs...) {
+	if s.ofController() && identity.HoldsTopics(b.Dirs...) {
 		return "it is a controller's, but the disk is a broker's"
 	}
 	// kafka-configs prints no ids, so it goes with the output of kafka-topics that came with it.
@@ -87,12 +87,6 @@ func (s section) owner(disk identity.Owner) identity.Owner {
 }
 
 func (s section) ofController() bool { return s.value(keys.ProcessRoles) == "controller" }
-
-func holdsTopics(dirs ...facts.Dir) bool {
-	return slices.ContainsFunc(dirs, func(d facts.Dir) bool {
-		return slices.ContainsFunc(d.Partitions, func(p facts.Partition) bool { return !p.IsMetadataLog() })
-	})
-}
 
 // findOtherClusters marks the listings in which no topic has the id that it has here, and some have another.
 func (r *Resolver) findOtherClusters(c *cluster, clusterID string) {
@@ -163,7 +157,7 @@ func (r *Resolver) whyLeftOver(b *facts.Broker) string {
 	isLogDir := slices.ContainsFunc(strings.Split(cmp.Or(value("log.dirs"), value("log.dir")), ","), func(path string) bool {
 		return filepath.Clean(strings.TrimSpace(path)) == filepath.Clean(elsewhere)
 	})
-	if elsewhere != "" && !isLogDir && holdsTopics(b.Dirs[i]) {
+	if elsewhere != "" && !isLogDir && identity.HoldsTopics(b.Dirs[i]) {
 		return "the broker keeps its metadata log in " + elsewhere + " (metadata.log.dir), which was not given"
 	}
 	return ""

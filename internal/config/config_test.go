@@ -215,7 +215,7 @@ func TestFilesFindTheirBroker(t *testing.T) {
 	}}
 	r, brokers := w.resolver(t)
 	for i, want := range []int64{1, 2, 604800000} {
-		assert.Equal(t, want, r.Broker(&brokers[i], w.version).Int("retention.ms"))
+		assert.Equal(t, want, r.Topic(&brokers[i], "", w.version).Int("retention.ms"))
 	}
 	assert.Equal(t, []string{"info config-other-broker"}, brief(r.Findings()))
 

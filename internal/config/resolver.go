@@ -147,10 +147,8 @@ func (r *Resolver) kraftMetadata(b *facts.Broker) *facts.Metadata {
 	return r.ownMetadata(b)
 }
 
-// Broker returns the settings of b under release v. A topic key gives what b's topics inherit.
-func (r *Resolver) Broker(b *facts.Broker, v retention.Version) *Settings { return r.Topic(b, "", v) }
-
 // Topic returns the settings of a topic's replicas on b under release v. A broker key gives b's value.
+// With no topic, a topic key gives what b's topics inherit.
 func (r *Resolver) Topic(b *facts.Broker, topic string, v retention.Version) *Settings {
 	return r.settings.get(question{b, topic, v}, func() *Settings {
 		s := &Settings{topic: topic, version: v, broker: r.brokerLayers(b), own: &topicLayers{}}

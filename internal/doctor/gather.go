@@ -130,7 +130,7 @@ func (e *diagnosis) readAllBrokers() bool {
 
 // distinct drops a finding that an earlier one has made about the same place.
 func distinct(findings []facts.Finding) []facts.Finding {
-	type place struct {
+	type findingKey struct {
 		code           facts.Code
 		path, identity string
 	}
@@ -139,11 +139,11 @@ func distinct(findings []facts.Finding) []facts.Finding {
 			findings[i].Bytes = 0 // they hold no space
 		}
 	}
-	return finding.Distinct(findings, func(f facts.Finding) place {
+	return finding.Distinct(findings, func(f facts.Finding) findingKey {
 		if f.Partition != nil && f.Path != "" && !isGroupFinding(f.Code) && f.Code != finding.BadCRC {
-			return place{f.Code, f.Path, ""} // two analyses word the same trouble differently
+			return findingKey{f.Code, f.Path, ""} // two analyses word the same trouble differently
 		}
-		return place{f.Code, f.Path, f.Topic + "/" + f.Message}
+		return findingKey{f.Code, f.Path, f.Topic + "/" + f.Message}
 	})
 }
 

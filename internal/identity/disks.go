@@ -93,3 +93,10 @@ func (d Disk) SamePartitions(other Disk) bool {
 	same := func(a, b facts.Partition) bool { return a.Topic == b.Topic && a.Number == b.Number }
 	return len(d.Partitions) > 0 && slices.EqualFunc(d.Partitions, other.Partitions, same)
 }
+
+// HoldsTopics reports whether any of the directories has a partition other than the metadata log.
+func HoldsTopics(dirs ...facts.Dir) bool {
+	return slices.ContainsFunc(dirs, func(d facts.Dir) bool {
+		return slices.ContainsFunc(d.Partitions, func(p facts.Partition) bool { return !p.IsMetadataLog() })
+	})
+}

@@ -168,10 +168,18 @@ func Foremost(replicas []*Replica) *Replica { return slices.MaxFunc(replicas, Co
 
 // CompareReplicas ranks those that are served and do not lag highest, and then goes by high watermark.
 func CompareReplicas(a, b *Replica) int {
-	return cmp.Or(
-		Prefer(a.Disowned == "", b.Disowned == ""), Prefer(!a.Lags(), !b.Lags()),
-		cmp.Compare(a.Offsets.HighWatermark, b.Offsets.HighWatermark), cmp.Compare(a.Role, b.Role),
-	)
+	return cmp.Or(compareServed(a, b), cmp.Compare(a.Offsets.HighWatermark, b.Offsets.HighWatermark), cmp.Compare(a.Role, b.Role))
+}
+
+// Longest is [Foremost] by the log end, for counting what was written whether it is committed or not.
+func Longest(replicas []*Replica) *Replica {
+	return slices.MaxFunc(replicas, func(a, b *Replica) int {
+		return cmp.Or(compareServed(a, b), cmp.Compare(a.Offsets.LogEnd, b.Offsets.LogEnd), cmp.Compare(a.Bytes(), b.Bytes()))
+	})
+}
+
+func compareServed(a, b *Replica) int {
+	return cmp.Or(Prefer(a.Disowned == "", b.Disowned == ""), Prefer(!a.Lags(), !b.Lags()))
 }
 
 // Prefer orders false before true, for ranking replicas.

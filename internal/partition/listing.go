@@ -3,7 +3,6 @@ package partition
 import (
 	"cmp"
 	"io/fs"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -167,15 +166,10 @@ func (l *Listing) FinishSwaps() (swaps []SegmentFiles) {
 	return swaps
 }
 
-// swapsAmong groups the .swap files by segment. A broker drops those from the first .cleaned file
-// on, since the cleaner had not finished them.
+// swapsAmong groups the finished .swap files by segment.
 func swapsAmong(files []File) (swaps []SegmentFiles) {
-	unfinished := int64(math.MaxInt64)
-	if i := slices.IndexFunc(files, func(f File) bool { return f.Suffix == statefile.Cleaned && f.Numbered }); i >= 0 {
-		unfinished = files[i].Offset
-	}
-	for _, f := range files {
-		if f.Suffix != statefile.Swap || !f.Canonical || f.Offset >= unfinished {
+	for _, f := range statefile.FinishedSwaps(files, func(f File) statefile.FileName { return f.FileName }) {
+		if !f.Canonical {
 			continue
 		}
 		if n := len(swaps); n == 0 || swaps[n-1].Base != f.Offset {

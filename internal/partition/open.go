@@ -1,9 +1,11 @@
 package partition
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"runtime"
 
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
@@ -40,3 +42,6 @@ func ViewFile(ctx context.Context, path string, options segment.Options, fn func
 func Changed(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk)
 }
+
+// Jobs returns how many goroutines the options allow.
+func Jobs(options segment.Options) int { return cmp.Or(max(options.Jobs, 0), runtime.GOMAXPROCS(0)) }

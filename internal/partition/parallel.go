@@ -3,7 +3,6 @@ package partition
 import (
 	"errors"
 	"math"
-	"runtime"
 
 	"github.com/kseg/kseg/segment"
 )
@@ -73,7 +72,7 @@ type chunk[T any] struct {
 }
 
 func (p parallel[T]) runAhead(f *fileReading) error {
-	if jobs := f.log.options.Segment.Jobs; jobs == 1 || jobs <= 0 && runtime.GOMAXPROCS(0) == 1 {
+	if Jobs(f.log.options.Segment) == 1 {
 		return nil
 	}
 	base := f.bases[f.index]

@@ -82,7 +82,7 @@ func planMove(request MoveRequest, examine func(*Move) *Skip) *MovePlan {
 			skip = examine(&move)
 		}
 		if skip != nil {
-			skip.Identity, skip.Bytes = inspect.IdentityOf(r.Broker, r.Partition), r.Bytes()
+			skip.Identity, skip.Bytes = identityOf(r), r.Bytes()
 			plan.Skipped = append(plan.Skipped, *skip)
 		} else {
 			plan.Partitions = append(plan.Partitions, move)
@@ -127,7 +127,7 @@ func guardMove(r *model.Replica, futures map[string]bool) *Skip {
 }
 
 func moveOf(r *model.Replica) Move {
-	move := Move{Identity: inspect.IdentityOf(r.Broker, r.Partition), Unclean: unclean(r.Partition), from: r}
+	move := Move{Identity: identityOf(r), Unclean: unclean(r.Partition), from: r}
 	for _, s := range r.Segments {
 		if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
 			s.Bytes = s.Scan.ValidBytes // the rest is preallocated

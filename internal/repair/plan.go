@@ -91,7 +91,7 @@ func (p *planner) plan() *Plan {
 	for _, c := range p.candidates {
 		if c.skip != nil && c.worthNaming() {
 			skip := *c.skip
-			skip.Identity, skip.Bytes = inspect.IdentityOf(c.Broker, c.Partition), c.skippedBytes()
+			skip.Identity, skip.Bytes = identityOf(c.Replica), c.skippedBytes()
 			plan.Skipped = append(plan.Skipped, skip)
 		}
 		plan.ThenBytes += c.thenBytes()
@@ -114,7 +114,7 @@ func (p *planner) plan() *Plan {
 }
 
 func (c *candidate) removal() Removal {
-	r := Removal{Identity: inspect.IdentityOf(c.Broker, c.Partition), Bytes: c.freed(), Directory: c.whole, Reassigned: c.reassigned, from: c}
+	r := Removal{Identity: identityOf(c.Replica), Bytes: c.freed(), Directory: c.whole, Reassigned: c.reassigned, from: c}
 	if r.HardLinkedBytes = c.bytes() - r.Bytes; c.whole {
 		return r
 	}
@@ -178,4 +178,10 @@ func (p *Plan) Flags() []string {
 		flags = append(flags, "--beyond-retention")
 	}
 	return flags
+}
+
+func identityOf(r *model.Replica) inspect.Identity {
+	return inspect.Identity{
+		Path: r.Path, BrokerID: r.Broker.ID, Topic: r.Topic, TopicID: r.TopicID, Partition: inspect.Number(r.Number), State: r.State,
+	}
 }

@@ -170,7 +170,7 @@ func (s *Session) planPartition(ctx context.Context, r *model.Replica, backup *S
 	if len(p.rebuilds)+len(p.salvages) > 0 {
 		if why := cmp.Or(backup, p.guard()); why != nil {
 			skip := *why
-			skip.Identity = inspect.IdentityOf(r.Broker, r.Partition)
+			skip.Identity = identityOf(r)
 			report.Skipped, p.rebuilds, p.salvages = append(report.Skipped, skip), nil, nil
 		}
 	}

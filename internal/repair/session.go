@@ -108,7 +108,7 @@ func (s *Session) checkSource() error {
 			}
 		}
 	}
-	return inspect.NeedsBroker(s.Snapshot)
+	return source.NeedBroker(s.Snapshot)
 }
 
 func notOnDisk(path string) error {
@@ -175,11 +175,7 @@ func dirsOf(snap *facts.Snapshot) []string {
 
 // isLogDir reports whether a broker may be using the directory.
 func isLogDir(path string) bool {
-	signs := []string{
-		statefile.LockFile, statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile,
-		statefile.RecoveryPointFile, statefile.LogStartFile, statefile.CleanerFile,
-	}
-	return slices.ContainsFunc(signs, func(name string) bool {
+	return slices.ContainsFunc(append([]string{statefile.LockFile}, source.LogDirFiles...), func(name string) bool {
 		info, err := os.Lstat(path + string(filepath.Separator) + name)
 		return err == nil && !info.IsDir()
 	})

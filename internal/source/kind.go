@@ -66,13 +66,14 @@ func OfDir(entries []vfs.Entry) Kind {
 	return Folder
 }
 
-var logDirFiles = []string{
+// LogDirFiles are the files that only a log directory has.
+var LogDirFiles = []string{
 	statefile.MetaFile, statefile.MarkerFile, statefile.HighWatermarkFile, statefile.RecoveryPointFile,
 	statefile.LogStartFile, statefile.CleanerFile,
 }
 
 // MarksLogDir reports whether only a log directory has a file of this name.
-func MarksLogDir(name string) bool { return slices.Contains(logDirFiles, name) }
+func MarksLogDir(name string) bool { return slices.Contains(LogDirFiles, name) }
 
 // InUseByKafka reports whether a directory of the disk is a log directory, even one that cannot be
 // listed, or is a partition by both its name and its files.
@@ -82,7 +83,7 @@ func InUseByKafka(dir string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(logDirFiles, func(name string) bool {
+	return slices.ContainsFunc(LogDirFiles, func(name string) bool {
 		_, err := vfs.Lstat(nil, filepath.Join(dir, name))
 		return err == nil
 	})

@@ -64,7 +64,7 @@ func LoadSources(ctx context.Context, paths []string, options LoadOptions) (*Sou
 	case len(logs) > 0 || len(paths) == 0:
 		if s.Snapshot, err = Load(ctx, logs, options); err != nil {
 			return nil, err
-		} else if err := NeedsBroker(s.Snapshot); err != nil && len(s.files) == 0 {
+		} else if err := source.NeedBroker(s.Snapshot); err != nil && len(s.files) == 0 {
 			return nil, err
 		}
 	case len(s.files) == 0:

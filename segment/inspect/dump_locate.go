@@ -96,7 +96,7 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 	if err != nil {
 		return nil, err
 	}
-	s := &search{model: m, findings: partition.Hiding(sources.Snapshot, true), segment: sources.read.SegmentOptions()}
+	s := &search{findings: partition.Hiding(sources.Snapshot, true), segment: sources.read.SegmentOptions()}
 	s.report = &LocateReport{Partitions: []PartitionCopies{}}
 	query.Read = partition.ReadOptions{Segment: s.segment, OnFinding: s.note}
 	s.locator = dump.Locator{Query: query}
@@ -122,7 +122,6 @@ func Locate(ctx context.Context, sources *Sources, selection Selection, options 
 
 // search is the state of one call of Locate.
 type search struct {
-	model    *model.Model
 	segment  segment.Options
 	locator  dump.Locator
 	report   *LocateReport
@@ -151,7 +150,7 @@ func (s *search) inReplica(ctx context.Context, r *model.Replica) error {
 	if err != nil {
 		return err
 	}
-	p := PartitionCopies{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes, Erasure: (*Erasure)(cleanup.Erasure(copies))}
+	p := PartitionCopies{Identity: identityOf(r.Broker, r.Partition), Assumes: r.Assumes, Erasure: (*Erasure)(cleanup.Erasure(copies))}
 	for i := range copies {
 		row := copyOf(&copies[i])
 		if d, cleaner := cleanup.Of(&copies[i]); d != nil {
@@ -176,7 +175,7 @@ func (s *search) inFile(ctx context.Context, file dump.Source) error {
 	if err != nil || len(copies) == 0 {
 		return err
 	}
-	p := PartitionCopies{Assumes: []string{}, Identity: IdentityOf(&facts.Broker{}, file.Partition)}
+	p := PartitionCopies{Assumes: []string{}, Identity: identityOf(&facts.Broker{}, file.Partition)}
 	for i := range copies {
 		p.Copies = append(p.Copies, copyOf(&copies[i]))
 	}

@@ -44,8 +44,8 @@ func (id Identity) Name() string {
 	return (&facts.Partition{Topic: id.Topic, Number: int32(id.Partition)}).Name()
 }
 
-// IdentityOf returns the identity of one of a broker's partition directories.
-func IdentityOf(b *facts.Broker, p *facts.Partition) Identity {
+// identityOf returns the identity of one of a broker's partition directories.
+func identityOf(b *facts.Broker, p *facts.Partition) Identity {
 	return Identity{Path: p.Path, BrokerID: b.ID, Topic: p.Topic, TopicID: p.TopicID, Partition: Number(p.Number), State: p.State}
 }
 
@@ -63,7 +63,7 @@ type Log struct {
 }
 
 func logOf(r *model.Replica) Log {
-	log := Log{Identity: IdentityOf(r.Broker, r.Partition), Assumes: r.Assumes}
+	log := Log{Identity: identityOf(r.Broker, r.Partition), Assumes: r.Assumes}
 	for i := range r.Segments {
 		if r.Asked(r.Segments[i].BaseOffset) {
 			log.Bytes += r.Segments[i].Bytes

@@ -17,7 +17,7 @@ import (
 )
 
 // ErrNoData means that the given paths hold none of Kafka's files.
-var ErrNoData = errors.New("no Kafka data")
+var ErrNoData = source.ErrNoData
 
 // target is a directory that a given path stands for.
 type target struct {

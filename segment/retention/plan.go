@@ -3,8 +3,8 @@ package retention
 import (
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/kseg/kseg/internal/format/statefile"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -78,7 +78,9 @@ func sameForAll(p *facts.Partition, policy Policy) (Decision, bool) {
 
 // doubtOf names the evidence that is missing, or returns "" if none is.
 func doubtOf(p *facts.Partition, policy Policy) Reason {
-	if hasFinishedSwap(p) {
+	nameOf := func(l facts.Leftover) statefile.FileName { return statefile.ParseFileName(l.Name) }
+	isLog := func(l facts.Leftover) bool { return nameOf(l).Kind == statefile.Log }
+	if slices.ContainsFunc(statefile.FinishedSwaps(p.Leftovers, nameOf), isLog) {
 		return SwapPending
 	}
 	if p.HighWatermark.State == facts.Unreadable && !policy.AtLogEnd || !OffsetsOf(p, policy).EndKnown {
@@ -93,21 +95,6 @@ func doubtOf(p *facts.Partition, policy Policy) Reason {
 		return UploadUnknown
 	}
 	return ""
-}
-
-// hasFinishedSwap reports whether a broker would put a .log.swap in the place of segments. It
-// drops those at or above the lowest .cleaned file instead.
-func hasFinishedSwap(p *facts.Partition) bool {
-	var swaps, cleaned []string
-	for _, leftover := range p.Leftovers {
-		base, _, _ := strings.Cut(leftover.Name, ".") // padded, so they sort as numbers do
-		if strings.HasSuffix(leftover.Name, ".log.swap") {
-			swaps = append(swaps, base)
-		} else if strings.HasSuffix(leftover.Name, ".cleaned") {
-			cleaned = append(cleaned, base)
-		}
-	}
-	return len(swaps) > 0 && (len(cleaned) == 0 || slices.Min(swaps) < slices.Min(cleaned))
 }
 
 // explainKept fills in the decisions for the segments that remain in a settled log.

@@ -11,12 +11,12 @@ package verify
 import (
 	"cmp"
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/kseg/kseg/index"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -185,10 +185,7 @@ type checker struct {
 }
 
 func newChecker(options Options) *checker {
-	jobs := options.Read.Jobs
-	if jobs <= 0 {
-		jobs = runtime.GOMAXPROCS(0)
-	}
+	jobs := partition.Jobs(options.Read)
 	if hook := options.Read.OnRead; hook != nil {
 		options.Read.OnRead = func(ctx context.Context, n int) error {
 			if err := hook(ctx, n); err != nil {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kseg/kseg/internal/analysis/groups"
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/format/wire"
 	"github.com/kseg/kseg/internal/testutil/logtest"
 	"github.com/kseg/kseg/internal/testutil/wiretest"
@@ -129,7 +129,7 @@ func manyGroups(b *broker, n int) {
 	var commits [offsetsPartitions][]logtest.Record
 	for i := range int64(n) {
 		name := fmt.Sprint("console-consumer-", i)
-		log := &commits[groups.PartitionFor(name, offsetsPartitions)]
+		log := &commits[coordinator.PartitionFor(name, offsetsPartitions)]
 		for number := range int32(partitions) {
 			*log = append(*log, logtest.Record{
 				Key:   wiretest.Classic().Int16(1).Text(name).Text("events").Int32(number).Data(),

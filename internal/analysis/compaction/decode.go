@@ -34,14 +34,14 @@ type batch struct {
 	position, size         int64
 	baseOffset, lastOffset int64
 	producerID             int64
-	// horizon is the delete horizon, if stamped.
+	// horizon is the delete horizon, if hasHorizon.
 	horizon int64
 	records int32
 	epoch   int16
 	// marker is the type of a control batch's first record.
-	marker                                              record.ControlType
-	legacy, compressed, control, transactional, stamped bool
-	aborted, badCRC                                     bool
+	marker                                                 record.ControlType
+	legacy, compressed, control, transactional, hasHorizon bool
+	aborted, badCRC                                        bool
 }
 
 // maps reports whether the batch's keys go into the cleaner's map.
@@ -73,7 +73,7 @@ func (p *piece) add(c *segment.Cursor, aborted aborts, s *scan) error {
 		producerID: raw.ProducerID(), epoch: raw.ProducerEpoch(), legacy: raw.Magic() < 2, compressed: raw.Codec() != record.None,
 		control: raw.Control(), transactional: raw.Transactional(), badCRC: s.checkCRC && !raw.ValidCRC(),
 	}
-	b.horizon, b.stamped = raw.DeleteHorizon()
+	b.horizon, b.hasHorizon = raw.DeleteHorizon()
 	b.aborted = b.transactional && aborted.cover(b.producerID, b.lastOffset)
 
 	before, records := len(p.records), c.Records()

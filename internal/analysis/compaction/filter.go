@@ -69,7 +69,7 @@ func (f *recordFilter) leave(segment int, b *batch, records []entry) error {
 }
 
 func (b *batch) horizonOr(otherwise int64) int64 {
-	if b.stamped {
+	if b.hasHorizon {
 		return b.horizon
 	}
 	return otherwise
@@ -102,7 +102,7 @@ func (f *recordFilter) due(b *batch, youngSegment bool) bool {
 	if b.legacy || !f.horizons {
 		return !youngSegment
 	}
-	return b.stamped && b.horizon <= f.now
+	return b.hasHorizon && b.horizon <= f.now
 }
 
 func (f *recordFilter) filter(records []entry, tombstonesDue bool) {
@@ -150,13 +150,13 @@ func (f *recordFilter) keptTombstones() (n int64) {
 func (f *recordFilter) rewrite(segment int, b *batch, records []entry, spent bool) error {
 	converts := b.legacy && f.kafka4
 	tombstones, horizon := f.keptTombstones(), b.horizonOr(-1)
-	stamps := (tombstones > 0 || spent) && !b.stamped && f.horizons && (!b.legacy || converts)
-	if stamps {
+	setsHorizon := (tombstones > 0 || spent) && !b.hasHorizon && f.horizons && (!b.legacy || converts)
+	if setsHorizon {
 		horizon = f.now + f.settings.DeleteRetentionMs // an overflow is Kafka's too, and stamps nothing
 	}
 	f.Tombstones.add(tombstones, horizon, f.horizons)
 	size := b.size
-	if stamps || converts || len(f.kept) < len(records) {
+	if setsHorizon || converts || len(f.kept) < len(records) {
 		size = f.rebuiltSize(b, records, horizon)
 	}
 	return f.keep(segment, b, size, max(horizon, -1))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 
 	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/text"
@@ -52,7 +51,7 @@ func NewSimulator(options SimulatorOptions) *Simulator {
 	memory := cmp.Or(options.Memory, DefaultMemory)
 	// The table gets 3/4 of the memory, and each set of bits 1/32. The rest is for the pieces, of which
 	// each job has two in flight, and for the runtime.
-	jobs := min(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)), maxJobs, int(max(1, min(memory/(64<<20), maxJobs))))
+	jobs := min(partition.Jobs(options.Segment), maxJobs, int(max(1, min(memory/(64<<20), maxJobs))))
 	options.Segment.Jobs, options.Segment.ChunkBytes = jobs, cmp.Or(options.Segment.ChunkBytes, chunkBytes)
 	if options.Segment.Access == segment.Auto {
 		options.Segment.Access = segment.Pread // mapped pages would count as the process's memory

@@ -1,14 +1,13 @@
 package compaction
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -85,7 +84,7 @@ func (s survey) clock(e *Entry) Clock {
 
 func (s survey) read(ctx context.Context, reading Reading, options segment.Options) {
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(options.Jobs, 0), runtime.GOMAXPROCS(0)))
+	group.SetLimit(partition.Jobs(options))
 	for i := range s.entries {
 		if e := &s.entries[i]; ctx.Err() == nil && e.wantsReading(reading, s.clock(e)) {
 			group.Go(func() error {

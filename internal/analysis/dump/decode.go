@@ -6,6 +6,7 @@ import (
 
 	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/format/kraft"
+	"github.com/kseg/kseg/internal/identity"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -29,9 +30,6 @@ func Decoders() []Decoder {
 	return []Decoder{Auto, None, Offsets, Transactions, ShareState, Metadata, RemoteLog}
 }
 
-// metadataTopicID is the fixed id of KRaft's own log.
-const metadataTopicID = "AAAAAAAAAAAAAAAAAAAAAQ"
-
 // codec decodes the records of one source. A nil function has nothing to say.
 type codec struct {
 	key   func(dst []byte, r *record.Record) ([]byte, error)
@@ -45,7 +43,7 @@ type codec struct {
 
 func decoderOf(s *Source) Decoder {
 	switch p := s.Partition; {
-	case p.IsMetadataLog() || p.TopicID == metadataTopicID || s.isRaftSnapshot():
+	case p.IsMetadataLog() || p.TopicID == identity.MetadataTopicID || s.isRaftSnapshot():
 		return Metadata
 	case p.Topic == coordinator.Offsets.Name:
 		return Offsets

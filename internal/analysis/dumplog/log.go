@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"sync"
 
 	"github.com/kseg/kseg/internal/format/statefile"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/internal/vfs"
 	"github.com/kseg/kseg/record"
 	"github.com/kseg/kseg/segment"
@@ -88,7 +88,7 @@ func (d *dumper) dumpBatches(ctx context.Context, path string) (err error) {
 	if d.MaxBytes < 0 {
 		return fmt.Errorf("--max-bytes is negative: %d", d.MaxBytes)
 	}
-	jobs := min(cmp.Or(max(d.Segment.Jobs, 0), runtime.GOMAXPROCS(0)), maxJobs)
+	jobs := min(partition.Jobs(d.Segment), maxJobs)
 	l := logDump{dumper: d, file: file, limit: file.Size(), parts: make(chan *part, jobs), turns: make(chan struct{}, jobs)}
 	if d.MaxBytes != unlimited {
 		l.limit = min(l.limit, int64(d.MaxBytes))

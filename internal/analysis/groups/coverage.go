@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -152,7 +153,7 @@ func (c *cluster) fits(n int32) bool {
 			return false
 		}
 		for i := range l.Groups {
-			if l.Number >= 0 && PartitionFor(l.Groups[i].Name, n) != l.Number {
+			if l.Number >= 0 && coordinator.PartitionFor(l.Groups[i].Name, n) != l.Number {
 				return false
 			}
 		}

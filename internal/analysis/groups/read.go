@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -49,7 +48,7 @@ func Read(ctx context.Context, snap *facts.Snapshot, options ReadOptions) error 
 	}
 	share(jobs, cmp.Or(options.Budget, limits.OffsetsLogBytes))
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)))
+	group.SetLimit(partition.Jobs(options.Segment))
 	for _, job := range slices.Backward(jobs) {
 		group.Go(func() error { return job.read(ctx) })
 	}

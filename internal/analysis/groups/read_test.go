@@ -14,6 +14,7 @@ import (
 
 	"github.com/kseg/kseg/internal/analysis/groups"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/testutil/fixture"
 	"github.com/kseg/kseg/internal/testutil/logtest"
@@ -35,18 +36,10 @@ func TestFixturesGiveKafkasOffsets(t *testing.T) {
 		assert.True(t, viewOf(snap).Coverage(nil).Complete())
 		for _, log := range snap.Brokers[0].Groups {
 			for _, g := range log.Groups {
-				assert.Equal(t, log.Number, groups.PartitionFor(g.Name, 3), g.Name)
+				assert.Equal(t, log.Number, coordinator.PartitionFor(g.Name, 3), g.Name)
 			}
 		}
 		assert.NotContains(t, fmt.Sprintf("%+v", snap.Brokers[0].Groups), "a note")
-	}
-}
-
-func TestPartitionFor(t *testing.T) {
-	for name, want := range map[string]int32{ // computed on a JVM
-		"test": 48, "my-group": 12, "jd-group": 42, "polygenelubricants": 0, "消费组": 35, "g\U0001F600": 32,
-	} {
-		assert.Equal(t, want, groups.PartitionFor(name, 50), name)
 	}
 }
 

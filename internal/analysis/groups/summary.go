@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kseg/kseg/internal/format/coordinator"
 	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -96,7 +97,7 @@ func (v *View) locate(c *cluster, s *Summary, partitions int32) {
 	if partitions == 0 || s.Kind == facts.ZooKeeperGroup {
 		return
 	}
-	number := PartitionFor(s.Group, partitions)
+	number := coordinator.PartitionFor(s.Group, partitions)
 	s.OffsetsPartition = &number
 	if a := v.model.Assignment(c.brokers[0], facts.OffsetsTopic, "", number); a != nil {
 		s.OffsetsBrokers = a.Replicas

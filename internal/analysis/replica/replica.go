@@ -6,10 +6,8 @@
 package replica
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +16,7 @@ import (
 	"github.com/kseg/kseg/internal/errkind"
 	"github.com/kseg/kseg/internal/limits"
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment"
 	"github.com/kseg/kseg/segment/facts"
 )
@@ -168,7 +167,7 @@ func Compare(ctx context.Context, m *model.Model, options Options) (*Report, err
 	if !m.Snapshot.Saved && replicated > 0 {
 		reader := recordReader{options.Segment, max(limits.ReplicaBytes/replicated, limits.ReplicaLeastBytes), options.Deep}
 		var group errgroup.Group
-		group.SetLimit(cmp.Or(max(options.Segment.Jobs, 0), runtime.GOMAXPROCS(0)))
+		group.SetLimit(partition.Jobs(options.Segment))
 		for i := range partitions {
 			group.Go(func() error { return reader.compare(ctx, &partitions[i]) })
 		}

@@ -278,9 +278,7 @@ func (n *Node) kraft() bool {
 	return identity.OfDisks(n.owner).Kind == identity.KRaft
 }
 
-func holdsTopics(d identity.Disk) bool {
-	return slices.ContainsFunc(d.Partitions, func(p facts.Partition) bool { return !p.IsMetadataLog() })
-}
+func holdsTopics(d identity.Disk) bool { return identity.HoldsTopics(*d.Dir) }
 
 // metadataLog returns a directory's metadata log, or nil.
 func metadataLog(d identity.Disk) *facts.Partition {

@@ -27,11 +27,11 @@ func compare(earlier, later *facts.Broker) []TopicGrowth {
 		}
 		return &topics[at[p.Topic]]
 	}
-	type log struct{ name, topicID string }
-	ends := map[log]int64{}
+	type partitionKey struct{ name, topicID string }
+	ends := map[partitionKey]int64{}
 	for _, p := range earlier.Partitions() {
 		if of(p).BytesBefore += p.Bytes(); p.State == facts.Live {
-			ends[log{p.Name(), p.TopicID}] = retention.OffsetsOf(p, retention.Policy{}).LogEnd
+			ends[partitionKey{p.Name(), p.TopicID}] = retention.OffsetsOf(p, retention.Policy{}).LogEnd
 		}
 	}
 	for _, p := range later.Partitions() {
@@ -40,7 +40,7 @@ func compare(earlier, later *facts.Broker) []TopicGrowth {
 			continue
 		}
 		r := model.Replica{Partition: p, Offsets: retention.OffsetsOf(p, retention.Policy{})}
-		end, known := ends[log{p.Name(), p.TopicID}]
+		end, known := ends[partitionKey{p.Name(), p.TopicID}]
 		if !known {
 			end = r.Offsets.LogStart
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -41,10 +40,7 @@ func (r *Report) read(ctx context.Context, m *model.Model, topics []*topic, opti
 	for _, t := range topics {
 		rd.allBytes += t.bytes
 	}
-	jobs := options.Segment.Jobs
-	if jobs <= 0 {
-		jobs = runtime.GOMAXPROCS(0)
-	}
+	jobs := partition.Jobs(options.Segment)
 	jobs = min(jobs, mostJobs)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(jobs + 1)

@@ -64,22 +64,22 @@ func Analyze(ctx context.Context, m *model.Model, options Options) (*Report, err
 	}
 	endQuietChanges(r.Topics)
 	slices.SortStableFunc(r.Topics, func(a, b Topic) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	r.Findings = facts.SortFindings(finding.Distinct(r.Findings, placeOf))
+	r.Findings = facts.SortFindings(finding.Distinct(r.Findings, keyOf))
 	return r, nil
 }
 
-// place tells findings apart that loading and reading, or two parts of a reading, have both made.
-type place struct {
+// findingKey tells findings apart that loading and reading, or two parts of a reading, have both made.
+type findingKey struct {
 	code          facts.Code
 	path, message string
 	position      int64
 }
 
-func placeOf(f facts.Finding) place {
+func keyOf(f facts.Finding) findingKey {
 	if f.Position != nil {
-		return place{code: f.Code, path: f.Path, position: *f.Position}
+		return findingKey{code: f.Code, path: f.Path, position: *f.Position}
 	}
-	return place{code: f.Code, path: f.Path, message: f.Message}
+	return findingKey{code: f.Code, path: f.Path, message: f.Message}
 }
 
 // topic is the logs of one topic in one cluster.
@@ -106,10 +106,7 @@ func topicsOf(m *model.Model) (topics []*topic) {
 			t = &topic{name: p.Topic, cluster: p.ClusterID, latest: max(m.Now, m.Snapshot.TakenAt)}
 			topics = append(topics, t)
 		}
-		best := slices.MaxFunc(p.Replicas, func(a, b *model.Replica) int {
-			return cmp.Or(model.Prefer(a.Disowned == "", b.Disowned == ""), model.Prefer(!a.Lags(), !b.Lags()),
-				cmp.Compare(a.Offsets.LogEnd, b.Offsets.LogEnd), cmp.Compare(a.Bytes(), b.Bytes()))
-		})
+		best := model.Longest(p.Replicas)
 		t.replicas, t.copies, t.bytes = append(t.replicas, best), append(t.copies, p.Replicas...), t.bytes+best.Bytes()
 	}
 	return topics

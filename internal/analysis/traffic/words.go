@@ -64,6 +64,3 @@ func (c *Change) Rates() string {
 	const hour = 3600
 	return fmt.Sprintf("from %s to %s an hour", text.Bytes(int64(c.Before*hour)), text.Bytes(int64(c.After*hour)))
 }
-
-// Baseline returns for how many milliseconds the old rate was measured.
-func (c *Change) Baseline() int64 { return c.At - c.since }

@@ -21,7 +21,7 @@ var landmarks = []string{
 var (
 	// settingKey matches the key of a broker or a plugin.
 	settingKey = text.Pattern(`^(?:[\w-]+(?:\.[\w*-]+)+|listeners|port|\x00*)$`)
-	// prompt matches the first word of what a terminal or a chat puts around a pasted file.
+	// prompt matches the first word of what a terminal or a chat puts around a isPrompt file.
 	prompt = text.Pattern("^(?:\\[?[\\w.-]+@.*|PS|[$%>]|```\\w*)$")
 )
 
@@ -43,16 +43,16 @@ func (f *file) readProperties(text string) error {
 	for p := range statefile.Properties(text) {
 		empty = false
 		b.add(p.Line, p.Key, p.Value)
-		pasted := prompt().MatchString(p.Key)
-		if p.Malformed && !pasted && len(p.Key) != 1 { // as in C:\users>
+		isPrompt := prompt().MatchString(p.Key)
+		if p.Malformed && !isPrompt && len(p.Key) != 1 { // as in C:\users>
 			malformed = p.Line
 		}
 		switch {
 		case p.Key == "cluster.id":
 			b.setClusterID(p.Value)
-		case pasted && filter().MatchString("|"+p.Value) || pasted && strings.Contains(p.Value, "grep "):
+		case isPrompt && filter().MatchString("|"+p.Value) || isPrompt && strings.Contains(p.Value, "grep "):
 			b.doubt(fmt.Sprintf("the command on line %d leaves lines out", p.Line))
-		case !pasted && !settingKey().MatchString(p.Key) && len(b.unread) == 0:
+		case !isPrompt && !settingKey().MatchString(p.Key) && len(b.unread) == 0:
 			b.doubt(fmt.Sprintf("line %d is no broker's setting, so this is not a server.properties", p.Line))
 		}
 		if p.Line == 1 && f.marked && keys.Broker(p.Key) != nil {

@@ -166,11 +166,10 @@ func TestTransaction(t *testing.T) {
 		ProducerID: 7, ProducerEpoch: 2, TimeoutMs: 60000, Status: coordinator.Ongoing, LastUpdate: 2000, Start: 1000,
 		Topics: []coordinator.TopicPartitions{{Topic: "orders", Partitions: []int32{0, 3}}},
 	}, got)
-	assert.Equal(t, "Ongoing 9", got.Status.String()+" "+coordinator.Status(9).String())
 }
 
 func TestTombstoneAndFailure(t *testing.T) {
-	offsets := coordinator.TopicNamed("__consumer_offsets")
+	offsets := coordinator.Offsets
 	out, err := offsets.AppendValue(nil, commitKey, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "null", string(out))
@@ -178,7 +177,6 @@ func TestTombstoneAndFailure(t *testing.T) {
 	out, err = offsets.AppendValue([]byte("kept"), memberKey, append(member[:len(member):len(member)], 0))
 	require.ErrorContains(t, err, "bytes are left over")
 	assert.Equal(t, "kept", string(out))
-	assert.Nil(t, coordinator.TopicNamed("orders"))
 }
 
 // The expected partitions were computed on a JVM.

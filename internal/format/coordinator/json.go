@@ -38,16 +38,6 @@ var (
 	ShareState   = &Topic{"__share_group_state", shareStateTypes}
 )
 
-// TopicNamed returns the coordinator topic with that name, or nil.
-func TopicNamed(name string) *Topic {
-	for _, t := range []*Topic{Offsets, Transactions, ShareState} {
-		if t.Name == name {
-			return t
-		}
-	}
-	return nil
-}
-
 // UnknownTypeError is the type of a key whose layout is not known. It wraps [wire.ErrUnknownType].
 type UnknownTypeError int16
 

@@ -1,8 +1,6 @@
 package coordinator
 
 import (
-	"strconv"
-
 	"github.com/kseg/kseg/internal/format/wire"
 )
 
@@ -23,14 +21,6 @@ const (
 
 var statusNames = []string{
 	"Empty", "Ongoing", "PrepareCommit", "PrepareAbort", "CompleteCommit", "CompleteAbort", "Dead", "PrepareEpochFence",
-}
-
-// String returns Kafka's name for the state, or its number if it has none.
-func (s Status) String() string {
-	if s < 0 || int(s) >= len(statusNames) {
-		return strconv.Itoa(int(s))
-	}
-	return statusNames[s]
 }
 
 // Transaction is what the coordinator knows of a transactional id.

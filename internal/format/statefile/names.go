@@ -2,6 +2,7 @@ package statefile
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/kseg/kseg/segment/facts"
@@ -234,4 +235,18 @@ func parseNumber(text string) (int64, bool) {
 		}
 	}
 	return sign * n, text != ""
+}
+
+// FinishedSwaps returns the .swap files that a starting broker puts in place of segments. It drops
+// those from the lowest .cleaned file on, since the cleaner had not finished them.
+func FinishedSwaps[File any](files []File, nameOf func(File) FileName) (swaps []File) {
+	unfinished := int64(math.MaxInt64)
+	for _, file := range files {
+		if name := nameOf(file); name.Suffix == Swap {
+			swaps = append(swaps, file)
+		} else if name.Suffix == Cleaned && name.Numbered {
+			unfinished = min(unfinished, name.Offset)
+		}
+	}
+	return slices.DeleteFunc(swaps, func(file File) bool { return nameOf(file).Offset >= unfinished })
 }
