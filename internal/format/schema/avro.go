@@ -41,6 +41,9 @@ func (r *Registry) compileAvro(d *definition) (decoder, error) {
 	}
 	root, types := compiled.Root().ExpandReferences(), avroTypes{}
 	types.learn(root)
+	if types.swells(root, false, map[string]bool{}) {
+		return nil, errors.New("it repeats an array whose items take no bytes, so a damaged value could fill the memory")
+	}
 	return func(dst []byte, e Encoded, _ bool) ([]byte, error) {
 		if root.Type == "bytes" && root.LogicalType == "" { // the serializer leaves out its length
 			return appendBase64(dst, e.payload), nil

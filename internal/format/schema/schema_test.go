@@ -108,6 +108,32 @@ func TestADamagedCountAllocatesLittle(t *testing.T) {
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
 }
 
+func TestSchemasUnderWhichAValueCouldSwellAreRefused(t *testing.T) {
+	const empty = `{"type":"record","name":"E","fields":[{"name":"n","type":"null"}]}`
+	array := func(items string) string { return `{"type":"array","items":` + items + `}` }
+	record := func(a, b string) string {
+		return `{"type":"record","name":"R","fields":[{"name":"a","type":` + a + `},{"name":"b","type":` + b + `}]}`
+	}
+	for definition, refused := range map[string]bool{
+		array(array(empty)): true,
+		`{"type":"map","values":` + array(`"null"`) + `}`: true,
+		record(empty, array(array(`"E"`))):                true,
+		record(array(`"null"`), `["null","R"]`):           true,
+		array(empty):                                      false,
+		array(array(`["null","long"]`)):                   false,
+		record(empty, array(`"R"`)):                       false,
+	} {
+		var r schema.Registry
+		register(&r, "t-value", 1, definition)
+		_, err := decode(&r, fixture.Serialized{Data: []byte{0, 0, 0, 0, 1, 0}})
+		if refused {
+			assert.ErrorContains(t, err, "take no bytes", definition)
+		} else {
+			assert.NoError(t, err, definition)
+		}
+	}
+}
+
 func TestBadFilesNameThePlace(t *testing.T) {
 	var r schema.Registry
 	assert.ErrorContains(t, r.AddFile("all.json", "[\n{\"schema\": 1,,"), "line 2")
