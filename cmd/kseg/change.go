@@ -34,9 +34,10 @@ func (c *changeFlags) add(cmd *cobra.Command) {
 
 // resolve returns the change, with a time taken relative to the snapshot.
 func (c *changeFlags) resolve(a *app, snap *facts.Snapshot, options inspect.Options) (inspect.Change, error) {
-	change, err := c.change, error(nil)
+	change := c.change
 	change.Read = a.load.Read
 	if c.before == "" {
+		var err error
 		change.Free, err = c.free.Bytes(snap, model.Options(options), "")
 		return change, err
 	}

@@ -101,13 +101,12 @@ func (e *diagnosis) relieve(first *Cause, s shortage) {
 	plans, warning, own := e.plans(s), s.warnAgainstRemoval(), strings.ReplaceAll(first.Remedy, "\n", " ")
 	symptom := first.onlyLacksRoom()
 	for i := range plans {
-		switch steps := plans[i].Steps; {
+		switch {
 		case symptom || own == "" || len(first.Plans) > 0:
 		case first.holdsSpace():
-			plans[i].Steps = append(steps, Step{Text: "After that, fix what filled the disk. " + own})
+			plans[i].Steps = append(plans[i].Steps, Step{Text: "After that, fix what filled the disk. " + own})
 		default: // it may make the start fail, or do harm
-			plans[i].Steps = slices.Insert(steps, 0, Step{Text: "Deal with this problem before you start the " +
-				"broker. " + own})
+			plans[i].Steps = slices.Insert(plans[i].Steps, 0, Step{Text: "Deal with this problem before you start the broker. " + own})
 		}
 	}
 	first.Plans = append(plans, first.Plans...)

@@ -168,7 +168,7 @@ func startsWith(ctx context.Context, path string, size int64, want string) bool 
 	if err != nil {
 		return false
 	}
-	defer f.Close()
+	defer vfs.Close(f)
 	got, err := digest(ctx, io.LimitReader(f, size))
 	return err == nil && got == want
 }

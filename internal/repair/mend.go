@@ -39,7 +39,7 @@ func stretchesOf(s verify.Segment) ([]stretch, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer vfs.Close(log)
 	var all []stretch
 	for _, d := range s.Damage {
 		x := stretch{position: d.Position, bytes: d.Bytes, dropped: d.Bytes, lost: d.Offsets}

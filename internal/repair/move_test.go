@@ -156,16 +156,16 @@ func TestMoveOffAFullDisk(t *testing.T) {
 }
 
 func TestMoveRefuses(t *testing.T) {
-	rewrite := func(d logtest.Dir) func(*testing.T, *repair.MoveOptions) []string {
-		return func(t *testing.T, o *repair.MoveOptions) []string {
+	rewrite := func(d logtest.Dir) func(*testing.T, *repair.MoveOptions) {
+		return func(t *testing.T, o *repair.MoveOptions) {
 			require.NoError(t, os.RemoveAll(o.To))
 			require.NoError(t, d.Write(o.To))
-			return nil
 		}
 	}
 	checkpoints := []string{logtest.HighWatermarkFile, logtest.RecoveryPointFile, logtest.LogStartFile, logtest.CleanerFile}
 	metadata := logtest.Partition{Topic: "__cluster_metadata"}
-	for want, spoil := range map[string]func(*testing.T, *repair.MoveOptions) []string{
+	var configs []string
+	for want, spoil := range map[string]func(*testing.T, *repair.MoveOptions){
 		"to broker 2":              rewrite(logtest.Dir{NodeID: 2}),
 		"belongs to the cluster":   rewrite(logtest.Dir{ClusterID: logtest.ID("other")}),
 		"has no meta.properties":   rewrite(logtest.Dir{Omit: []string{logtest.MetaFile}}),
@@ -173,30 +173,30 @@ func TestMoveRefuses(t *testing.T) {
 		"has itself begun":         rewrite(logtest.Dir{Partitions: []logtest.Partition{{Topic: "orders", State: "future"}}}),
 		"only the metadata log":    rewrite(logtest.Dir{Partitions: []logtest.Partition{metadata}, Omit: checkpoints}),
 		"its lines cannot be mov":  rewrite(logtest.Dir{Files: map[string]string{logtest.LogStartFile: "0\n3\n"}}),
-		"the same directory id": func(t *testing.T, o *repair.MoveOptions) []string {
+		"the same directory id": func(t *testing.T, o *repair.MoveOptions) {
 			meta, err := os.ReadFile(filepath.Join(o.From[0], "..", logtest.MetaFile))
 			require.NoError(t, err)
-			return rewrite(logtest.Dir{Files: map[string]string{logtest.MetaFile: string(meta)}})(t, o)
+			rewrite(logtest.Dir{Files: map[string]string{logtest.MetaFile: string(meta)}})(t, o)
 		},
-		"metadata log must stay": func(t *testing.T, o *repair.MoveOptions) []string {
+		"metadata log must stay": func(t *testing.T, o *repair.MoveOptions) {
 			path, err := metadata.Write(filepath.Dir(o.From[0]))
 			require.NoError(t, err)
 			o.From = []string{path}
-			return nil
 		},
-		"no such file": func(_ *testing.T, o *repair.MoveOptions) []string { o.From[0] += "1"; return nil },
-		"log.dirs does not name": func(t *testing.T, o *repair.MoveOptions) []string {
-			return []string{settingsFile(t, "log.dirs="+filepath.Dir(o.From[0]))}
+		"no such file": func(_ *testing.T, o *repair.MoveOptions) { o.From[0] += "1" },
+		"log.dirs does not name": func(t *testing.T, o *repair.MoveOptions) {
+			configs = []string{settingsFile(t, "log.dirs="+filepath.Dir(o.From[0]))}
 		},
-		"has room for": func(t *testing.T, o *repair.MoveOptions) []string {
+		"has room for": func(t *testing.T, o *repair.MoveOptions) {
 			o.To = filepath.Join(smallDisk(t, "64k"), "two")
-			return rewrite(logtest.Dir{})(t, o)
+			rewrite(logtest.Dir{})(t, o)
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			from, to := twoDisks(t, t.TempDir(), t.TempDir())
 			options := repair.MoveOptions{From: []string{filepath.Join(from, "orders-0")}, To: to}
-			configs := spoil(t, &options)
+			configs = nil
+			spoil(t, &options)
 			source, target := tree(t, from), tree(t, options.To)
 			if r, err := move(t, false, options, configs...); err == nil {
 				assert.Contains(t, r.Obstacle, want)

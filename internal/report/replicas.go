@@ -110,9 +110,10 @@ func (p *Printer) replicaCopies(partition inspect.PartitionReplicas) {
 func replicasVerdict(partition inspect.PartitionReplicas) string {
 	kind := replica.Verdict(partition.Verdict)
 	verdict := replicaVerdicts[kind]
-	if kind == replica.InStep || kind == replica.Single {
+	switch kind {
+	case replica.InStep, replica.Single:
 		return verdict
-	} else if kind == replica.Diverged {
+	case replica.Diverged:
 		verdict += fmt.Sprintf(" from offset %d on", *partition.FirstDifference)
 	}
 	for _, c := range partition.Replicas {

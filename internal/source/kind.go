@@ -156,7 +156,7 @@ func Of(fsys fs.FS, path string) (Kind, error) {
 	if err != nil {
 		return Foreign, err
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	head := make([]byte, record.HeaderSize)
 	n, _ := io.ReadFull(file, head) // what cannot be read shows no sign
 	switch {

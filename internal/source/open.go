@@ -113,7 +113,7 @@ func readStream(ctx context.Context, m *vfs.Mounts, path string, keeper *keeper)
 		m.Streams[path] = in
 		return nil, nil //nolint:nilnil // as said
 	}
-	defer stream.Close()
+	defer vfs.Close(stream)
 	switch {
 	case len(head) == 0:
 		return nil, errors.New("the stream is empty, so the command before it has failed or the copy is cut off " +

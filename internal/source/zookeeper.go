@@ -33,7 +33,7 @@ func IsZooKeeperFile(fsys fs.FS, dir, name string) bool {
 	if err != nil {
 		return false
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	var head [4]byte
 	_, err = file.ReadAt(head[:], 0)
 	return err == nil && string(head[:]) == parsed.Magic()

@@ -79,7 +79,7 @@ func DigestOf(fsys fs.FS, path string) *Digest {
 	if err != nil {
 		return nil
 	}
-	defer file.Close()
+	defer Close(file)
 	return file.Digest()
 }
 

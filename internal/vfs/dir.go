@@ -96,7 +96,7 @@ func (d *Dir) readLastSlotByPath(name string, slot []byte) (info Info, whole boo
 	if err != nil {
 		return info, false, err
 	}
-	defer file.Close()
+	defer Close(file)
 	_, err = file.ReadAt(slot, lastSlotAt(info.Bytes, slot))
 	return info, err == nil, err
 }

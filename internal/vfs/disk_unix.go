@@ -128,7 +128,7 @@ func isLocked(path string) bool {
 	if err != nil {
 		return false
 	}
-	defer file.Close()
+	defer Close(file)
 	lock := unix.Flock_t{Type: unix.F_WRLCK}
 	return unix.FcntlFlock(file.disk.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
 }

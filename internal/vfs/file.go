@@ -112,7 +112,7 @@ func (f *File) ReadAt(p []byte, pos int64) (int, error) {
 	switch {
 	case n == len(p):
 		return n, nil
-	case err == io.EOF: //nolint:errorlint // a wrapped one is a failure, such as a broken connection
+	case err == io.EOF: // a wrapped one is a failure, such as a broken connection
 		return n, io.EOF
 	case err == nil:
 		err = io.ErrNoProgress

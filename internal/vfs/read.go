@@ -9,13 +9,16 @@ import (
 	"slices"
 )
 
+// Close closes something that was only read, so that a failure loses nothing.
+func Close(input io.Closer) { _ = input.Close() }
+
 // ReadFile returns the content of a regular file, up to a limit.
 func ReadFile(fsys fs.FS, path string, limit int64) ([]byte, error) {
 	f, err := Open(fsys, path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer Close(f)
 	return readAll(f, path, f.size, limit)
 }
 
@@ -30,7 +33,7 @@ func ReadGiven(fsys fs.FS, path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer Close(f)
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err

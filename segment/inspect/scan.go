@@ -64,7 +64,7 @@ func readScan(fsys fs.FS, path string) (*facts.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	return scanfile.Read(file)
 }
 

@@ -88,7 +88,7 @@ func localMaxMapCount() int64 {
 	if err != nil {
 		return 0
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	data, _ := io.ReadAll(file) // its size is 0, and only the first read gives anything
 	n, _ := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
 	return n

@@ -41,7 +41,7 @@ func summarize(ctx context.Context, p *facts.Partition, s *facts.Segment, depth 
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	scan, err := file.Summarize(ctx, depth)
 	// A batch that a broker writes into a preallocated file just then looks like bytes behind zeros.
 	for try := 1; try < attempts && err == nil && scan.Tail == facts.TailCorrupt && !p.Marker.Clean(); try++ {
@@ -121,7 +121,7 @@ func (j *partitionJob) hasBadTxnEntry(files *partition.SegmentFiles) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	buffer := make([]byte, txnEntriesChecked*index.TxnEntrySize)
 	for {
 		n, err := io.ReadFull(file, buffer)

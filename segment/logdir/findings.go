@@ -39,11 +39,12 @@ func notRead(path, why, remedy string) facts.Finding {
 func parseFile[T any](r *reporter, path string, limit int64, code facts.Code, parse func([]byte) (T, error)) (T, facts.Presence) {
 	var none T
 	data, err := vfs.ReadFile(r.fsys, path, limit)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return none, facts.Missing
-	} else if errors.Is(err, vfs.ErrNotReached) { // one finding speaks for the whole archive
+	case errors.Is(err, vfs.ErrNotReached): // one finding speaks for the whole archive
 		return none, facts.Unreadable
-	} else if err != nil {
+	case err != nil:
 		r.report(unreadable(path, err))
 		return none, facts.Unreadable
 	}

@@ -41,7 +41,7 @@ func (s *starter) checkDir(dir *facts.Dir) {
 	if disk := dir.FileSystem; s.options.OwnDisks && disk != nil && disk.TotalBytes > 0 && disk.AvailableBytes < leastFreeBytes {
 		message := fmt.Sprintf("the disk has %s free, and the broker must write before retention can run", text.Bytes(disk.AvailableBytes))
 		// Recovery writes to mapped indexes, where a full disk is a fault of the JVM and no IOException.
-		if !s.holdsMetadata(dir) && !(s.markers && dir.Marker.Clean()) {
+		if recovers := !s.markers || !dir.Marker.Clean(); recovers && !s.holdsMetadata(dir) {
 			s.unsure, message = true, message+"; the recovery of its logs can also end the whole broker with an InternalError"
 		}
 		s.takeOffline(dir, facts.Finding{Path: dir.Path, Message: message, Remedy: finding.FreeSpace})

@@ -203,7 +203,7 @@ func TestSwapWhereNoMoveHelps(t *testing.T) {
 	}
 	r, err := l.plan(t, balance.Options{Throttle: 10})
 	require.NoError(t, err)
-	assert.Equal(t, []balance.Disk{{1, "", "/disk0", 200, 150}, {2, "", "/disk0", 100, 150}}, r.Disks) //nolint:govet // a table
+	assert.Equal(t, []balance.Disk{{1, "", "/disk0", 200, 150}, {2, "", "/disk0", 100, 150}}, r.Disks)
 	assert.EqualValues(t, 10_000, r.DurationMs)
 }
 

@@ -108,10 +108,8 @@ func (p *partition) on(b *broker) *replica {
 	return nil
 }
 
-func (p *partition) add(d *disk, bytes int64, lags bool) *replica {
-	r := &replica{partition: p, bytes: bytes, from: d, to: d, lags: lags}
-	p.replicas = append(p.replicas, r)
-	return r
+func (p *partition) add(d *disk, bytes int64, lags bool) {
+	p.replicas = append(p.replicas, &replica{partition: p, bytes: bytes, from: d, to: d, lags: lags})
 }
 
 // changed reports whether the plan has an entry for the partition.

@@ -42,8 +42,9 @@ func (a aborts) cover(producerID, offset int64) bool {
 // not by the markers, except where the broker rebuilds an index as it starts. It overlooks those
 // that end below the log start offset.
 func (v view) readAborts(ctx context.Context, options segment.Options) (all aborts, err error) {
-	for i, end := 0, 0; i < len(v.Segments) && err == nil; i = end {
-		if end = i + 1; v.recovers(i) {
+	for i := 0; i < len(v.Segments) && err == nil; {
+		end := i + 1
+		if v.recovers(i) {
 			for end < len(v.Segments) && v.recovers(end) {
 				end++
 			}
@@ -53,6 +54,7 @@ func (v view) readAborts(ctx context.Context, options segment.Options) (all abor
 		} else if v.Segments[i].HasTxnIndex {
 			all, err = appendAborts(all, v.Partition, v.Segments[i].BaseOffset)
 		}
+		i = end
 	}
 	all = slices.DeleteFunc(all, func(a abort) bool { return a.last < v.offsets.LogStart })
 	return all.sorted(), err
@@ -86,7 +88,7 @@ func appendAborts(all aborts, p *facts.Partition, baseOffset int64) (aborts, err
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	in, slot := bufio.NewReader(file), make([]byte, index.TxnEntrySize)
 	for previous := int64(-1); ; {
 		if _, err := io.ReadFull(in, slot); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -115,7 +115,7 @@ func (r *replica) newestTimestamp(ctx context.Context, log *partition.Log) int64
 			return ms
 		}
 		// The time index and the batch headers disagree, and only the CRCs tell which is right.
-		newest := int64(facts.NoTimestamp)
+		newest := facts.NoTimestamp
 		if log.Batches(ctx, s.BaseOffset, partition.End, func(c *partition.Cursor) error {
 			newest = max(newest, c.Batch().MaxTimestamp())
 			return nil

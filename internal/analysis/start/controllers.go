@@ -59,7 +59,7 @@ func checkQuorum(cluster []*Node) {
 func (n *Node) isController(voters []int32, broker *Node) bool {
 	id := *n.owner.ID
 	if len(voters) > 0 || n.settings.owner().Kind != "" {
-		return slices.Contains(voters, id) || n.settings.hasRole("controller")
+		return slices.Contains(voters, id) || n.settings.isController()
 	}
 	if log := broker.ownLog(); log != nil && log.Quorum != nil && log.Quorum.Leader >= 0 {
 		if log.Quorum.Leader == id || n.owner.Metadata == nil {

@@ -77,7 +77,7 @@ func (n *Node) checkMetadataLog() {
 			"Remove the file. The node writes it again.")
 	}
 	if home.BadBootstrap {
-		n.stop(n.settings.hasRole("controller") || n.soleVoter(), filepath.Join(home.Path, statefile.BootstrapFile),
+		n.stop(n.settings.isController() || n.soleVoter(), filepath.Join(home.Path, statefile.BootstrapFile),
 			"this file is malformed", "Restore it from another node. Once the metadata log has records, it can be removed.")
 	}
 	n.checkRelease()
@@ -112,7 +112,7 @@ func (n *Node) checkEmptyStart(home identity.Disk) {
 		f.Severity, f.Message = facts.Warning, cause+". If that is so on the node itself, which is the only controller, it "+effect
 	case fromZooKeeper:
 		f.Severity, f.Message = facts.Warning, cause+". Unless the cluster's metadata was migrated, the broker "+effect
-	case n.settings.hasRole("controller") && n.voters() == nil:
+	case n.settings.isController() && n.voters() == nil:
 		f.Severity, f.Message = facts.Warning, cause+". Unless another controller has it, the cluster has lost its topics."
 		n.unsure = true
 	default:

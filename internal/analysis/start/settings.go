@@ -49,7 +49,9 @@ func (s settings) known(names ...string) bool {
 	return !slices.ContainsFunc(names, func(key string) bool { return s.get(key).Assumed })
 }
 
-func (s settings) hasRole(role string) bool { return slices.Contains(s.list(keys.ProcessRoles), role) }
+func (s settings) isController() bool {
+	return slices.Contains(s.list(keys.ProcessRoles), "controller")
+}
 
 func parseID(text string) *int32 {
 	if id, err := strconv.ParseInt(text, 10, 32); err == nil && id >= 0 {
@@ -105,10 +107,10 @@ func (n *Node) checkSettings() {
 		if n.inPlace && s.known(keys.NodeID, keys.BrokerID) {
 			n.stop(true, roles.Path, "the settings have no node.id", "Set node.id to the one in meta.properties.")
 		}
-	case s.hasRole("controller") && len(s.voters()) > 0 && !votes:
+	case s.isController() && len(s.voters()) > 0 && !votes:
 		n.stop(rolesKnown, voters.Path, fmt.Sprintf("node %d is a controller, but controller.quorum.voters does not list it", *owner.NodeID),
 			"Correct node.id or controller.quorum.voters.")
-	case !s.hasRole("controller") && votes:
+	case !s.isController() && votes:
 		n.stop(rolesKnown, voters.Path, fmt.Sprintf("controller.quorum.voters lists node %d, which has no controller role", *owner.NodeID),
 			"Correct process.roles or controller.quorum.voters.")
 	}

@@ -81,7 +81,7 @@ func spansOf(r *model.Replica, since *int64) (spans []span) {
 			continue
 		}
 		parts, offsets := int64(1), r.End(i)-s.BaseOffset
-		if s.HasIndex && r.Partition.FS == nil {
+		if s.HasIndex && r.FS == nil {
 			parts = max(min(s.Bytes/pieceBytes, offsets), 1)
 		}
 		for part := range parts {

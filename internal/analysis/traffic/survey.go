@@ -129,11 +129,11 @@ func (t *topic) locate(position int64) (r *model.Replica, index int, start, with
 }
 
 func sequential(r *model.Replica) bool {
-	file, err := vfs.Open(r.Partition.FS, r.File(r.Segments[0].BaseOffset, ".log"))
+	file, err := vfs.Open(r.FS, r.File(r.Segments[0].BaseOffset, ".log"))
 	if err != nil {
-		return r.Partition.FS != nil
+		return r.FS != nil
 	}
-	defer file.Close()
+	defer vfs.Close(file)
 	return file.Sequential()
 }
 

@@ -60,9 +60,10 @@ func (d *podDescription) take(number, indent int, content string) {
 	c := d.group[len(d.group)-1]
 	if d.fieldIndent == 0 || indent <= d.fieldIndent {
 		d.field, d.fieldIndent, d.sawMounts = name, indent, d.sawMounts || name == "Mounts"
-		if name == "Image" {
+		switch name {
+		case "Image":
 			c.image = value
-		} else if name == "Environment Variables from" {
+		case "Environment Variables from":
 			c.unread = append(c.unread, "what its envFrom refers to was not read")
 		}
 		return

@@ -56,7 +56,7 @@ func readLog(ctx context.Context, f File, newest bool, visit func(*transaction) 
 	if err != nil {
 		return &Fault{Path: f.Path, Err: err}
 	}
-	defer opened.Close()
+	defer func() { _ = opened.Close() }() // it was only read
 	s := stream{ctx: ctx, source: opened}
 	s.header(f.Magic())
 	var txn transaction

@@ -21,7 +21,10 @@ func parseSettings(data string) (settings map[string]string, fault facts.NodeFau
 	if json.Unmarshal([]byte(data), &document) != nil {
 		// From Kafka 1.0 on, the parser passes over a byte order mark and all that follows the first
 		// value, and takes UTF-16.
-		bare := strings.TrimLeft(strings.ReplaceAll(data, "\x00", ""), "\ufeff\xff\xfe")
+		bare := strings.ReplaceAll(data, "\x00", "")
+		for _, mark := range []string{"\ufeff", "\xff\xfe", "\xfe\xff"} {
+			bare = strings.TrimPrefix(bare, mark)
+		}
 		if fault = facts.NodeStrayBytes; json.NewDecoder(strings.NewReader(bare)).Decode(&document) != nil {
 			return nil, facts.NodeNotJSON
 		}
@@ -47,13 +50,13 @@ func parseSettings(data string) (settings map[string]string, fault facts.NodeFau
 // withoutSecrets returns a node that has the harmless settings of data, and the same fault.
 func withoutSecrets(data []byte) string {
 	settings, fault := parseSettings(string(data))
-	config, _ := json.Marshal(settings) //nolint:errchkjson // strings always encode
-	switch {
-	case fault == facts.NodeNotJSON:
+	config, _ := json.Marshal(settings) // strings always encode
+	switch fault {
+	case facts.NodeNotJSON:
 		return "{"
-	case fault == facts.NodeStrayBytes:
+	case facts.NodeStrayBytes:
 		return `{"config":` + string(config) + "}}"
-	case fault == facts.NodeNotText:
+	case facts.NodeNotText:
 		return `{"config":{"":0}}`
 	}
 	return `{"config":` + string(config) + "}"

@@ -36,7 +36,7 @@ func readSnapshot(ctx context.Context, f File, visit func(path, data []byte, at 
 	if err != nil {
 		return &Fault{Path: f.Path, Err: err}
 	}
-	defer opened.Close()
+	defer func() { _ = opened.Close() }() // it was only read
 	source, err := inflate(ctx, f.Codec, opened)
 	if err != nil {
 		return &Fault{Path: f.Path, Err: err}

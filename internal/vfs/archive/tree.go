@@ -148,25 +148,25 @@ func refusal(format string, args ...any) error {
 
 func (t *Tree) find(op, name string, followLink bool) (*Entry, error) {
 	e := t.root
-	fail := func(err error) (*Entry, error) { return nil, &fs.PathError{Op: op, Path: name, Err: err} }
+	fail := func(err error) error { return &fs.PathError{Op: op, Path: name, Err: err} }
 	if !fs.ValidPath(name) {
-		return fail(fs.ErrInvalid)
+		return nil, fail(fs.ErrInvalid)
 	}
 	for part := range strings.SplitSeq(name, "/") {
 		switch {
 		case name == ".":
 		case e.mode == fs.ModeSymlink:
-			return fail(ErrLink)
+			return nil, fail(ErrLink)
 		case e.children[part] != nil:
 			e = e.children[part]
 		case t.damage != nil:
-			return fail(vfs.ErrNotReached)
+			return nil, fail(vfs.ErrNotReached)
 		default:
-			return fail(fs.ErrNotExist)
+			return nil, fail(fs.ErrNotExist)
 		}
 	}
 	if followLink && e.mode == fs.ModeSymlink {
-		return fail(ErrLink)
+		return nil, fail(ErrLink)
 	}
 	return e, nil
 }

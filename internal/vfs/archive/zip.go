@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/kseg/kseg/internal/vfs"
 )
 
 // checkedBytes is the size up to which a file that is stored as it is has its checksum checked.
@@ -78,7 +80,7 @@ func (t *Tree) readZipped(f *zip.File, path string, e *Entry, scratch []byte, vi
 	if err != nil {
 		return err
 	}
-	defer r.Close()
+	defer vfs.Close(r)
 	if f.Method == zip.Store {
 		e.start, err = f.DataOffset()
 		if err != nil || f.CompressedSize64 != f.UncompressedSize64 || e.start+e.size > t.file.Size() {
