@@ -166,5 +166,8 @@ func (k *cleanerPeer) clean(dir string, end int64) measure.Sample {
 	})
 	snap, err := inspect.Load(k.Context(), []string{scratch}, inspect.LoadOptions{Detail: facts.DetailDeep})
 	k.check(err)
-	return measure.Sample{Wall: answer.Elapsed, CPU: answer.CPU, Digest: uint64(snap.Brokers[0].Dirs[0].Partitions[0].Segments[0].Scan.Records)}
+	return measure.Sample{
+		Wall: answer.Elapsed, CPU: answer.CPU,
+		Digest: uint64(snap.Brokers[0].Dirs[0].Partitions[0].Segments[0].Scan.Records),
+	}
 }

@@ -91,7 +91,8 @@ func (e *env) seekRows() []measure.Row {
 				if total = bytes.Load(); err != nil {
 					return 0, err
 				}
-				n, err := inspect.Dump(e.Context(), io.Discard, sources, inspect.DumpOptions{Selection: inspect.Selection{From: from}, Limit: 1})
+				n, err := inspect.Dump(e.Context(), io.Discard, sources,
+					inspect.DumpOptions{Selection: inspect.Selection{From: from}, Limit: 1})
 				if total += bytes.Load(); n != 1 && err == nil {
 					err = errors.New("the seek found no record")
 				}

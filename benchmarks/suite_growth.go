@@ -71,7 +71,8 @@ func (e *env) prepareGrowth(row *measure.Row, g growth, l load) {
 	row.Kseg, row.Peers = e.kseg(large...), []measure.Peer{{Contender: small, Floor: 1.0 / mostGateGrowth}}
 	row.Note = func(best measure.Times) string {
 		grown := float64(best["kseg"]) / float64(best[small.Name])
-		return fmt.Sprintf("%.1f times as long%s; %s", grown, measure.Missed(grown > mostGrowth, "linear"), e.memory(l.limitMiB, large...)(best))
+		return fmt.Sprintf("%.1f times as long%s; %s",
+			grown, measure.Missed(grown > mostGrowth, "linear"), e.memory(l.limitMiB, large...)(best))
 	}
 	if e.gate {
 		// The moment of a collection moves the peak, so the least of three counts.

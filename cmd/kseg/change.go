@@ -25,10 +25,11 @@ type changeFlags struct {
 func (c *changeFlags) add(cmd *cobra.Command) {
 	parsedFlag(cmd, &c.free, "free", "find the gentlest change that frees `SIZE`, or 20% of the disk: the oldest data goes first",
 		whatif.ParseGoal)
-	parsedFlag(cmd, &c.before, "before", "delete the records before `OFFSET|TIME`; -1 is the high watermark", func(given string) (string, error) {
-		_, err := withBefore(inspect.Change{}, given, text.Clock{LastWrite: 1})
-		return given, err
-	})
+	parsedFlag(cmd, &c.before, "before", "delete the records before `OFFSET|TIME`; -1 is the high watermark",
+		func(given string) (string, error) {
+			_, err := withBefore(inspect.Change{}, given, text.Clock{LastWrite: 1})
+			return given, err
+		})
 	cmd.MarkFlagsMutuallyExclusive("free", "before")
 }
 

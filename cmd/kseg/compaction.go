@@ -47,7 +47,8 @@ works for a partition that is not eligible and for a topic that is not compacted
 	parsedFlag(cmd, &options.Keys, "keys", "show the `N` busiest keys of a simulation; 0 shows none (default 5)", parseKeyCount)
 	parsedFlag(cmd, &options.Memory, "memory", "simulate within `SIZE` of memory (default 256MiB)", parseSimulationMemory)
 	parsedFlag(cmd, &options.DedupeBuffer, "dedupe-buffer", "simulate with a log.cleaner.dedupe.buffer.size of `SIZE`", parsePositiveSize)
-	parsedFlag(cmd, &options.CleanerThreads, "cleaner-threads", "simulate with `N` log.cleaner.threads, which share that buffer", parseCount)
+	parsedFlag(cmd, &options.CleanerThreads, "cleaner-threads",
+		"simulate with `N` log.cleaner.threads, which share that buffer", parseCount)
 	return withFlags(cmd, a.reportFlags, a.deepFlag)
 }
 

@@ -43,7 +43,8 @@ func (d *dumpCommand) rangeFlags(cmd *cobra.Command) {
 		return given, err
 	}
 	d.view = "disk"
-	choiceFlag(cmd, &d.view, "view", "`WHICH` records: all on disk, or what a consumer of that isolation level gets", "disk", "uncommitted", "committed")
+	choiceFlag(cmd, &d.view, "view",
+		"`WHICH` records: all on disk, or what a consumer of that isolation level gets", "disk", "uncommitted", "committed")
 	parsedFlag(cmd, &d.from, "from", "start at `OFFSET|TIME`; a time is RFC 3339, a date, @ and epoch milliseconds, or such as -2h", check)
 	parsedFlag(cmd, &d.to, "to", "stop before `OFFSET|TIME`", check)
 	parsedFlag(cmd, &d.dump.Tail, "tail", "only the last `N` matches of each partition", parseCount)
@@ -63,20 +64,22 @@ func (d *dumpCommand) filterFlags(cmd *cobra.Command) {
 	parsedFlag(cmd, &s.KeyRegex, "key-regex", "only records whose key matches `REGEX`", regexp.Compile)
 	parsedFlag(cmd, &s.Value, "value", "only records whose value contains `TEXT`", asText)
 	parsedFlag(cmd, &s.ValueRegex, "value-regex", "only records whose value matches `REGEX`", regexp.Compile)
-	appendingFlag(cmd, &s.Headers, "header", "only records with the header `NAME[=VALUE]`; repeatable", func(given string) (inspect.HeaderFilter, error) {
-		name, value, valued := strings.Cut(given, "=")
-		if valued {
-			return inspect.HeaderFilter{Key: []byte(name), Value: append([]byte{}, value...)}, nil
-		}
-		return inspect.HeaderFilter{Key: []byte(name)}, nil
-	})
-	appendingFlag(cmd, &s.ProducerIDs, "producer-id", "only records and markers of the producer `ID`; repeatable", func(given string) (int64, error) {
-		id, err := strconv.ParseInt(strings.TrimSpace(given), 10, 64)
-		if err != nil || id < -1 {
-			return 0, errors.New("it is a whole number, or -1 for none")
-		}
-		return id, nil
-	})
+	appendingFlag(cmd, &s.Headers, "header", "only records with the header `NAME[=VALUE]`; repeatable",
+		func(given string) (inspect.HeaderFilter, error) {
+			name, value, valued := strings.Cut(given, "=")
+			if valued {
+				return inspect.HeaderFilter{Key: []byte(name), Value: append([]byte{}, value...)}, nil
+			}
+			return inspect.HeaderFilter{Key: []byte(name)}, nil
+		})
+	appendingFlag(cmd, &s.ProducerIDs, "producer-id", "only records and markers of the producer `ID`; repeatable",
+		func(given string) (int64, error) {
+			id, err := strconv.ParseInt(strings.TrimSpace(given), 10, 64)
+			if err != nil || id < -1 {
+				return 0, errors.New("it is a whole number, or -1 for none")
+			}
+			return id, nil
+		})
 	cmd.Flags().BoolVar(&d.locate, "locate", false, "list the physical copies of the matches, without their content")
 }
 
@@ -92,7 +95,8 @@ func (d *dumpCommand) formatFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &d.dump.Decoder, "decoder", "read keys and values as `KIND`", decoders...)
 	listFlag(cmd, &d.load.Schemas, "schemas", "decode with the schemas in `PATH`: a log directory that has _schemas, a registry's JSON, "+
 		"or .avsc and .proto files; repeatable", nil)
-	parsedFlag(cmd, &d.dump.Delimiter, "delimiter", "end each raw value with `TEXT`, in which \\n, \\t, \\0 and \\x00 are escapes (default \\n)", parseDelimiter)
+	parsedFlag(cmd, &d.dump.Delimiter, "delimiter",
+		"end each raw value with `TEXT`, in which \\n, \\t, \\0 and \\x00 are escapes (default \\n)", parseDelimiter)
 	cmd.Flags().BoolVar(&d.dump.Batches, "batches", false, "print batches instead of records")
 	cmd.Flags().BoolVar(&d.dump.ShowSecrets, "show-secrets", false, "print the passwords and credentials in the metadata log")
 	cmd.Flags().BoolVar(&d.restorePlan, "restore-plan", false,

@@ -109,7 +109,8 @@ func (f *dumpLogFlags) resolve() (dumplog.Options, error) {
 		}
 		// Kafka 3 had the same class in another package.
 		if class := f.set.Lookup(name).Value.String(); class != stringDecoder && class != "kafka.serializer.StringDecoder" {
-			return options, fmt.Errorf("--%s: kseg cannot run the Java class %q; kseg dump --json exports the bytes without loss", name, class)
+			return options, fmt.Errorf("--%s: kseg cannot run the Java class %q; kseg dump --json exports the bytes without loss",
+				name, class)
 		}
 		options.Decoder = dumplog.Text
 	}

@@ -44,7 +44,8 @@ func (a *app) outputFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	flags.BoolVar(&a.all, "all", false, "list every item, not only the largest")
-	choiceFlag(cmd, &a.failOn, "fail-on", "the least `SEVERITY` of a finding that gives exit code 3", facts.Error, facts.Warning, facts.Info, failNever)
+	choiceFlag(cmd, &a.failOn, "fail-on",
+		"the least `SEVERITY` of a finding that gives exit code 3", facts.Error, facts.Warning, facts.Info, failNever)
 	choiceFlag(cmd, &a.color, "color", "`WHEN` to use colour", "auto", "always", "never")
 }
 
@@ -61,10 +62,11 @@ func (a *app) readFlags(cmd *cobra.Command) {
 	read := &a.load.Read
 	parsedFlag(cmd, &read.Jobs, "jobs", "read on `N` threads (default: one for each core)", parseCount)
 	parsedFlag(cmd, &read.MaxRate, "max-rate", "read at most `SIZE` a second, to spare a live broker", parseRate)
-	parsedFlag(cmd, &read.InflateLimit, "max-batch", "refuse a batch that inflates past `SIZE` (default 256MiB)", func(given string) (int, error) {
-		size, err := parsePositiveSize(given)
-		return int(size), err
-	})
+	parsedFlag(cmd, &read.InflateLimit, "max-batch", "refuse a batch that inflates past `SIZE` (default 256MiB)",
+		func(given string) (int, error) {
+			size, err := parsePositiveSize(given)
+			return int(size), err
+		})
 	cmd.Flags().BoolFunc("no-mmap", "read with pread, as suits failing or remote storage", func(given string) error {
 		if given == "true" {
 			read.Access = segment.Pread
@@ -80,40 +82,47 @@ func (a *app) configFlag(cmd *cobra.Command) {
 
 func (a *app) settingsFlags(cmd *cobra.Command) {
 	a.configFlag(cmd)
-	listFlag(cmd, &a.options.Set, "set", "a topic setting that outranks all others, as `[TOPIC:]KEY=VALUE`; repeatable", func(given string) error {
-		_, err := config.ParseOverrides([]string{given})
-		return errors.Unwrap(err) // the flag's own message quotes the argument
-	})
-	parsedFlag(cmd, &a.options.KafkaVersion, "kafka-version", "apply the rules of Kafka `V` (default: inferred from the disk)", retention.ParseVersion)
+	listFlag(cmd, &a.options.Set, "set", "a topic setting that outranks all others, as `[TOPIC:]KEY=VALUE`; repeatable",
+		func(given string) error {
+			_, err := config.ParseOverrides([]string{given})
+			return errors.Unwrap(err) // the flag's own message quotes the argument
+		})
+	parsedFlag(cmd, &a.options.KafkaVersion, "kafka-version",
+		"apply the rules of Kafka `V` (default: inferred from the disk)", retention.ParseVersion)
 }
 
 func (a *app) evidenceFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &a.options.HighWatermark, "high-watermark", "`WHERE` the high watermark is", model.FromCheckpoint, model.AtLogEnd)
 	cmd.Flags().BoolVar(&a.options.TrustModTime, "trust-mtime", false, "take the files' mtimes as the broker's, even if they look reset")
-	listFlag(cmd, &a.options.Uploaded, "uploaded", "a tiered partition's highest uploaded offset, as `TOPIC-N=OFFSET`; repeatable", func(given string) error {
-		_, _, err := model.ParseUploaded(given)
-		return err
-	})
+	listFlag(cmd, &a.options.Uploaded, "uploaded", "a tiered partition's highest uploaded offset, as `TOPIC-N=OFFSET`; repeatable",
+		func(given string) error {
+			_, _, err := model.ParseUploaded(given)
+			return err
+		})
 }
 
 func (a *app) nowFlag(cmd *cobra.Command) {
-	parsedFlag(cmd, &a.now, "now", "judge as of `TIME`: RFC 3339, a date, epoch milliseconds, +3d, -2h or last-write", func(given string) (string, error) {
-		_, err := parseNow(given, text.Clock{LastWrite: 1})
-		return given, err
-	})
+	parsedFlag(cmd, &a.now, "now", "judge as of `TIME`: RFC 3339, a date, epoch milliseconds, +3d, -2h or last-write",
+		func(given string) (string, error) {
+			_, err := parseNow(given, text.Clock{LastWrite: 1})
+			return given, err
+		})
 }
 
 func (a *app) capacityFlag(cmd *cobra.Command) {
-	parsedFlag(cmd, &a.options.Capacity, "capacity", "the `SIZE` of the broker's disk (default: the file system's, unless PATH is a copy)", parsePositiveSize)
+	parsedFlag(cmd, &a.options.Capacity, "capacity",
+		"the `SIZE` of the broker's disk (default: the file system's, unless PATH is a copy)", parsePositiveSize)
 }
 
 func (a *app) groupsFlag(cmd *cobra.Command) {
-	listFlag(cmd, &a.load.GroupsFiles, "groups", "add the offsets in `FILE`, from kafka-consumer-groups --describe or ConsumerOffsetChecker; repeatable", nil)
+	listFlag(cmd, &a.load.GroupsFiles, "groups",
+		"add the offsets in `FILE`, from kafka-consumer-groups --describe or ConsumerOffsetChecker; repeatable", nil)
 }
 
 // toolFlags shape the printed commands for Kafka's tools.
 func (a *app) toolFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.options.CommandConfig, "command-config", "", "print Kafka's commands with the client settings in `FILE`, for TLS or SASL")
+	cmd.Flags().StringVar(&a.options.CommandConfig, "command-config", "",
+		"print Kafka's commands with the client settings in `FILE`, for TLS or SASL")
 	cmd.Flags().BoolVar(&a.options.NoToolSuffix, "no-sh", false, "print Kafka's commands without .sh in the tools' names")
 }
 

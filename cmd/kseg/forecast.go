@@ -42,16 +42,18 @@ share of each partition) or refuse (refuse writes). With /1d, it runs at most on
 		},
 	}, a.reportFlags)
 	parsedFlag(cmd, &ask.Reserve, "reserve", "leave `SIZE` of each disk out of the recommended limits", parsePositiveSize)
-	parsedFlag(cmd, &ask.Headroom, "headroom", "keep `PERCENT` free in the recommendations (default 20)", func(given string) (*float64, error) {
-		percent, err := forecast.ParsePercent(given)
-		return &percent, err
-	})
+	parsedFlag(cmd, &ask.Headroom, "headroom", "keep `PERCENT` free in the recommendations (default 20)",
+		func(given string) (*float64, error) {
+			percent, err := forecast.ParsePercent(given)
+			return &percent, err
+		})
 	parsedFlag(cmd, &ask.Days, "days", "size a disk that keeps `N` days of traffic", parseDays)
 	parsedFlag(cmd, &ask.ReplicationFactor, "replication-factor", "with --days, take `N` replicas for every topic", parseCount)
-	listFlag(cmd, &ask.Watermarks, "watermark", "act as a hosted service does, from `PERCENT:ACTION`; repeatable", func(given string) error {
-		_, err := forecast.ParseWatermark(given)
-		return err
-	})
+	listFlag(cmd, &ask.Watermarks, "watermark", "act as a hosted service does, from `PERCENT:ACTION`; repeatable",
+		func(given string) error {
+			_, err := forecast.ParseWatermark(given)
+			return err
+		})
 	return cmd
 }
 

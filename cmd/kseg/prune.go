@@ -43,11 +43,13 @@ compacted, internal or damaged, or about which it had to assume anything.`,
   kseg prune /var/lib/kafka/data --reassigned --config topics-described.txt`,
 		Args: needsPaths,
 		RunE: c.run,
-	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag, a.capacityFlag, a.groupsFlag, a.deepFlag, a.toolFlags, c.add)
+	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags, a.evidenceFlags, a.nowFlag,
+		a.capacityFlag, a.groupsFlag, a.deepFlag, a.toolFlags, c.add)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.apply, "apply", false, "remove the files, instead of only listing them")
 	flags.BoolVar(&c.prune.Stray, "stray", false, "also remove the directories that are named -stray")
-	flags.BoolVar(&c.prune.Reassigned, "reassigned", false, "also remove the copies that fresh kafka-topics --describe output shows to be reassigned away")
+	flags.BoolVar(&c.prune.Reassigned, "reassigned", false,
+		"also remove the copies that fresh kafka-topics --describe output shows to be reassigned away")
 	flags.BoolVar(&c.prune.SettingsUnchanged, "settings-unchanged", false,
 		"confirm that the topics' settings have not changed since this disk was written, nor their replicas since "+
 			"kafka-topics --describe ran")
@@ -92,8 +94,8 @@ func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	if !r.Applied && r.Obstacle == "" && len(r.Partitions) > 0 {
-		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark", "trust-mtime", "uploaded", "deep", "free", "before", "stray",
-			"reassigned", "move-to", "capacity")
+		words := commandWords(cmd, paths, "config", "set", "kafka-version", "high-watermark",
+			"trust-mtime", "uploaded", "deep", "free", "before", "stray", "reassigned", "move-to", "capacity")
 		words = append(append(words, "--now", strconv.FormatInt(r.Now, 10), "--plan", r.PlanID), r.Flags()...)
 		r.Command = strings.Join(append(words, "--apply"), " ")
 	}

@@ -35,7 +35,8 @@ and prints the commands that make it. It never changes anything itself.`,
 		Args: needsPaths,
 		RunE: c.run,
 	}, a.reportFlags, a.groupsFlag, a.deepFlag, c.add)
-	cmd.Flags().StringVar(&c.change.DeleteRecordsFile, "delete-records", "", "preview deleting the records named in `FILE`, the JSON that kafka-delete-records takes")
+	cmd.Flags().StringVar(&c.change.DeleteRecordsFile, "delete-records", "",
+		"preview deleting the records named in `FILE`, the JSON that kafka-delete-records takes")
 	cmd.Flags().StringVar(&c.change.DeleteTopic, "delete-topic", "", "preview deleting the topic `NAME`")
 	choiceFlag(cmd, &c.emit, "emit", "print only the offsets to delete before, as input for the Kafka tool `FORM`", "delete-records")
 	parsedFlag(cmd, &c.batchSize, "batch-size", "with --emit, print one document on a line for every `N` partitions", parseCount)

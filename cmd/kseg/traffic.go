@@ -40,7 +40,8 @@ brokers, it counts each partition once. Given two scan files of one broker, it s
 	}
 	parsedFlag(cmd, &c.from, "from", "only batches from `TIME` on: RFC 3339, a date, epoch milliseconds or such as -2h", check)
 	parsedFlag(cmd, &c.to, "to", "only batches before `TIME`", check)
-	parsedFlag(cmd, &c.ask.Recompress, "recompress", "estimate the size under `CODEC`: zstd, lz4, snappy, gzip, uncompressed", traffic.ParseCodec)
+	parsedFlag(cmd, &c.ask.Recompress, "recompress",
+		"estimate the size under `CODEC`: zstd, lz4, snappy, gzip, uncompressed", traffic.ParseCodec)
 	cmd.Flags().BoolVar(&c.ask.Deep, "deep", false, "also read the records: keys, sizes, tombstones and repeats")
 	return cmd
 }

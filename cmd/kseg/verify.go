@@ -40,6 +40,7 @@ It changes nothing, and may run beside a live broker or on a copy of one.`,
 		},
 	}, a.outputFlags, a.selectFlags, a.readFlags, a.settingsFlags)
 	cmd.Flags().BoolVar(&deep, "deep", false, "also decompress and decode every record")
-	parsedFlag(cmd, &maxMapCount, "max-map-count", "the broker's machine has a vm.max_map_count of `N` (default: this one's, or 65530 for a copy)", parseCount)
+	parsedFlag(cmd, &maxMapCount, "max-map-count",
+		"the broker's machine has a vm.max_map_count of `N` (default: this one's, or 65530 for a copy)", parseCount)
 	return cmd
 }

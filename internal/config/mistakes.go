@@ -136,6 +136,7 @@ func (s *Settings) tinySegments() []facts.Finding {
 	}
 	return []facts.Finding{{
 		Code: finding.ConfigInvalidValue, Severity: facts.Error, Path: e.path, Remedy: "Correct the value.",
-		Message: fmt.Sprintf("line %d: from Kafka 4.0, a broker refuses to start with log.segment.bytes=%s: it must be at least %d", e.Line, e.Value, least),
+		Message: fmt.Sprintf("line %d: from Kafka 4.0, a broker refuses to start with log.segment.bytes=%s: it must be at least %d",
+			e.Line, e.Value, least),
 	}}
 }

@@ -64,7 +64,8 @@ func parseOverride(arg string) (t target, value string, err error) {
 	if topic, key, ok := strings.Cut(name, ":"); ok {
 		t = target{strings.TrimSpace(topic), strings.TrimSpace(key)}
 		if !keys.LegalTopic(t.topic) {
-			return t, "", fmt.Errorf("%q is not a topic's name; for several topics, leave it out and select them with LoadOptions.Topics", t.topic)
+			return t, "", fmt.Errorf("%q is not a topic's name; "+
+				"for several topics, leave it out and select them with LoadOptions.Topics", t.topic)
 		}
 	}
 	k := keys.Topic(t.key)

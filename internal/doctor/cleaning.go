@@ -132,7 +132,8 @@ func (c *cleaned) unbounded() []facts.Finding {
 		Message: fmt.Sprintf("records from offset %d have waited %s for compaction. Values that were overwritten "+
 			"or deleted since then can still be read, and no setting limits that wait",
 			r.Segments[i].BaseOffset, text.Duration(r.Now-written)),
-		Remedy: "If they must be erased by a deadline, set max.compaction.lag.ms below it. kseg compaction says which condition is not met.",
+		Remedy: "If they must be erased by a deadline, set max.compaction.lag.ms below it. " +
+			"kseg compaction says which condition is not met.",
 	}.In(r.Partition)}
 }
 
@@ -180,7 +181,8 @@ func (e *diagnosis) adviseCleaning(cause *Cause, byPath map[string]cleaned) {
 			return
 		}
 		plan.Loses = "You lose the transaction's own records, which no read_committed consumer has read."
-		plan.Check = "The abort prints nothing. Afterwards kafka-transactions find-hanging lists nothing, and kseg compaction shows no open transaction."
+		plan.Check = "The abort prints nothing. " +
+			"Afterwards kafka-transactions find-hanging lists nothing, and kseg compaction shows no open transaction."
 		if plan.FreesBytes == 0 {
 			plan.Takes = "The abort takes seconds."
 		}

@@ -39,9 +39,12 @@ func (e *diagnosis) commandOn(name string, b *facts.Broker, dirs []*facts.Dir, w
 		}
 	}
 	for _, file := range snap.Configs {
-		ofAnother := slices.ContainsFunc(file.Sections, func(s facts.ConfigSection) bool { return s.Broker != nil && b.ID != nil && *s.Broker != *b.ID })
+		ofAnother := slices.ContainsFunc(file.Sections, func(s facts.ConfigSection) bool {
+			return s.Broker != nil && b.ID != nil && *s.Broker != *b.ID
+		})
 		path := e.localPath(file.Path)
-		if snap.Saved && !ofAnother && !strings.HasPrefix(path, "/dev/") && !strings.Contains(e.options.Flags, path) && !slices.Contains(all, path) {
+		if snap.Saved && !ofAnother && !strings.HasPrefix(path, "/dev/") && !strings.Contains(e.options.Flags, path) &&
+			!slices.Contains(all, path) {
 			all = append(all, "--config", path)
 		}
 	}

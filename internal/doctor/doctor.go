@@ -174,7 +174,8 @@ func newDiagnosis(m *model.Model, options Options) (*diagnosis, error) {
 		return nil, err
 	}
 	basis := e.Retention.Basis
-	e.Now, e.LastWrite, e.KafkaVersions, e.Assumptions, e.Totals = basis.Now, basis.LastWrite, basis.KafkaVersions, basis.Assumptions, e.Retention.Totals
+	e.Now, e.LastWrite, e.KafkaVersions, e.Assumptions = basis.Now, basis.LastWrite, basis.KafkaVersions, basis.Assumptions
+	e.Totals = e.Retention.Totals
 	for i, r := range m.Replicas() {
 		e.LogBytes, e.Partitions, e.byPath[r.Path] = e.LogBytes+r.Bytes(), e.Partitions+1, i
 		e.Oldest = append(e.Oldest, r.Oldest)

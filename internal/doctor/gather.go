@@ -41,7 +41,8 @@ func (e *diagnosis) gather(ctx context.Context) ([]facts.Finding, error) {
 	}
 	findings = append(damage, findings...)
 	if deep && len(snap.Brokers) > 1 {
-		compared, err := replica.Compare(ctx, e.model, replica.Options{Deep: true, Segment: e.read, Topic: func(name string) bool { return selected(name, 0) }})
+		wanted := func(topic string) bool { return selected(topic, 0) }
+		compared, err := replica.Compare(ctx, e.model, replica.Options{Deep: true, Segment: e.read, Topic: wanted})
 		if err != nil {
 			return nil, err
 		}

@@ -132,7 +132,10 @@ func unblocking(m *model.Model, here func(*model.Replica) bool, need int64) prun
 	if plan.Bytes < need {
 		return pruning{}
 	}
-	words := []string{text.Flag("--topic", blocked.Topic), "--partition", strconv.Itoa(int(blocked.Number)), "--before", strconv.FormatInt(offset, 10)}
+	words := []string{
+		text.Flag("--topic", blocked.Topic), "--partition", strconv.Itoa(int(blocked.Number)),
+		"--before", strconv.FormatInt(offset, 10),
+	}
 	return pruning{plan, words, losesMisdated}
 }
 
@@ -150,12 +153,14 @@ func (p pruning) selection(disk model.Disk) (words []string) {
 
 // settledBy has the flag that settles each assumption.
 var settledBy = map[string]string{
-	model.BrokerSettings:  "--config with the broker's server.properties",
-	model.TopicOverrides:  "--config with the output of kafka-configs --describe, or --set of cleanup.policy, retention.ms and retention.bytes",
-	model.SettingsInForce: "--config with the output of kafka-configs --describe --all, or --set of cleanup.policy, retention.ms and retention.bytes",
-	model.HighWatermark:   "--high-watermark end, if all records were replicated",
-	model.KafkaVersion:    "--kafka-version with the broker's release",
-	model.ModTime:         "--trust-mtime, if the files still have their original modification times",
+	model.BrokerSettings: "--config with the broker's server.properties",
+	model.TopicOverrides: "--config with the output of kafka-configs --describe, or --set of cleanup.policy, " +
+		"retention.ms and retention.bytes",
+	model.SettingsInForce: "--config with the output of kafka-configs --describe --all, or --set of cleanup.policy, " +
+		"retention.ms and retention.bytes",
+	model.HighWatermark: "--high-watermark end, if all records were replicated",
+	model.KafkaVersion:  "--kafka-version with the broker's release",
+	model.ModTime:       "--trust-mtime, if the files still have their original modification times",
 }
 
 // assumedOn returns what settles the assumptions about a disk's partitions.

@@ -104,7 +104,8 @@ func withLimit(r *model.Replica, key string, value int64) *model.Replica {
 // noLimit finds a topic that nothing bounds. It counts only on a disk that fills.
 func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 	first := replicas[0]
-	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved || ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
+	if ms, bytes := first.Policy.Limits(); first.Policy.Compact || first.Policy.Unresolved ||
+		ms != (retention.Limit{}) || bytes != (retention.Limit{}) {
 		return Cause{}
 	}
 	f := finding.New(finding.NoLimit, "", "the topic has neither a time nor a size limit, so it only grows")
@@ -115,13 +116,17 @@ func (e *diagnosis) noLimit(replicas []*model.Replica) Cause {
 }
 
 // stateTopics are the ends of the names under which well-known tools keep their state.
-var stateTopics = []string{"_schemas", "kafkasql-journal", "connect-configs", "connect-offsets", "connect-status", "connect-statuses", "-changelog"}
+var stateTopics = []string{
+	"_schemas", "kafkasql-journal", "connect-configs", "connect-offsets",
+	"connect-status", "connect-statuses", "-changelog",
+}
 
 func stateExpires(replicas []*model.Replica) Cause {
 	first := replicas[0]
 	ms, bytes := first.Policy.Limits()
 	holdsState := slices.ContainsFunc(stateTopics, func(end string) bool { return strings.HasSuffix(first.Topic, end) })
-	if !holdsState || first.Policy.Compact || first.Settings.AssumesOverrides() || ms == (retention.Limit{}) && bytes == (retention.Limit{}) {
+	if !holdsState || first.Policy.Compact || first.Settings.AssumesOverrides() ||
+		ms == (retention.Limit{}) && bytes == (retention.Limit{}) {
 		return Cause{}
 	}
 	f := finding.New(finding.StateTopicExpires, "",

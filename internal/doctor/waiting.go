@@ -113,7 +113,8 @@ func (e *diagnosis) metadataLog(r *model.Replica) []facts.Finding {
 		Code: finding.MetadataLogLarge, Severity: facts.Info, Bytes: total,
 		Message: fmt.Sprintf("the metadata log has %s of segments and %s in %s. Topic retention does not apply: "+
 			"metadata.max.retention.bytes is %s (%s), and a segment is deleted only once a snapshot covers it",
-			text.Bytes(r.Bytes()), text.Bytes(snapshots), text.Count(len(r.Snapshots), "snapshot"), text.Setting("retention.bytes", limit.Value), limit.Origin),
+			text.Bytes(r.Bytes()), text.Bytes(snapshots), text.Count(len(r.Snapshots), "snapshot"),
+			text.Setting("retention.bytes", limit.Value), limit.Origin),
 		Remedy: "Lower metadata.max.retention.bytes and metadata.log.segment.bytes in the node's properties file, " +
 			"and restart it. Never remove these files by hand.",
 	}.In(r.Partition)}

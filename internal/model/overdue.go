@@ -93,7 +93,9 @@ func (m *Model) overdueOn(b *facts.Broker) []*Overdue {
 			found[[2]string{o.Topic, o.Key}] = o
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b *Overdue) int { return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Key, b.Key)) })
+	return slices.SortedFunc(maps.Values(found), func(a, b *Overdue) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Key, b.Key))
+	})
 }
 
 // overdueIn judges one partition. The cleaner's and the uploads' pace is not known, so compacted and

@@ -30,8 +30,9 @@ func (m *Model) overdueFindings() (findings []facts.Finding) {
 		if m.TopicSettings(o.Broker, o.Topic).Stated() {
 			f.Severity = facts.Info
 		}
-		findings = append(findings, finding.Advise(f, "Ask the broker what is in force, and look for kafka-log-retention errors in its log. "+
-			"A container takes new variables only when it is created anew.", m.Tools(o.Broker).DescribeConfig(o.Topic)))
+		findings = append(findings,
+			finding.Advise(f, "Ask the broker what is in force, and look for kafka-log-retention errors in its log. "+
+				"A container takes new variables only when it is created anew.", m.Tools(o.Broker).DescribeConfig(o.Topic)))
 	}
 	return findings
 }

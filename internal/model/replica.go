@@ -96,7 +96,8 @@ func (m *Model) resolve(r *Replica) {
 func (m *Model) whyDisowned(r *Replica) string {
 	metadata := m.Metadata(r.Broker)
 	kraft := r.Dir.Meta != nil && r.Broker.ID != nil && (r.Dir.Meta.Version == 1 || m.Settings(r.Broker).Get(keys.ProcessRoles).Value != "")
-	if !kraft || metadata == nil || metadata.Chroot != nil || metadata.Incomplete || r.State != facts.Live || r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
+	if !kraft || metadata == nil || metadata.Chroot != nil || metadata.Incomplete || r.State != facts.Live ||
+		r.IsMetadataLog() || r.TopicIDFile == facts.Unreadable {
 		return ""
 	}
 	if len(r.Segments) > 0 && r.Segments[0].ModTime > metadata.LastWrite && !m.reset[r.Dir] && !r.Marker.Clean() {

@@ -29,7 +29,9 @@ func (a aborted) holds(b record.Batch) bool {
 		return false
 	}
 	ranges := a[b.ProducerID()]
-	i, _ := slices.BinarySearchFunc(ranges, b.BaseOffset(), func(r facts.OffsetRange, offset int64) int { return cmp.Compare(r.Last, offset) })
+	i, _ := slices.BinarySearchFunc(ranges, b.BaseOffset(), func(r facts.OffsetRange, offset int64) int {
+		return cmp.Compare(r.Last, offset)
+	})
 	return i < len(ranges) && ranges[i].First <= b.BaseOffset()
 }
 
@@ -166,7 +168,8 @@ func (l *Log) skipOpen(s *lookahead, reported map[int64]bool) error {
 }
 
 func (l *Log) unknownOutcome(t facts.Transaction) trouble {
-	message := fmt.Sprintf("the transaction of producer %d at offset %d is left out: its marker is missing, or may lie in damaged data", t.ProducerID, t.FirstOffset)
+	message := fmt.Sprintf("the transaction of producer %d at offset %d is left out: "+
+		"its marker is missing, or may lie in damaged data", t.ProducerID, t.FirstOffset)
 	return trouble{cause: errors.New(message), Finding: facts.Finding{
 		Code: finding.UnknownOutcome, Severity: facts.Error, Path: l.file, Message: message,
 		Remedy: "Read another replica, or see its records with --view uncommitted.",

@@ -210,7 +210,8 @@ func (g *GapFinder) indexReaches(base, first, end int64) bool {
 func (g *GapFinder) showsCompaction(ctx context.Context, i int) bool {
 	thinned := func(i int) bool {
 		scan := g.summarize(ctx, i, facts.DepthHeaders)
-		return scan != nil && scan.First != nil && scan.First.Magic == 2 && scan.Records < scan.NextOffset-g.Partition.Segments[i].BaseOffset
+		return scan != nil && scan.First != nil && scan.First.Magic == 2 &&
+			scan.Records < scan.NextOffset-g.Partition.Segments[i].BaseOffset
 	}
 	if g.Partition.CleanerOffset.State == facts.Present {
 		return thinned(i)

@@ -155,12 +155,15 @@ func (l *Listing) Of(kind statefile.Kind) (found []File) {
 // Where the log was renamed and its indexes not yet, it gives those to the segment.
 func (l *Listing) FinishSwaps() (swaps []SegmentFiles) {
 	for _, swap := range swapsAmong(l.Others) {
-		i, found := slices.BinarySearchFunc(l.Segments, swap.Base, func(s SegmentFiles, base int64) int { return cmp.Compare(s.Base, base) })
+		i, found := slices.BinarySearchFunc(l.Segments, swap.Base, func(s SegmentFiles, base int64) int {
+			return cmp.Compare(s.Base, base)
+		})
 		if swap.Log.Name != "" {
 			swaps = append(swaps, swap)
 		} else if found {
 			s := &l.Segments[i]
-			s.Index, s.TimeIndex, s.TxnIndex = cmp.Or(swap.Index, s.Index), cmp.Or(swap.TimeIndex, s.TimeIndex), cmp.Or(swap.TxnIndex, s.TxnIndex)
+			s.Index, s.TimeIndex = cmp.Or(swap.Index, s.Index), cmp.Or(swap.TimeIndex, s.TimeIndex)
+			s.TxnIndex = cmp.Or(swap.TxnIndex, s.TxnIndex)
 		}
 	}
 	return swaps

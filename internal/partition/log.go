@@ -99,7 +99,10 @@ func OpenFile(ctx context.Context, path string, options ReadOptions) (*Log, erro
 	if err != nil {
 		return nil, err
 	}
-	p := &facts.Partition{Number: -1, FS: options.Segment.FS, Segments: []facts.Segment{{BaseOffset: file.BaseOffset(), Bytes: file.Size(), Scan: &scan}}}
+	p := &facts.Partition{
+		Number: -1, FS: options.Segment.FS,
+		Segments: []facts.Segment{{BaseOffset: file.BaseOffset(), Bytes: file.Size(), Scan: &scan}},
+	}
 	return (&Log{options: options, p: p, file: path}).open(ctx)
 }
 

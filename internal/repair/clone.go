@@ -128,7 +128,9 @@ func (s *Session) cloneFile(ctx context.Context, from *os.Root, name string, to 
 
 // copyFile copies the first bytes of a file, or all of it if that number is negative. The copy
 // resembles the file like, or the original if that is nil.
-func (s *Session) copyFile(ctx context.Context, from *os.Root, name string, to *os.Root, newName string, bytes int64, like fs.FileInfo) error {
+func (s *Session) copyFile(
+	ctx context.Context, from *os.Root, name string, to *os.Root, newName string, bytes int64, like fs.FileInfo,
+) error {
 	if err := s.step(ctx, "copy", to, newName); err != nil {
 		return err
 	}

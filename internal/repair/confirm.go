@@ -98,8 +98,10 @@ func (by confirmer) examine(c *candidate) *Skip {
 	}
 	for _, e := range entries {
 		file := statefile.ParseFileName(e.Name)
-		ofSegment := file.Canonical && file.Suffix == statefile.NoSuffix && len(c.Segments) > 0 && file.Offset < c.Segments[c.count].BaseOffset
-		if ofSegment && !c.listed && e.Type.IsRegular() && file.Kind == statefile.ProducerSnapshot && file.Offset < c.Segments[0].BaseOffset {
+		ofSegment := file.Canonical && file.Suffix == statefile.NoSuffix && len(c.Segments) > 0 &&
+			file.Offset < c.Segments[c.count].BaseOffset
+		if ofSegment && !c.listed && e.Type.IsRegular() && file.Kind == statefile.ProducerSnapshot &&
+			file.Offset < c.Segments[0].BaseOffset {
 			c.leftovers = append(c.leftovers, facts.Leftover{Name: e.Name})
 		}
 		if e.Type.IsRegular() || c.whole && e.Type.IsDir() {

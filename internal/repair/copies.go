@@ -49,8 +49,9 @@ func backupsOf(m *model.Model) map[*facts.Dir]*Skip {
 		for d := range broker.Dirs {
 			dir := &broker.Dirs[d]
 			if twin := twinOf(broker, dir); twin != nil && !inLogDirs(m, broker, dir) {
-				skips[dir] = skipFor(skipDuplicate, "%s and %s are copies of one log directory, and no log.dirs that was read names the first. "+
-					"It may be a backup; to change it, give its path alone", dir.Path, twin.Path)
+				skips[dir] = skipFor(skipDuplicate,
+					"%s and %s are copies of one log directory, and no log.dirs that was read names the first. "+
+						"It may be a backup; to change it, give its path alone", dir.Path, twin.Path)
 			}
 		}
 	}

@@ -33,8 +33,9 @@ func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 		if c := removal.from; c.State == facts.Stray && c.Role.Assigned() {
 			findings = append(findings, facts.Finding{
 				Code: finding.StrayStillAssigned, Severity: facts.Warning, Bytes: removal.Bytes,
-				Message: "the metadata log still places this partition on this broker, so the stray may hold the only copy of its old records",
-				Remedy:  "Compare it with the partition first, or keep it with --move-to.",
+				Message: "the metadata log still places this partition on this broker, " +
+					"so the stray may hold the only copy of its old records",
+				Remedy: "Compare it with the partition first, or keep it with --move-to.",
 			}.In(c.Partition))
 		}
 	}
@@ -55,7 +56,8 @@ func hardLinkFindings(p *facts.Partition, bytes int64) []facts.Finding {
 	}
 	f := finding.New(finding.HardLinkFreesNothing, "", text.Bytes(bytes)+" of the files to be removed have other "+
 		"hard links, so that space is not freed")
-	f.Bytes, f.Remedy = bytes, "Find the other names, which may be a backup's, with find DISK -xdev -samefile FILE. The space is free once they go too."
+	f.Bytes, f.Remedy = bytes, "Find the other names, which may be a backup's, with find DISK -xdev -samefile FILE. "+
+		"The space is free once they go too."
 	return []facts.Finding{f.In(p)}
 }
 

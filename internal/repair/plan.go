@@ -109,7 +109,9 @@ func (p *planner) plan() *Plan {
 	slices.Sort(plan.Unconfirmed)
 	plan.Unconfirmed = slices.Compact(plan.Unconfirmed)
 	slices.SortStableFunc(plan.Partitions, func(a, b Removal) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	slices.SortStableFunc(plan.Skipped, func(a, b Skip) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Reason, b.Reason)) })
+	slices.SortStableFunc(plan.Skipped, func(a, b Skip) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Reason, b.Reason))
+	})
 	return plan
 }
 

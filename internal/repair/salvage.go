@@ -135,8 +135,10 @@ func (p *partitionRepair) salvageFindings(ctx context.Context, s *Salvage, read 
 	open := built.openAtDamage[0]
 	return append(findings, facts.Finding{
 		Code: finding.SalvageMayLoseMarker, Severity: facts.Warning, Path: s.Path,
-		Message: fmt.Sprintf("The transaction that producer %d began at offset %d was open where the damage lies. If its marker was there, "+
-			"read-committed consumers take it for a part of that producer's next transaction, or wait for its end.", open.ProducerID, open.FirstOffset),
+		Message: fmt.Sprintf("The transaction that producer %d began at offset %d was open where the damage lies. "+
+			"If its marker was there, "+
+			"read-committed consumers take it for a part of that producer's next transaction, or wait for its end.",
+			open.ProducerID, open.FirstOffset),
 		Remedy: "Use another replica if one is intact. Otherwise check that producer's records with kseg dump " +
 			"--view committed.",
 	}.In(p.Partition)), nil

@@ -112,7 +112,8 @@ func (s *Session) checkSource() error {
 }
 
 func notOnDisk(path string) error {
-	return refusal("%s is not a directory on disk, and kseg changes no archive; give the log directory itself, or unpack the archive first", path)
+	return refusal("%s is not a directory on disk, and kseg changes no archive; "+
+		"give the log directory itself, or unpack the archive first", path)
 }
 
 // model judges the facts, and guards the partitions that no lock covers so far.

@@ -93,7 +93,8 @@ func (p *Printer) compactionTable(compacted []*inspect.PartitionCompaction, now 
 	})
 	shown := p.shown(len(withData), compactedShown)
 	for _, c := range withData[:shown] {
-		table.Row(p.Placed(c.Name(), c.Path), size(c.CleanBytes), size(c.DirtyBytes), size(c.UncleanableBytes), fmt.Sprintf("%.2f", c.DirtyRatio), cleanerState(c, now))
+		table.Row(p.Placed(c.Name(), c.Path), size(c.CleanBytes), size(c.DirtyBytes), size(c.UncleanableBytes),
+			fmt.Sprintf("%.2f", c.DirtyRatio), cleanerState(c, now))
 	}
 	if rest := len(compacted) - shown; rest > 0 {
 		var clean, dirty, uncleanable int64
@@ -168,7 +169,8 @@ func (p *Printer) openTransactions(partitions []inspect.PartitionCompaction) {
 	table, shown := text.NewTable("OPEN TRANSACTION IN", ">PRODUCER", ">EPOCH", ">FIRST OFFSET", ">IDLE FOR",
 		">HOLDS BACK", "STATE"), p.shown(len(rows), transactionsShown)
 	for _, t := range rows[:shown] {
-		table.Row(t.partition, strconv.FormatInt(t.ProducerID, 10), strconv.Itoa(int(t.ProducerEpoch)), strconv.FormatInt(t.FirstOffset, 10),
+		table.Row(t.partition, strconv.FormatInt(t.ProducerID, 10), strconv.Itoa(int(t.ProducerEpoch)),
+			strconv.FormatInt(t.FirstOffset, 10),
 			text.Duration(t.AgeMs), size(t.PinnedBytes), transactionState(t.OpenTransaction))
 	}
 	if shown < len(rows) {

@@ -27,7 +27,8 @@ func (p *Printer) Config(r *inspect.ConfigReport) {
 	var brokers settingsBlocks
 	for _, b := range r.Brokers {
 		brokers.add("", b.BrokerID, 0, p.settingRows(b.Settings, func(key string, s inspect.Setting) bool {
-			return slices.Contains(alwaysShown, key) || s.Source != string(config.SourceDefault) && key != keys.NodeID && key != keys.BrokerID
+			return slices.Contains(alwaysShown, key) ||
+				s.Source != string(config.SourceDefault) && key != keys.NodeID && key != keys.BrokerID
 		}))
 	}
 	p.Table(settingsTable("BROKER", brokers.list, func(b *settingsBlock) string { return text.List(b.brokers, 6) }))

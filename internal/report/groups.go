@@ -180,7 +180,9 @@ func offsetNote(o inspect.GroupOffset, withCluster bool) string {
 
 func (p *Printer) groupStates(r *inspect.GroupsReport) {
 	table := text.NewTable("GROUP", "TYPE", "STATE", "LAST ACTIVE", "OFFSETS EXPIRE", "OFFSETS STORED IN")
-	shown := largest(r.Groups, p.shown(len(r.Groups), statesShown), func(g inspect.Group) int64 { return *cmp.Or(g.LastActive, new(int64)) })
+	shown := largest(r.Groups, p.shown(len(r.Groups), statesShown), func(g inspect.Group) int64 {
+		return *cmp.Or(g.LastActive, new(int64))
+	})
 	expires := false
 	for _, g := range shown {
 		active := "?"

@@ -65,8 +65,9 @@ func HTML(w io.Writer, r *doctor.Report) error {
 	// A browser hashes the text after it has turned CRLF, which a checkout may have, into LF.
 	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
 	p := page{
-		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script),
-		Style:  template.CSS(style), Script: template.JS(script),
+		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(style) +
+			"; script-src " + hashSource(script),
+		Style: template.CSS(style), Script: template.JS(script),
 
 		Headline: DoctorHeadline(r), Summary: doctorSummary(r), Assumptions: r.Assumptions,
 		Caveats: strings.TrimSpace(notChecked(r) + " " + missingInput(r) + " " + aboutBootstrap(r.Causes)),
@@ -104,7 +105,8 @@ func figuresOf(r *doctor.Report) []figure {
 		if len(order) > 1 {
 			name = "Fullest disk"
 		}
-		figures = append(figures, figure{Label: name + ", of " + text.Bytes(*d.CapacityBytes), Value: text.Percent(*d.UsedBytes, *d.CapacityBytes)})
+		figures = append(figures,
+			figure{Label: name + ", of " + text.Bytes(*d.CapacityBytes), Value: text.Percent(*d.UsedBytes, *d.CapacityBytes)})
 	}
 	return figures
 }

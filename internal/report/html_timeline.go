@@ -103,7 +103,8 @@ func timelinesOf(r *doctor.Report) (rows []timeline, more int) {
 		axis := axisOver(oldest[p.Topic], newest[p.Topic], r.Now)
 		row.From, row.To = axis.labels(r.Now)
 		axis.place(row.Marks, bounds[i])
-		if l := p.Limits; l != nil && l.Ms != nil && strings.Contains(l.CleanupPolicy, "delete") && l.Ms.Value < r.Now-axis.from && l.Ms.Value >= r.Now-axis.to {
+		if l := p.Limits; l != nil && l.Ms != nil && strings.Contains(l.CleanupPolicy, "delete") &&
+			l.Ms.Value < r.Now-axis.from && l.Ms.Value >= r.Now-axis.to {
 			row.Cutoff = axis.at(r.Now - l.Ms.Value)
 		}
 		rows[i] = row
@@ -120,7 +121,8 @@ func mostAtStake(partitions []inspect.PartitionRetention, n int) []int {
 	}
 	slices.SortStableFunc(order, func(i, j int) int {
 		a, b := &partitions[i], &partitions[j]
-		return cmp.Or(cmp.Compare(b.BlockedBytes, a.BlockedBytes), cmp.Compare(b.ReclaimableBytes+b.UnknownBytes, a.ReclaimableBytes+a.UnknownBytes), cmp.Compare(b.Bytes, a.Bytes))
+		return cmp.Or(cmp.Compare(b.BlockedBytes, a.BlockedBytes),
+			cmp.Compare(b.ReclaimableBytes+b.UnknownBytes, a.ReclaimableBytes+a.UnknownBytes), cmp.Compare(b.Bytes, a.Bytes))
 	})
 	return order[:min(len(order), n)]
 }
@@ -144,7 +146,8 @@ func storyOf(p *inspect.PartitionRetention, now int64) string {
 	}
 	var largest inspect.Share
 	for _, share := range p.Shares {
-		if share.Verdict != retention.Delete && largest.Reason != retention.Blocked && (share.Bytes > largest.Bytes || share.Reason == retention.Blocked) {
+		if share.Verdict != retention.Delete && largest.Reason != retention.Blocked &&
+			(share.Bytes > largest.Bytes || share.Reason == retention.Blocked) {
 			largest = share
 		}
 	}

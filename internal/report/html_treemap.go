@@ -88,7 +88,9 @@ func topicTilesOf(partitions []*inspect.PartitionRetention) []tile {
 			byTopic[p.Topic] = tile{Name: p.Topic, Topic: p.Topic, Bytes: t.Bytes + p.Bytes, partitions: append(t.partitions, p)}
 		}
 	}
-	tiles := slices.SortedFunc(maps.Values(byTopic), func(a, b tile) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name)) })
+	tiles := slices.SortedFunc(maps.Values(byTopic), func(a, b tile) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
+	})
 	if len(tiles) <= topicTiles {
 		return tiles
 	}

@@ -30,7 +30,8 @@ func Metrics(w io.Writer, r *doctor.Report) error {
 	var e exposition
 	e.gauge("kseg_report_timestamp_seconds", "The time as of which the data was judged.", sample{value: secondsOf(r.Now)})
 	if r.LastWrite != nil {
-		e.gauge("kseg_last_write_timestamp_seconds", "The newest sign on the disk of a broker at work.", sample{value: secondsOf(*r.LastWrite)})
+		e.gauge("kseg_last_write_timestamp_seconds",
+			"The newest sign on the disk of a broker at work.", sample{value: secondsOf(*r.LastWrite)})
 	}
 	e.gauge("kseg_partitions", "Partition directories read.", sample{value: float64(r.Partitions)})
 	e.gauge("kseg_disks", "Disks read.", sample{value: float64(len(r.Disks))})
@@ -103,7 +104,8 @@ func (e *exposition) disks(r *doctor.Report) {
 	e.gauge("kseg_disk_log_bytes", "The length of the .log files.", logs...)
 	e.gauge("kseg_disk_write_bytes_per_second", "The traffic that the segments show.", written...)
 	e.gauge("kseg_disk_level_bytes", "The size at which retention levels the logs off; +Inf if it never does.", level...)
-	e.gauge("kseg_disk_time_to_fill_seconds", "How long until the disk is so many percent full; +Inf if the forecast never gets there.", reaches...)
+	e.gauge("kseg_disk_time_to_fill_seconds",
+		"How long until the disk is so many percent full; +Inf if the forecast never gets there.", reaches...)
 }
 
 func isNever(reach inspect.Reach) bool { return reach.At == 0 }
@@ -140,7 +142,8 @@ func (e *exposition) topics(r *doctor.Report) {
 	e.gauge("kseg_topic_reclaimable_bytes", "What the broker would delete at its next check.", due.samples()...)
 	e.gauge("kseg_topic_blocked_bytes", "What has expired, and stays behind an older segment.", blocked.samples()...)
 	e.gauge("kseg_topic_no_verdict_bytes", "What has no verdict, for want of evidence.", unknown.samples()...)
-	e.gauge("kseg_topic_cleaner_stalled_bytes", "What waits for a cleaner that is off, dead, failing or held by a hanging transaction.", stalled.samples()...)
+	e.gauge("kseg_topic_cleaner_stalled_bytes",
+		"What waits for a cleaner that is off, dead, failing or held by a hanging transaction.", stalled.samples()...)
 }
 
 // topicSums is bytes by topic. Two names that are escaped alike count as one.
@@ -156,7 +159,8 @@ func (t topicSums) add(topic string, bytes int64) {
 func (t topicSums) samples() []sample {
 	var samples []sample
 	var rest int64
-	for _, topic := range slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) }) {
+	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) }
+	for _, topic := range slices.SortedFunc(maps.Keys(t), largestFirst) {
 		if len(samples) < topicSeries && topic != otherTopics {
 			samples = append(samples, sample{label("topic", topic), float64(t[topic])})
 		} else {

@@ -62,7 +62,8 @@ func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
 		if t.OldestTimestamp != nil && *t.OldestTimestamp <= r.Now {
 			oldest = text.Duration(r.Now - *t.OldestTimestamp)
 		}
-		table.Row(text.Bytes(t.LogBytes), text.Percent(t.LogBytes, logs), bar(t.LogBytes, logs), t.Topic, strconv.Itoa(len(t.Partitions)), oldest, topicNote(t))
+		table.Row(text.Bytes(t.LogBytes), text.Percent(t.LogBytes, logs), bar(t.LogBytes, logs),
+			t.Topic, strconv.Itoa(len(t.Partitions)), oldest, topicNote(t))
 	}
 	if rest := r.Topics[shown:]; len(rest) > 0 {
 		var bytes int64
@@ -70,7 +71,8 @@ func (p *Printer) topicUsage(r *inspect.UsageReport, logs int64) {
 		for _, t := range rest {
 			bytes, partitions = bytes+t.LogBytes, partitions+len(t.Partitions)
 		}
-		table.Row(text.Bytes(bytes), text.Percent(bytes, logs), bar(bytes, logs), text.Count(len(rest), "other topic"), strconv.Itoa(partitions), "", "--all lists them")
+		table.Row(text.Bytes(bytes), text.Percent(bytes, logs), bar(bytes, logs),
+			text.Count(len(rest), "other topic"), strconv.Itoa(partitions), "", "--all lists them")
 	}
 	p.Table(table)
 }
@@ -79,7 +81,8 @@ func (p *Printer) partitionUsage(partitions []inspect.PartitionUsage, logs int64
 	table := text.NewTable(">LOGS", ">SHARE", "", ">SEGMENTS", ">ON DISK", "DIRECTORY")
 	shown := p.shown(len(partitions), 2*topicsShown)
 	for _, u := range partitions[:shown] {
-		table.Row(text.Bytes(u.LogBytes), text.Percent(u.LogBytes, logs), bar(u.LogBytes, logs), strconv.Itoa(u.SegmentCount), text.Bytes(u.Allocated), p.onBroker(u.Path, u.Path))
+		table.Row(text.Bytes(u.LogBytes), text.Percent(u.LogBytes, logs), bar(u.LogBytes, logs),
+			strconv.Itoa(u.SegmentCount), text.Bytes(u.Allocated), p.onBroker(u.Path, u.Path))
 	}
 	if shown < len(partitions) {
 		table.Row("", "", "", "", "", text.Count(len(partitions)-shown, "smaller one")+"; --all lists them")

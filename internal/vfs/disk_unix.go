@@ -142,6 +142,7 @@ func statFileSystem(path string) *facts.FileSystem {
 	block := blockSize(&disk)
 	return &facts.FileSystem{
 		Device:     uint64(dir.Dev), //nolint:unconvert // the type differs by platform
-		TotalBytes: int64(disk.Blocks) * block, UsedBytes: int64(disk.Blocks-disk.Bfree) * block, AvailableBytes: int64(disk.Bavail) * block,
+		TotalBytes: int64(disk.Blocks) * block, UsedBytes: int64(disk.Blocks-disk.Bfree) * block,
+		AvailableBytes: int64(disk.Bavail) * block,
 	}
 }

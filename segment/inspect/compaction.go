@@ -178,7 +178,8 @@ func partitionCompaction(e *compaction.Entry, r *model.Replica, s simulated, det
 	}
 	for _, t := range e.Transactions {
 		p.OpenTransactions = append(p.OpenTransactions, OpenTransaction{
-			ProducerID: t.ProducerID, ProducerEpoch: t.ProducerEpoch, FirstOffset: t.FirstOffset, AgeMs: t.AgeMs, PinnedBytes: t.PinnedBytes,
+			ProducerID: t.ProducerID, ProducerEpoch: t.ProducerEpoch, FirstOffset: t.FirstOffset,
+			AgeMs: t.AgeMs, PinnedBytes: t.PinnedBytes,
 			Confirmed: t.Confirmed, Hanging: t.Hanging, Coordinator: string(t.Coordinator), AbortCommand: e.AbortCommand(t),
 		})
 	}

@@ -149,7 +149,10 @@ func settingsOf(s *config.Settings) map[string]Setting {
 }
 
 func settingOf(key string, s config.Setting) Setting {
-	out := Setting{Value: s.Value, Source: string(s.Source), Origin: s.Origin, Path: s.Path, Line: s.Line, Problem: s.Problem, Assumed: s.Assumed}
+	out := Setting{
+		Value: s.Value, Source: string(s.Source), Origin: s.Origin, Path: s.Path, Line: s.Line,
+		Problem: s.Problem, Assumed: s.Assumed,
+	}
 	if s.Key != key {
 		out.Key = s.Key
 	}

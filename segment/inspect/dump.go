@@ -123,7 +123,8 @@ func Dump(ctx context.Context, w io.Writer, sources *Sources, options DumpOption
 	if summary.Hidden > 0 {
 		report(facts.Finding{
 			Code: finding.SecretsHidden, Severity: facts.Info,
-			Message: "passwords or credentials may be in " + text.Count(summary.Hidden, "hidden value"), Remedy: "Add --show-secrets to print them.",
+			Message: "passwords or credentials may be in " + text.Count(summary.Hidden, "hidden value"),
+			Remedy:  "Add --show-secrets to print them.",
 		})
 	}
 	if options.OnFinding == nil && !options.SkipDamaged {

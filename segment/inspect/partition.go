@@ -77,7 +77,8 @@ func logOf(r *model.Replica) Log {
 		log.LogEndOffset = new(r.Offsets.LogEnd)
 	}
 	checkpointed := r.HighWatermark.State == facts.Present || r.HighWatermark.State == facts.Empty
-	stated := !slices.Contains(r.Assumes, model.HighWatermark) && (r.Policy.AtLogEnd && r.Offsets.EndKnown || r.HighWatermark.State == facts.Missing)
+	stated := !slices.Contains(r.Assumes, model.HighWatermark) &&
+		(r.Policy.AtLogEnd && r.Offsets.EndKnown || r.HighWatermark.State == facts.Missing)
 	if r.Managed() && (checkpointed || stated) {
 		log.HighWatermark = new(r.Offsets.HighWatermark)
 	}

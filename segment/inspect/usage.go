@@ -79,7 +79,9 @@ func Usage(snap *facts.Snapshot, options Options) (*UsageReport, error) {
 		return nil, err
 	}
 	report := &UsageReport{Now: m.Now, Disks: convertAll(m.Disks(), diskOf), Topics: []TopicUsage{}}
-	findings := slices.DeleteFunc(slices.Concat(snap.Findings, m.SettingsFindings(), audit.Damage(m)), func(f facts.Finding) bool { return f.Code == finding.ConfigNearby })
+	findings := slices.DeleteFunc(slices.Concat(snap.Findings, m.SettingsFindings(), audit.Damage(m)), func(f facts.Finding) bool {
+		return f.Code == finding.ConfigNearby
+	})
 	topics := map[string]int{}
 	for _, r := range m.Replicas() {
 		report.count(r.Usage, r.Linked || r.Dir.Linked)
@@ -162,7 +164,8 @@ func (t *TopicUsage) add(r *model.Replica) {
 	t.Partitions = append(t.Partitions, p)
 	t.LogBytes, t.Size = t.LogBytes+p.LogBytes, t.Add(p.Size)
 	t.Compacted = t.Compacted || r.Managed() && r.Policy.Compact
-	if oldest := r.Oldest; oldest != nil && oldest.MaxTimestamp >= 0 && (t.OldestTimestamp == nil || oldest.MaxTimestamp < *t.OldestTimestamp) {
+	if oldest := r.Oldest; oldest != nil && oldest.MaxTimestamp >= 0 &&
+		(t.OldestTimestamp == nil || oldest.MaxTimestamp < *t.OldestTimestamp) {
 		t.OldestTimestamp = new(oldest.MaxTimestamp)
 	}
 }

@@ -67,7 +67,8 @@ func (j *partitionJob) accountForFile(dir *vfs.Dir, file partition.File, counts 
 	case leftover:
 		p.Leftovers = append(p.Leftovers, facts.Leftover{Name: strings.Clone(file.Name), Bytes: stat.Bytes, ModTime: stat.ModTime})
 	case raftSnapshot:
-		p.Snapshots = append(p.Snapshots, facts.RaftSnapshot{EndOffset: file.Offset, Epoch: file.Epoch, Bytes: stat.Bytes, ModTime: stat.ModTime})
+		p.Snapshots = append(p.Snapshots,
+			facts.RaftSnapshot{EndOffset: file.Offset, Epoch: file.Epoch, Bytes: stat.Bytes, ModTime: stat.ModTime})
 	}
 	if counts {
 		j.tally.add(stat, partitionFileSize(&p.Usage, file.FileName, leftover))

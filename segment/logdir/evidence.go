@@ -34,7 +34,10 @@ func (j *partitionJob) scanSegments(ctx context.Context) {
 // summarize fills in a segment's Scan.
 func summarize(ctx context.Context, p *facts.Partition, s *facts.Segment, depth facts.Depth, options segment.Options) error {
 	if s.Bytes == 0 {
-		s.Scan = &facts.Scan{Depth: facts.DepthFull, NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp, MinTimestamp: facts.NoTimestamp}
+		s.Scan = &facts.Scan{
+			Depth: facts.DepthFull, NextOffset: s.BaseOffset, MaxTimestamp: facts.NoTimestamp,
+			MinTimestamp: facts.NoTimestamp,
+		}
 		return nil
 	}
 	file, err := partition.OpenSegment(p, s.BaseOffset, options)

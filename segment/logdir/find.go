@@ -168,7 +168,10 @@ func (f *finder) addLonePartition(at searchDir) (named bool) {
 	}
 	f.found++
 	s.used = true
-	s.add(facts.Partition{Path: at.path, Topic: name.Topic, Number: name.Number, State: name.State, Only: slices.Sorted(slices.Values(at.only))})
+	s.add(facts.Partition{
+		Path: at.path, Topic: name.Topic, Number: name.Number, State: name.State,
+		Only: slices.Sorted(slices.Values(at.only)),
+	})
 	return named
 }
 

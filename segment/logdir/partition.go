@@ -80,15 +80,18 @@ func (j *partitionJob) readOnce(ctx context.Context, goroutines int) error {
 		return nil // cancelled, which Load reports
 	}
 	j.accountFor(dir, files.Others)
-	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile), limits.CheckpointBytes, finding.BadIdentity, statefile.ParseTopicID)
+	j.p.TopicID, j.p.TopicIDFile = parseFile(&j.reporter, j.file(statefile.TopicIDFile),
+		limits.CheckpointBytes, finding.BadIdentity, statefile.ParseTopicID)
 	if j.p.Topic == facts.MetadataTopic {
-		j.p.Quorum, _ = parseFile(&j.reporter, j.file(statefile.QuorumStateFile), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseQuorum)
+		j.p.Quorum, _ = parseFile(&j.reporter, j.file(statefile.QuorumStateFile), limits.CheckpointBytes,
+			finding.BadCheckpoint, statefile.ParseQuorum)
 	}
 	j.scanSegments(ctx)
 	gaps := partition.GapFinder{Partition: j.p, Options: j.options.Segment}
 	gaps.Find(ctx, files, lastIndexed, j.closedEnds)
 	if j.detail >= facts.DetailSurvey {
-		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes, finding.BadCheckpoint, statefile.ParseEpochs)
+		j.p.Epochs, _ = parseFile(&j.reporter, j.file(statefile.EpochsFile), limits.CheckpointBytes,
+			finding.BadCheckpoint, statefile.ParseEpochs)
 		j.readProducers(files)
 		j.readOldest(ctx)
 	}

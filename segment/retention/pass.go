@@ -149,7 +149,8 @@ func (l *localLog) end(i int) int64 {
 
 func (l *localLog) timestamp(i int) (ms int64, known bool) {
 	ms, source := Timestamp(l.p, i, l.policy.Version)
-	if scan := l.p.Segments[i].Scan; source == FromModTime && scan != nil && scan.Tail != facts.TailNone && Rescans(l.p, i, l.policy.Version) {
+	if scan := l.p.Segments[i].Scan; source == FromModTime && scan != nil && scan.Tail != facts.TailNone &&
+		Rescans(l.p, i, l.policy.Version) {
 		ms = max(ms, l.now) // cutting the tail off gives the file a new mtime
 	}
 	return ms, source != ""

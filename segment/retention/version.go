@@ -32,7 +32,8 @@ func ParseVersion(text string) (Version, error) {
 	case !v.AtLeast(0, 8):
 		return Version{}, fmt.Errorf("version %s is older than Kafka 0.8, the first with this log format", text)
 	case v[0] > newest[0]:
-		return Version{}, fmt.Errorf("version %s is newer than Kafka %s; for a vendor's build, give the Apache Kafka version that it is based on", text, newest)
+		return Version{}, fmt.Errorf("version %s is newer than Kafka %s; "+
+			"for a vendor's build, give the Apache Kafka version that it is based on", text, newest)
 	}
 	return v, nil
 }

@@ -51,8 +51,9 @@ func (p *partitionCheck) checkLastJump(s *scan) {
 func (p *partitionCheck) reportOverlap(s *scan) {
 	f := facts.Finding{
 		Code: CodeOverlap, Severity: facts.Warning, Path: s.log, Offsets: span(s.limit, s.next), DataLost: new(false),
-		Message: p.orTheCopy(fmt.Sprintf("The segment goes on to offset %d, though the next one starts at %d. A broker does not notice.", s.next-1, s.limit)),
-		Remedy:  "Compare the partition with another replica.",
+		Message: p.orTheCopy(fmt.Sprintf("The segment goes on to offset %d, though the next one starts at %d. "+
+			"A broker does not notice.", s.next-1, s.limit)),
+		Remedy: "Compare the partition with another replica.",
 	}
 	if p.mixed() {
 		f.Severity = facts.Info // the cleaner merged the two while they were being copied

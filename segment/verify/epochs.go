@@ -65,9 +65,11 @@ func (p *partitionCheck) contradiction(recorded []facts.Epoch, run epochRun) str
 
 func (p *partitionCheck) reportEpoch(s *scan, run epochRun, problem string) {
 	p.report(facts.Finding{
-		Code: CodeEpoch, Severity: facts.Warning, Path: s.log, Position: new(run.position), Offsets: span(run.first, run.last+1), DataLost: new(false),
-		Message: fmt.Sprintf("The leader epoch here is %d, but %s. The records are intact, but replicas and consumers go by epochs to decide where to truncate.", run.epoch, problem),
-		Remedy:  "Run kseg replicas to compare the partition with another replica.",
+		Code: CodeEpoch, Severity: facts.Warning, Path: s.log, Position: new(run.position),
+		Offsets: span(run.first, run.last+1), DataLost: new(false),
+		Message: fmt.Sprintf("The leader epoch here is %d, but %s. "+
+			"The records are intact, but replicas and consumers go by epochs to decide where to truncate.", run.epoch, problem),
+		Remedy: "Run kseg replicas to compare the partition with another replica.",
 	})
 }
 
@@ -99,7 +101,8 @@ func (p *partitionCheck) readEpochs() []facts.Epoch {
 func checkEpochOrder(epochs []facts.Epoch) error {
 	for i := 1; i < len(epochs); i++ {
 		if before, e := epochs[i-1], epochs[i]; e.Epoch <= before.Epoch || e.StartOffset < before.StartOffset {
-			return fmt.Errorf("line %d: epoch %d at offset %d follows epoch %d at offset %d", i+3, e.Epoch, e.StartOffset, before.Epoch, before.StartOffset)
+			return fmt.Errorf("line %d: epoch %d at offset %d follows epoch %d at offset %d",
+				i+3, e.Epoch, e.StartOffset, before.Epoch, before.StartOffset)
 		}
 	}
 	return nil

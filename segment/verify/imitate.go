@@ -113,7 +113,10 @@ func (s *scan) recover(c *segment.Cursor, settings Settings, splits bool) (endin
 	if errors.Is(refused, errIndexFull) {
 		e.failure = noRoom(e.bytes, settings)
 	} else if refused != nil {
-		e.failure = &failure{position: e.bytes, cause: fmt.Sprintf("it cannot be indexed (%v)", refused), disorder: errors.Is(refused, index.ErrOrder)}
+		e.failure = &failure{
+			position: e.bytes, cause: fmt.Sprintf("it cannot be indexed (%v)", refused),
+			disorder: errors.Is(refused, index.ErrOrder),
+		}
 	}
 	return e, err
 }

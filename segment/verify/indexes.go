@@ -105,7 +105,8 @@ func (x *timeCheck) advance(to int) {
 func (x *timeCheck) reach(s *scan, last int64) {
 	for ; x.due <= last; x.advance(x.done + 1) {
 		if e := x.entries.Entry(x.done); e.Timestamp < s.maxTimestamp || e.Timestamp > s.maxTimestamp && !s.stripped {
-			x.fail(x.done, "it gives %d as the largest timestamp up to offset %d, but the batches have %d", e.Timestamp, e.Offset, s.maxTimestamp)
+			x.fail(x.done, "it gives %d as the largest timestamp up to offset %d, but the batches have %d",
+				e.Timestamp, e.Offset, s.maxTimestamp)
 		}
 	}
 }

@@ -181,7 +181,9 @@ func (ld *loader) rebuildIndexes() bool {
 
 // recoverUnflushed recovers from the recovery point on. If that cuts a segment, all later ones go.
 func (ld *loader) recoverUnflushed() bool {
-	first, exact := slices.BinarySearchFunc(ld.kept, ld.recoveryPoint, func(s loadable, offset int64) int { return cmp.Compare(s.base, offset) })
+	first, exact := slices.BinarySearchFunc(ld.kept, ld.recoveryPoint, func(s loadable, offset int64) int {
+		return cmp.Compare(s.base, offset)
+	})
 	if !exact {
 		first = max(0, first-1)
 	}
@@ -252,7 +254,8 @@ func (ld *loader) findEnd() bool {
 	}
 	if active.trusted.next < ld.start {
 		if r := span(ld.kept[0].base, active.end); r != nil {
-			ld.cuts = []cut{{offsets: *r, why: "The log ends below its entry in log-start-offset-checkpoint, so the broker deletes every segment."}}
+			ld.cuts = []cut{{offsets: *r,
+				why: "The log ends below its entry in log-start-offset-checkpoint, so the broker deletes every segment."}}
 		}
 		ld.kept = nil
 		return true
@@ -294,7 +297,8 @@ func (ld *loader) replay(to int64, clean bool) bool {
 func (ld *loader) expireUndated() {
 	for i := 0; ld.expires && i < len(ld.kept) && ld.kept[i].undated; i++ {
 		s := &ld.kept[i]
-		ld.cut(s.path, s.base, s.end, "The segment's time index ends with zeros, so the first retention pass takes it for 1970 and deletes it.")
+		ld.cut(s.path, s.base, s.end,
+			"The segment's time index ends with zeros, so the first retention pass takes it for 1970 and deletes it.")
 	}
 }
 

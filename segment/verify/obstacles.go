@@ -110,7 +110,8 @@ func (s *starter) checkDuplicates() {
 			continue
 		}
 		// A broker sets strays aside before it looks for duplicates.
-		if !s.holdsData(dir) || lacksIdentity(dir) || isKRaft(dir) && p.TopicIDFile == facts.Missing || s.options.settingsOf(p).Disowned != "" {
+		if !s.holdsData(dir) || lacksIdentity(dir) || isKRaft(dir) && p.TopicIDFile == facts.Missing ||
+			s.options.settingsOf(p).Disowned != "" {
 			continue
 		}
 		key := replica{statefile.TopicPartition{Topic: p.Topic, Number: p.Number}, p.State}
@@ -175,14 +176,18 @@ func (p *Prediction) countMappings(b *facts.Broker, limit int64) {
 	if p.Mappings < p.MaxMapCount-p.MaxMapCount/5 || len(byTopic) == 0 {
 		return
 	}
-	topics := slices.SortedFunc(maps.Keys(byTopic), func(a, b string) int { return cmp.Or(cmp.Compare(byTopic[b], byTopic[a]), cmp.Compare(a, b)) })
+	topics := slices.SortedFunc(maps.Keys(byTopic), func(a, b string) int {
+		return cmp.Or(cmp.Compare(byTopic[b], byTopic[a]), cmp.Compare(a, b))
+	})
 	for i, topic := range topics {
 		topics[i] = fmt.Sprintf("%s (%s)", topic, text.Number(byTopic[topic]))
 	}
 	p.Findings = append(p.Findings, facts.Finding{
 		Code: CodeMappings, Severity: facts.Warning, Path: b.Dirs[0].Path,
-		Message: fmt.Sprintf("The indexes of %s can take %s memory mappings. If vm.max_map_count is %s on the broker's machine, it may die with \"Map failed\". Most segments: %s.",
+		Message: fmt.Sprintf("The indexes of %s can take %s memory mappings. "+
+			"If vm.max_map_count is %s on the broker's machine, it may die with \"Map failed\". Most segments: %s.",
 			text.Count(p.Mappings/2, "segment"), text.Number(p.Mappings), text.Number(p.MaxMapCount), text.List(topics, 3)),
-		Remedy: fmt.Sprintf("Raise the limit (sysctl -w vm.max_map_count=%d), or those topics' segment.ms and segment.bytes.", max(262144, 2*p.Mappings)),
+		Remedy: fmt.Sprintf("Raise the limit (sysctl -w vm.max_map_count=%d), or those topics' segment.ms and segment.bytes.",
+			max(262144, 2*p.Mappings)),
 	})
 }

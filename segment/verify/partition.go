@@ -43,7 +43,10 @@ type partitionCheck struct {
 }
 
 func (c *checker) newPartition(r *Result) *partitionCheck {
-	p := &partitionCheck{checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition), running: c.options.Running}
+	p := &partitionCheck{
+		checker: c, Partition: r.Partition, result: r, settings: c.options.settingsOf(r.Partition),
+		running: c.options.Running,
+	}
 	p.log = newLog(r.Partition, p.settings)
 	return p
 }

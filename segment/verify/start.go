@@ -122,7 +122,8 @@ func (s *starter) run() Start {
 			f.Message = "The broker starts, but takes this log directory offline: " + f.Message + "."
 		}
 	}
-	if refuses := slices.ContainsFunc(s.start.Obstacles, func(f facts.Finding) bool { return f.Code == CodeRefuses }); refuses || !s.unsure {
+	refuses := slices.ContainsFunc(s.start.Obstacles, func(f facts.Finding) bool { return f.Code == CodeRefuses })
+	if refuses || !s.unsure {
 		s.start.Starts = new(!refuses)
 	}
 	return s.start
@@ -148,13 +149,16 @@ func lacksIdentity(dir *facts.Dir) bool { return slices.Contains(dir.Malformed, 
 
 // unseen reports whether a file on which the start depends is there, and was not read.
 func unseen(p *facts.Partition) bool {
-	return slices.Contains([]facts.Presence{p.HighWatermark.State, p.RecoveryPoint.State, p.LogStart.State, p.CleanerOffset.State, p.TopicIDFile}, facts.Unreadable)
+	states := []facts.Presence{p.HighWatermark.State, p.RecoveryPoint.State, p.LogStart.State, p.CleanerOffset.State, p.TopicIDFile}
+	return slices.Contains(states, facts.Unreadable)
 }
 
 func (s *starter) loadDir(dir *facts.Dir) {
 	s.unsure = s.unsure || dir.Partial || dir.Marker == facts.MarkerUnknown
 	if lacksIdentity(dir) {
-		s.takeOffline(dir, facts.Finding{Path: filepath.Join(dir.Path, statefile.MetaFile), Message: "this file is malformed", Remedy: metaRemedy})
+		s.takeOffline(dir, facts.Finding{
+			Path: filepath.Join(dir.Path, statefile.MetaFile), Message: "this file is malformed", Remedy: metaRemedy,
+		})
 		return
 	}
 	s.checkDir(dir)
@@ -232,7 +236,8 @@ func (s *starter) reportCut(p *facts.Partition, c cut) {
 
 func (s *starter) reportStuck(p *facts.Partition, o outcome) {
 	s.findings = append(s.findings, facts.Finding{
-		Code: CodeUnusable, Severity: facts.Error, Path: o.stuck.path, Offsets: span(o.logEnd, o.stuck.end), DataLost: new(o.logEnd < o.stuck.end),
+		Code: CodeUnusable, Severity: facts.Error, Path: o.stuck.path, Offsets: span(o.logEnd, o.stuck.end),
+		DataLost: new(o.logEnd < o.stuck.end),
 		Message: fmt.Sprintf("The broker was shut down cleanly, so it will not check this log, "+
 			"and takes %d as the log's end. It will acknowledge new records that no consumer can read.", o.logEnd),
 		Remedy: "Do not start the broker yet. Run kseg repair on the partition.",

@@ -53,7 +53,8 @@ func (p *partitionCheck) checkSwap(s *scan, replacedEnd int64) {
 	}
 	f = adviseSalvage(f, p.Partition)
 	if lost != nil {
-		f.Message = p.orTheCopy(fmt.Sprintf("This swap file is unfinished, yet a starting broker puts it in place of the original, which destroys %s.", partition.Describe(*lost)))
+		f.Message = p.orTheCopy(fmt.Sprintf("This swap file is unfinished, "+
+			"yet a starting broker puts it in place of the original, which destroys %s.", partition.Describe(*lost)))
 		f = finding.Advise(f, "Before the next start, move this segment's .swap files out of the partition.")
 		p.log.replaced = append(p.log.replaced, *lost)
 		s.loaded.end = max(s.loaded.end, replacedEnd)

@@ -57,7 +57,8 @@ func (x *txnCheck) open(s *scan) {
 	for i := x.entries.Len() - 1; i >= 0; i-- {
 		e := x.entries.Entry(i)
 		if most := min(e.LastOffset+1, earliest); e.LastStableOffset > most {
-			x.fail(i, "the entry for the abort at offset %d has the last stable offset %d, above %d", e.LastOffset, e.LastStableOffset, most)
+			x.fail(i, "the entry for the abort at offset %d has the last stable offset %d, above %d",
+				e.LastOffset, e.LastStableOffset, most)
 		}
 		earliest = min(earliest, e.FirstOffset)
 	}

@@ -57,7 +57,7 @@ func Mapped(path string, read func([]byte) (uint64, error)) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = f.Close() }() // it was only read
+	defer vfs.Close(f)
 	m, err := f.Map()
 	if err != nil {
 		return 0, err

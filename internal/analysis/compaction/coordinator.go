@@ -68,7 +68,9 @@ func (e *Evidence) open() []facts.Transaction {
 }
 
 // readStates returns the latest state of the wanted producer ids in one partition.
-func readStates(ctx context.Context, p *facts.Partition, wanted map[int64]bool, read partition.ReadOptions) (map[int64]coordinator.Transaction, error) {
+func readStates(
+	ctx context.Context, p *facts.Partition, wanted map[int64]bool, read partition.ReadOptions,
+) (map[int64]coordinator.Transaction, error) {
 	found := map[int64]coordinator.Transaction{}
 	return found, partition.ReadBatches(ctx, p, 0, partition.End, read, func(c *partition.Cursor) error {
 		for c.Next() {

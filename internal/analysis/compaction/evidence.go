@@ -158,11 +158,12 @@ func (r *replay) readFirstTimestamps(ctx context.Context, options segment.Option
 // pastDamage returns the options of a read that notes damage and goes on, but fails on a file that
 // cannot be read.
 func (v view) pastDamage(options segment.Options, note func(facts.Finding)) partition.ReadOptions {
-	return partition.ReadOptions{Segment: options, Compacted: v.settings.Policy.Compact, OnDamage: func(f facts.Finding, cause error) error {
+	onDamage := func(f facts.Finding, cause error) error {
 		if _, damaged := errors.AsType[*segment.CorruptionError](cause); !damaged {
 			return cause
 		}
 		note(f)
 		return nil
-	}}
+	}
+	return partition.ReadOptions{Segment: options, Compacted: v.settings.Policy.Compact, OnDamage: onDamage}
 }

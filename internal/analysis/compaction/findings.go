@@ -65,7 +65,8 @@ func (e *Entry) cleanerFindings() []facts.Finding {
 	case e.Stop == CleanerOff:
 		f.Code, f.Severity, f.Bytes = finding.CleanerOff, facts.Error, e.DirtyBytes+e.HeldBytes
 		f.Message = "the log cleaner is switched off, so this compacted partition only grows. " + dirty
-		f.Remedy = "Set log.cleaner.enable=true in the broker's file and restart it. Do not switch the topic to cleanup.policy=delete: that loses live keys."
+		f.Remedy = "Set log.cleaner.enable=true in the broker's file and restart it. " +
+			"Do not switch the topic to cleanup.policy=delete: that loses live keys."
 		if !e.Settings.Policy.CleanerOff {
 			f.Remedy = "Set log.cleaner.threads to 1 or more."
 		}
@@ -134,11 +135,13 @@ func (e *Entry) checkpointFindings() []facts.Finding {
 	if e.view().checkpointPastEnd() && e.Settings.Policy.Compact {
 		f := facts.Finding{
 			Code: finding.StaleCleanerCheckpoint, Severity: facts.Info, Path: filepath.Join(e.Replica.Dir.Path, statefile.CleanerFile),
-			Message: fmt.Sprintf("%s for %s lies beyond the log end, %d; the cleaner starts again from the log start", own, e.Replica.Name(), e.Offsets.LogEnd),
+			Message: fmt.Sprintf("%s for %s lies beyond the log end, %d; the cleaner starts again from the log start",
+				own, e.Replica.Name(), e.Offsets.LogEnd),
 		}
 		if !e.Settings.Policy.Version.AtLeast(2, 4) {
 			f.Severity = facts.Warning
-			f.Message = fmt.Sprintf("%s for %s lies beyond the log end, %d; this release cleans nothing until the log has passed it", own, e.Replica.Name(), e.Offsets.LogEnd)
+			f.Message = fmt.Sprintf("%s for %s lies beyond the log end, %d; this release cleans nothing until the log has passed it",
+				own, e.Replica.Name(), e.Offsets.LogEnd)
 			f.Remedy = removeEntry
 		}
 		found = append(found, f)
@@ -172,8 +175,9 @@ func (e *Entry) hanging(t Transaction, oldest bool) facts.Finding {
 	}
 	switch {
 	case !e.Replica.Tools.HasTransactions():
-		return finding.Advise(f, fmt.Sprintf("This release has no tool that aborts a transaction. kafka-transactions from Kafka 3.0 or later "+
-			"can, given producer id %d and the producer's and the coordinator's epochs, which kseg dump-log prints.", t.ProducerID))
+		return finding.Advise(f,
+			fmt.Sprintf("This release has no tool that aborts a transaction. kafka-transactions from Kafka 3.0 or later "+
+				"can, given producer id %d and the producer's and the coordinator's epochs, which kseg dump-log prints.", t.ProducerID))
 	case !t.Confirmed:
 		return finding.Advise(f, "Ask the broker whether it is still open:", check)
 	}
@@ -210,7 +214,8 @@ func (e *Entry) Headroom() int64 {
 func (e *Entry) producerBloat(p *facts.Producers) facts.Finding {
 	f := facts.Finding{
 		Code: finding.ProducerIDBloat, Severity: facts.Info, Bytes: max(p.Bytes, e.Replica.Usage.Snapshots.Apparent),
-		Remedy: "Have clients keep one producer instead of making one for each request. A lower producer.id.expiration.ms forgets idle ones sooner.",
+		Remedy: "Have clients keep one producer instead of making one for each request. " +
+			"A lower producer.id.expiration.ms forgets idle ones sooner.",
 	}
 	f.Message = fmt.Sprintf("the partition remembers %s, each on the broker's heap; its snapshots take %s",
 		text.Count(p.Count, "producer id"), text.Bytes(f.Bytes))

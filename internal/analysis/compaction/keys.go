@@ -52,7 +52,8 @@ func (r *run) readKeys(ctx context.Context, slots []slot) ([]Key, error) {
 	keys := make([]Key, len(slots))
 	for i, s := range slots {
 		keys[i] = Key{Records: int64(s.count), LastOffset: s.latest}
-		err := partition.ViewSegment(ctx, r.Partition, r.Segments[r.holding(s.latest)].BaseOffset, r.options.Segment, func(c *segment.Cursor) error {
+		base := r.Segments[r.holding(s.latest)].BaseOffset
+		err := partition.ViewSegment(ctx, r.Partition, base, r.options.Segment, func(c *segment.Cursor) error {
 			if !c.SeekOffset(s.latest) || !c.Next() {
 				return nil
 			}

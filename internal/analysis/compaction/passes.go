@@ -70,7 +70,7 @@ func (r *run) planPasses(ctx context.Context, dirty window) (plan, error) {
 func (p *progress) fill(ctx context.Context, dirty window, result *plan) (overflow bool, err error) {
 	t, capacity := p.table, p.settings.MapKeys()
 	t.reset(allKeys)
-	err = p.scan(ctx, scan{from: p.at, end: p.below(dirty.last + 1), fills: true, visit: func(segment int, b *batch, records []entry) error {
+	visit := func(segment int, b *batch, records []entry) error {
 		p.reach(segment)
 		for i := range records {
 			e := &records[i]
@@ -91,7 +91,8 @@ func (p *progress) fill(ctx context.Context, dirty window, result *plan) (overfl
 		}
 		p.last = max(p.last, b.lastOffset)
 		return nil
-	}})
+	}
+	err = p.scan(ctx, scan{from: p.at, end: p.below(dirty.last + 1), fills: true, visit: visit})
 	return overflow, err
 }
 

@@ -83,7 +83,7 @@ func (r *run) markSuperseded(ctx context.Context, w window, from logPosition, on
 		r.noteNewest(w)
 		var n int64
 		next = logPosition{segment: math.MaxInt}
-		err := r.scan(ctx, scan{from: from, end: r.below(w.last + 1), lookUp: true, visit: func(segment int, b *batch, records []entry) error {
+		visit := func(segment int, b *batch, records []entry) error {
 			if len(records) > 0 && r.byOffset(w, segment, &records[0]) {
 				return errStop
 			} else if n >= r.stripeRecords {
@@ -97,7 +97,8 @@ func (r *run) markSuperseded(ctx context.Context, w window, from logPosition, on
 				n++
 			}
 			return nil
-		}})
+		}
+		err := r.scan(ctx, scan{from: from, end: r.below(w.last + 1), lookUp: true, visit: visit})
 		if err != nil {
 			return next, err
 		}

@@ -159,7 +159,8 @@ func (r *run) window(firstDirty, firstUncleanable int64) window {
 func (r *run) prepare(ctx context.Context) error {
 	switch {
 	case r.settings.MapKeys() == 0:
-		return fmt.Errorf("a dedupe buffer of %d bytes, with %s, holds no key", r.settings.DedupeBytes, text.Count(r.settings.Threads, "thread"))
+		return fmt.Errorf("a dedupe buffer of %d bytes, with %s, holds no key",
+			r.settings.DedupeBytes, text.Count(r.settings.Threads, "thread"))
 	case r.undecided() != "":
 		return errors.New(r.undecided())
 	case partition.Swapping(r.Partition):

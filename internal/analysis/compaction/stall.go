@@ -48,7 +48,8 @@ func atWork(m *model.Model, b *facts.Broker) (latest int64) {
 func isWhatIf(topic *config.Settings) bool {
 	return slices.ContainsFunc(topicKeys, func(key string) bool {
 		given := topic.Get(key)
-		return given.Source == config.SourceSet && topic.Override(key).Known && len(given.Outranked) > 0 && given.Outranked[0].Value != given.Value
+		return given.Source == config.SourceSet && topic.Override(key).Known && len(given.Outranked) > 0 &&
+			given.Outranked[0].Value != given.Value
 	})
 }
 

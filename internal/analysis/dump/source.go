@@ -82,7 +82,10 @@ func notOpened(fsys fs.FS, path string, err error) facts.Finding {
 			Remedy:  "Read a copy, or a stopped broker's directory, to get one consistent state.",
 		}
 	}
-	return facts.Finding{Code: finding.Unreadable, Severity: facts.Error, Path: path, Message: "this cannot be read: " + vfs.Cause(err).Error()}
+	return facts.Finding{
+		Code: finding.Unreadable, Severity: facts.Error, Path: path,
+		Message: "this cannot be read: " + vfs.Cause(err).Error(),
+	}
 }
 
 // resolve turns a bound into an offset. A time is looked for from the offset from on.
@@ -125,7 +128,8 @@ func (s *session) noteWithheld() {
 	switch {
 	case b.End < b.HighWatermark:
 		s.report(facts.Finding{
-			Code: finding.RecordsWithheld, Severity: facts.Info, Path: s.File, Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
+			Code: finding.RecordsWithheld, Severity: facts.Info, Path: s.File,
+			Offsets: &facts.OffsetRange{First: b.End, Last: b.LogEnd - 1},
 			Message: fmt.Sprintf("the output ends at offset %d, where a transaction is open", b.End),
 			Remedy:  "--skip-open-transactions reads on without it, and --view uncommitted shows all the rest.",
 		})

@@ -183,7 +183,8 @@ func (d *dumper) checkTimeSanity(f indexFile) error {
 	case last == index.TimeEntry{Offset: f.base}:
 		return fmt.Errorf("%s fails the sanity check: it ends in zeros, as an active segment's index normally does", f.Path())
 	default:
-		return fmt.Errorf("%s fails the sanity check: its last timestamp %d is below its first, %d", f.Path(), last.Timestamp, first.Timestamp)
+		return fmt.Errorf("%s fails the sanity check: its last timestamp %d is below its first, %d",
+			f.Path(), last.Timestamp, first.Timestamp)
 	}
 }
 

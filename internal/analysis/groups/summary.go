@@ -102,7 +102,8 @@ func (v *View) locate(c *cluster, s *Summary, partitions int32) {
 	if a := v.model.Assignment(c.brokers[0], facts.OffsetsTopic, "", number); a != nil {
 		s.OffsetsBrokers = a.Replicas
 	}
-	if s.State == Absent && !slices.ContainsFunc(c.logs, func(l *offsetsLog) bool { return l.Number == number && l.Whole() && !l.lagging }) {
+	if s.State == Absent &&
+		!slices.ContainsFunc(c.logs, func(l *offsetsLog) bool { return l.Number == number && l.Whole() && !l.lagging }) {
 		s.State = Unknown
 	}
 }

@@ -109,7 +109,8 @@ func lastModified(r *model.Replica) (newest int64) {
 // choose returns the best of one partition's copies.
 func (c *chooser) choose(ctx context.Context, copies []*model.Replica) (*model.Replica, error) {
 	if len(copies) > limits.ReplicaCopies {
-		return nil, fmt.Errorf("%d copies of %s, and the limit is %d: name fewer paths", len(copies), copies[0].Name(), limits.ReplicaCopies)
+		return nil, fmt.Errorf("%d copies of %s, and the limit is %d: name fewer paths",
+			len(copies), copies[0].Name(), limits.ReplicaCopies)
 	}
 	top := standing(slices.MaxFunc(copies, func(a, b *model.Replica) int { return cmp.Compare(standing(a), standing(b)) }))
 	rivals := slices.DeleteFunc(slices.Clone(copies), func(r *model.Replica) bool { return standing(r) < top })

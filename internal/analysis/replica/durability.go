@@ -135,7 +135,8 @@ var risks = []risk{
 	{
 		finding.TopicBelowMinInSync,
 		func(d *Durability) bool {
-			return d.MinInSyncReplicas > 1 && int64(d.InSync) < min(d.MinInSyncReplicas, int64(d.ReplicationFactor)) && d.ReplicationFactor > 1
+			return d.MinInSyncReplicas > 1 && int64(d.InSync) < min(d.MinInSyncReplicas, int64(d.ReplicationFactor)) &&
+				d.ReplicationFactor > 1
 		},
 		"fewer in-sync replicas than min.insync.replicas, as last recorded. Writes with acks=all fail",
 		"Bring the missing replicas back.",

@@ -21,7 +21,8 @@ func (p *Partition) conclude() {
 		return // any prediction could be wrong by all that the unreadable copy holds
 	}
 	leader := p.best(func(a, b *Copy) int {
-		return cmp.Or(cmp.Compare(a.lastEpoch(), b.lastEpoch()), model.Prefer(a.replica.Role == model.Leader, b.replica.Role == model.Leader), cmp.Compare(a.cache.end, b.cache.end))
+		return cmp.Or(cmp.Compare(a.lastEpoch(), b.lastEpoch()),
+			model.Prefer(a.replica.Role == model.Leader, b.replica.Role == model.Leader), cmp.Compare(a.cache.end, b.cache.end))
 	})
 	leader.Leads = true
 	for i := range p.Copies {

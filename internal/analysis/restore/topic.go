@@ -41,7 +41,8 @@ var newCluster = retention.Version{4, 4}
 func (p *Plan) addTopic(replicas []*model.Replica) {
 	first := replicas[0]
 	if !restorable(first) {
-		p.warn(first.Topic, "Leave it out of the export with --topic.", "%s is one of Kafka's internal topics, which are not restored", first.Topic)
+		p.warn(first.Topic, "Leave it out of the export with --topic.",
+			"%s is one of Kafka's internal topics, which are not restored", first.Topic)
 		return
 	}
 	t := Topic{Topic: first.Topic, Overrides: p.overrides(first)}
@@ -59,7 +60,8 @@ func (p *Plan) addTopic(replicas []*model.Replica) {
 		}
 	}
 	p.Topics = append(p.Topics, t)
-	p.Create = append(p.Create, p.tools.CreateTopic(t.Topic, t.Partitions, t.ReplicationFactor, t.Overrides), p.tools.Alter(t.Topic, loading...))
+	p.Create = append(p.Create, p.tools.CreateTopic(t.Topic, t.Partitions, t.ReplicationFactor, t.Overrides),
+		p.tools.Alter(t.Topic, loading...))
 	p.Finish = append(p.Finish, p.tools.Alter(t.Topic, afterwards...))
 }
 

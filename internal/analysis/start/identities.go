@@ -23,7 +23,8 @@ func (n *Node) checkIdentities() {
 	sure := n.inPlace && n.settings.known(logDirsKey, keys.NodeID) || n.layout == nil && n.settings.owner().Kind == ""
 	for _, clash := range identity.Clashes(said, n.disks) {
 		n.stop(sure, metaFile(clash.Disk), clash.Why,
-			"Check that these are this node's disks and settings. Restore the file only if they are: a changed id can make every partition a stray.")
+			"Check that these are this node's disks and settings. Restore the file only if they are: "+
+				"a changed id can make every partition a stray.")
 	}
 	for _, d := range n.disks {
 		file := metaFile(d)

@@ -90,7 +90,8 @@ func (n *Node) checkMetadataLog() {
 func (n *Node) checkRelease() {
 	if first, tooNew := n.model.NeedsRelease(n.owner); tooNew {
 		n.stop(true, n.model.Metadata(n.owner).Path,
-			fmt.Sprintf("the cluster's metadata.version needs Kafka %d.%d or later, and %s cannot read it", first[0], first[1], n.model.Options.KafkaVersion),
+			fmt.Sprintf("the cluster's metadata.version needs Kafka %d.%d or later, and %s cannot read it",
+				first[0], first[1], n.model.Options.KafkaVersion),
 			"Stay on the newer release, or correct --kafka-version. Kafka cannot lower metadata.version across a change of its records.")
 	}
 }

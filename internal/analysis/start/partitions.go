@@ -46,7 +46,8 @@ func (n *Node) checkOwnership(metadata *facts.Metadata) {
 			}
 		}
 		other := byID[p.TopicID]
-		if other == nil || other.Name == p.Topic || !model.RoleOf(n.model.Assignment(n.owner, other.Name, other.ID, p.Number), n.owner).Assigned() {
+		if other == nil || other.Name == p.Topic ||
+			!model.RoleOf(n.model.Assignment(n.owner, other.Name, other.ID, p.Number), n.owner).Assigned() {
 			continue
 		}
 		n.disowned[p.Path] = ""

@@ -118,7 +118,9 @@ func (n *Node) placeUnnamed(disks []identity.Disk) {
 func (n *Node) checkEmptyPaths() {
 	snap := n.model.Snapshot
 	for _, f := range snap.Findings {
-		given := f.Code == finding.NotRead && slices.ContainsFunc(snap.Paths, func(path string) bool { return filepath.Clean(path) == f.Path })
+		given := f.Code == finding.NotRead && slices.ContainsFunc(snap.Paths, func(path string) bool {
+			return filepath.Clean(path) == f.Path
+		})
 		if given && len(snap.Brokers) == 1 && !snap.Saved && n.kraft() && vfs.IsDir(nil, f.Path) {
 			n.stop(false, f.Path, "this directory has no meta.properties", formatRemedy)
 		}

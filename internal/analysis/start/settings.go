@@ -108,7 +108,8 @@ func (n *Node) checkSettings() {
 			n.stop(true, roles.Path, "the settings have no node.id", "Set node.id to the one in meta.properties.")
 		}
 	case s.isController() && len(s.voters()) > 0 && !votes:
-		n.stop(rolesKnown, voters.Path, fmt.Sprintf("node %d is a controller, but controller.quorum.voters does not list it", *owner.NodeID),
+		n.stop(rolesKnown, voters.Path,
+			fmt.Sprintf("node %d is a controller, but controller.quorum.voters does not list it", *owner.NodeID),
 			"Correct node.id or controller.quorum.voters.")
 	case !s.isController() && votes:
 		n.stop(rolesKnown, voters.Path, fmt.Sprintf("controller.quorum.voters lists node %d, which has no controller role", *owner.NodeID),

@@ -96,7 +96,8 @@ func (r *configsReader) close() {
 		b.own.Complete = false
 	}
 	if !b.own.Complete {
-		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of this block is here, so the absence of a key from it proves nothing",
+		r.note(finding.ConfigPartial, facts.Info, b.line,
+			"only a part of this block is here, so the absence of a key from it proves nothing",
 			"Save the complete output of kafka-configs.")
 	}
 	switch {
@@ -108,7 +109,8 @@ func (r *configsReader) close() {
 			r.Sections = append(r.Sections, b.others[0])
 		}
 	case b.unsorted:
-		r.Sections = append(r.Sections, facts.ConfigSection{Form: b.own.Form, Layer: facts.LayerRunning, Broker: b.own.Broker, Entries: b.values.Entries})
+		r.Sections = append(r.Sections,
+			facts.ConfigSection{Form: b.own.Form, Layer: facts.LayerRunning, Broker: b.own.Broker, Entries: b.values.Entries})
 	case b.all:
 		b.others[0].Complete, b.others[1].Complete = b.own.Complete, b.own.Complete
 		r.Sections = append(r.Sections, b.own, b.others[0], b.others[1])

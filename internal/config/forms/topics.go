@@ -137,7 +137,10 @@ func (r *topicsReader) addHeader(number int, t *facts.ListedTopic, row topicRow)
 	if !countOK || !factorOK || !row.hasConfigs {
 		return fmt.Errorf("the first line of topic %s lacks its PartitionCount, ReplicationFactor or Configs; %s", t.Name, saveTopics)
 	}
-	*t = facts.ListedTopic{Name: t.Name, ID: clip(strings.TrimPrefix(row.id, noTopicID)), PartitionCount: count, ReplicationFactor: factor, MarkedForDeletion: row.marked == "true"}
+	*t = facts.ListedTopic{
+		Name: t.Name, ID: clip(strings.TrimPrefix(row.id, noTopicID)),
+		PartitionCount: count, ReplicationFactor: factor, MarkedForDeletion: row.marked == "true",
+	}
 	s := facts.ConfigSection{Form: facts.FormKafkaTopics, Layer: facts.LayerListed, Topic: t.Name, TopicID: t.ID, Complete: true}
 	splitPairs(row.configs, func(key, value string) {
 		r.putReported(&s, facts.ConfigEntry{Key: key, Value: value, Line: number})
@@ -186,7 +189,9 @@ func parseIDs(list string) (ids []int32, ok bool) {
 // have lost digits. A listing of first lines alone may just lack its last line end.
 func (r *topicsReader) cutOff(unended string) bool {
 	row := parseRow(unended)
-	return row.count != "" && row.marked == "" && slices.ContainsFunc(r.Topics, func(t facts.ListedTopic) bool { return t.Partitions != nil })
+	return row.count != "" && row.marked == "" && slices.ContainsFunc(r.Topics, func(t facts.ListedTopic) bool {
+		return t.Partitions != nil
+	})
 }
 
 // finish orders the partitions, and judges whether all topics are listed. Nobody asks for

@@ -70,7 +70,8 @@ var TopicKeys = []*Key{
 	topic("leader.replication.throttled.replicas", listOf(), "").from(0, 10, 1),
 	topic("follower.replication.throttled.replicas", listOf(), "").from(0, 10, 1),
 
-	topic("compression.type", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"), "producer", "compression.type").from(0, 9),
+	topic("compression.type", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
+		"producer", "compression.type").from(0, 9),
 	topic("compression.gzip.level", integer(-1), "-1", "compression.gzip.level").from(3, 8),
 	topic("compression.lz4.level", integer(1), "9", "compression.lz4.level").from(3, 8),
 	topic("compression.zstd.level", integer(-131072), "3", "compression.zstd.level").from(3, 8),

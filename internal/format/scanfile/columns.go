@@ -51,7 +51,10 @@ func bit(set bool, flag int64) int64 {
 
 // reset empties the columns and keeps their room.
 func (c *columns) reset() {
-	*c = columns{BaseOffset: c.BaseOffset[:0], Bytes: c.Bytes[:0], ModTime: c.ModTime[:0], IndexTimestamp: c.IndexTimestamp[:0], Flags: c.Flags[:0]}
+	*c = columns{
+		BaseOffset: c.BaseOffset[:0], Bytes: c.Bytes[:0], ModTime: c.ModTime[:0],
+		IndexTimestamp: c.IndexTimestamp[:0], Flags: c.Flags[:0],
+	}
 }
 
 func (c *columns) segments() ([]facts.Segment, error) {
@@ -66,7 +69,8 @@ func (c *columns) segments() ([]facts.Segment, error) {
 			BaseOffset: last.BaseOffset + c.BaseOffset[i], Bytes: last.Bytes + c.Bytes[i],
 			ModTime: last.ModTime + c.ModTime[i], IndexTimestamp: last.IndexTimestamp + c.IndexTimestamp[i],
 			Scan: c.Scans[i], TimeIndex: facts.Presence(flags & presenceMask),
-			HasIndex: flags&hasIndex != 0, HasTxnIndex: flags&hasTxnIndex != 0, BadTxnIndex: flags&badTxnIndex != 0, Unreadable: flags&unreadable != 0,
+			HasIndex: flags&hasIndex != 0, HasTxnIndex: flags&hasTxnIndex != 0, BadTxnIndex: flags&badTxnIndex != 0,
+			Unreadable: flags&unreadable != 0,
 		}
 		if last.BaseOffset < 0 || i > 0 && c.BaseOffset[i] <= 0 || last.Bytes < 0 || last.Bytes > math.MaxInt64/int64(n) {
 			return nil, errors.New("a segment has an impossible offset or size")
