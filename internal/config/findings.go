@@ -25,6 +25,7 @@ func (r *Resolver) Findings() []facts.Finding {
 		b := &r.snap.Brokers[i]
 		found = append(found, r.brokerLayers(b).conflicts()...)
 		found = append(found, slices.Concat(r.contradictions(b), r.Unsettled(b), r.revivals(b))...)
+		found = append(found, r.Topic(b, "", retention.Version{}).disputes()...)
 		for _, topic := range topics {
 			found = append(found, r.Topic(b, topic, retention.Version{}).conflicts()...)
 		}
@@ -44,7 +45,10 @@ func (b *brokerLayers) conflicts() []facts.Finding {
 
 func (s *Settings) conflicts() []facts.Finding {
 	found := conflictFindings(s.topic, slices.Concat(s.own.overrides.conflicts, s.own.listed.conflicts))
-	var inherited []conflict
+	inherited := slices.Clone(s.own.inherited.conflicts)
+	for i := range inherited {
+		inherited[i].used.Line, inherited[i].other.Line = 0, 0
+	}
 	for _, k := range keys.TopicKeys {
 		answer, ok := s.answer(k)
 		if !ok {
@@ -64,7 +68,7 @@ func (s *Settings) conflicts() []facts.Finding {
 		}
 	}
 	// These are the same for every topic, so they name neither it nor its line.
-	return append(found, conflictFindings("", inherited)...)
+	return slices.Concat(found, conflictFindings("", inherited), s.disputes())
 }
 
 func (s Setting) entry(k *keys.Key) entry {

@@ -13,6 +13,8 @@ type ranking struct {
 	values []Setting
 	// unseenTopic and unseenBroker are set if a level above the first value was not seen.
 	unseenTopic, unseenBroker bool
+	// rival is a source that disputes the first value, and so leaves it assumed too.
+	rival *rival
 }
 
 func (r *ranking) add(s Setting) { r.values = append(r.values, s) }
@@ -35,17 +37,26 @@ func (s *Settings) rank(k *keys.Key) ranking {
 		r.add(topicSetting(k, entry{ConfigEntry: facts.ConfigEntry{Key: k.Name, Value: value}}, SourceSet))
 	}
 	own, ok := s.override(k, inherited)
-	if len(r.values) == 0 {
+	stated := len(r.values) > 0
+	if !stated {
 		_, listed := s.own.listed.entries[k.Name]
 		_, answered := s.own.inherited.entries[k.Name]
 		r.unseenTopic = !s.own.complete() && !listed && !answered && (!ok || own.Source == SourceInternal) ||
 			s.own.overrides.entries[k.Name].assumed
 		r.unseenBroker = inherited.unseenBroker && !ok && !listed
+		if r.unseenBroker {
+			r.rival = inherited.rival
+		}
 	}
 	if ok {
 		r.add(own)
 	}
 	r.values = append(r.values, inherited.values...)
+	if !stated && !r.unseenTopic {
+		if rival := s.topicRival(k, r.values[0].Value, inherited.values[0].Value); rival != nil {
+			r.unseenTopic, r.rival = true, rival
+		}
+	}
 	return r
 }
 
@@ -53,6 +64,10 @@ func (s *Settings) rank(k *keys.Key) ranking {
 func (s *Settings) inherited(k *keys.Key) ranking {
 	r := s.broker.rank(k, s.version)
 	s.applyInherited(k, &r)
+	if !r.unseenBroker {
+		r.rival = s.brokerRival(k, r.values)
+		r.unseenBroker = r.rival != nil
+	}
 	s.dropHours(k, &r)
 	return r
 }

@@ -236,6 +236,8 @@ func (r *Resolver) sectionsFor(id *int32) (own map[facts.ConfigLayer][]section, 
 
 // topicLayers are what is known of one topic's own settings.
 type topicLayers struct {
+	// sections are all that speak of its overrides: the metadata's, then the files' in order.
+	sections  []section
 	overrides layer
 	// listed are the values of kafka-topics --describe that may be overrides.
 	listed layer
@@ -267,6 +269,7 @@ func (r *Resolver) topicLayers(b *facts.Broker, topic string, v retention.Versio
 		fromLog.doubted = fromLog.doubted || readsDifferently(m, topic)
 		fromLog.Complete = fromLog.Complete && known && !fromLog.doubted
 		sections[facts.LayerTopic] = []section{fromLog}
+		t.sections = append(t.sections, fromLog)
 	}
 	for _, s := range r.topicSections[topic] {
 		if r.contradiction(b, s) != "" {
@@ -275,6 +278,9 @@ func (r *Resolver) topicLayers(b *facts.Broker, topic string, v retention.Versio
 		t.unheardOf = false
 		t.isListed = t.isListed || s.Complete && s.Form == facts.FormKafkaTopics
 		sections[s.Layer] = append(sections[s.Layer], s)
+		if s.Layer != facts.LayerInherited {
+			t.sections = append(t.sections, s)
+		}
 		t.described = t.described || s.described() && s.Complete && s.Layer == facts.LayerTopic
 	}
 	t.overrides, t.inherited = merge(sections[facts.LayerTopic]), merge(sections[facts.LayerInherited])

@@ -122,17 +122,19 @@ func withOverrides(sections []section, oneOfSeveral bool) []section {
 	return kept
 }
 
-var composeFile = text.Pattern(`^((?:docker-)?compose)\.ya?ml$`)
+var composeFile = text.Pattern(`^(?:docker-)?compose\.ya?ml$`)
 
 // NoteComposeOverrides makes a compose file partial if an override file lies beside it, which
 // Compose applies unasked.
 func NoteComposeOverrides(configs []facts.Config, exists func(path string) bool) {
 	for _, c := range configs {
-		m := composeFile().FindStringSubmatch(filepath.Base(c.Path))
-		if m == nil {
+		if !composeFile().MatchString(filepath.Base(c.Path)) {
 			continue
 		}
-		beside := []string{filepath.Join(filepath.Dir(c.Path), m[1]+".override.yaml"), filepath.Join(filepath.Dir(c.Path), m[1]+".override.yml")}
+		var beside []string
+		for _, name := range []string{"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"} {
+			beside = append(beside, filepath.Join(filepath.Dir(c.Path), name))
+		}
 		found := slices.IndexFunc(beside, exists)
 		for i := range c.Sections {
 			if s := &c.Sections[i]; found >= 0 && s.Complete && s.Container != "" {

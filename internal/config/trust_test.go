@@ -110,7 +110,7 @@ func TestDescribeOutputConfirmsOnlyTheLevelsThatItShows(t *testing.T) {
 }
 
 func TestComposeOverrideThatWasNotGiven(t *testing.T) {
-	for beside, whole := range map[string]bool{"compose.override.yml": false, "other.yml": true} {
+	for beside, whole := range map[string]bool{"compose.override.yml": false, "docker-compose.override.yaml": false, "other.yml": true} {
 		c, err := config.Parse("compose.yaml", []byte(compose))
 		assert.NoError(t, err)
 		config.NoteComposeOverrides([]facts.Config{c}, func(path string) bool { return path == beside })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kseg/kseg/internal/config/keys"
 	"github.com/kseg/kseg/internal/finding"
+	"github.com/kseg/kseg/internal/text"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -31,6 +32,18 @@ type logReader struct {
 type logBlock struct {
 	entries facts.ConfigSection
 	line    int
+	// at is when the block was logged, if its first line says so.
+	at string
+}
+
+var loggedAt = text.Pattern(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d`)
+
+// follows reports whether b was logged after old. cat server.log* puts the newest file first.
+func (b *logBlock) follows(old *logBlock) bool {
+	if b.at != "" && old.at != "" && b.at != old.at {
+		return b.at > old.at
+	}
+	return b.line > old.line
 }
 
 func (r *logReader) take(number int, line string) bool {
@@ -43,7 +56,7 @@ func (r *logReader) take(number int, line string) bool {
 		if r.open == nil {
 			r.open, r.last = map[string]*logBlock{}, map[int32]*logBlock{}
 		}
-		b := &logBlock{line: number}
+		b := &logBlock{line: number, at: strings.Replace(loggedAt().FindString(line), "T", " ", 1)}
 		r.open[container] = b
 		for piece := range strings.SplitSeq(rest, `\n`) { // a JSON layout has the block in one string
 			b.add(number, strings.TrimPrefix(piece, `\t`))
@@ -107,7 +120,7 @@ func (r *logReader) close(container string) {
 	if named := nodeID(b.entries.Entries); named != nil {
 		id = *named
 	}
-	if old := r.last[id]; old == nil || b.entries.Entries != nil && b.line > old.line {
+	if old := r.last[id]; old == nil || b.entries.Entries != nil && b.follows(old) {
 		r.last[id] = b
 	}
 }

@@ -52,6 +52,9 @@ func (r *configsReader) take(number int, line string) (bool, error) {
 	bare := isPair && r.block != nil && !r.strayed && keys.Find(key) != nil && (indented || keys.Broker(key) == nil)
 	switch r.strayed = !full && !bare; {
 	case r.strayed:
+		if r.block != nil && len(r.block.shown) == 0 && strings.Contains(line, "Error while executing") {
+			r.block.own.Complete = false // the heading is printed before the broker is asked
+		}
 		return false, nil
 	case r.block == nil:
 		return true, errors.New(`this is output of kafka-configs without the line that says whose it is, such as "All configs for topic orders are:"; save the whole output`)

@@ -47,7 +47,10 @@ const (
 	surelyBroker
 )
 
-var startsBroker = text.Pattern(`kafka-server-start|/docker/(?:run|launch)|/kafka/run\.sh|kafka\.Kafka\b`)
+var startsBroker = text.Pattern(`kafka-server-start|/docker/(?:run|launch)|/kafka/(?:kafka_)?run\.sh|kafka\.Kafka\b`)
+
+// kafkaImage matches the images that others build or mirror under Kafka's name.
+var kafkaImage = text.Pattern(`(?:^|/)(?:cp-)?kafka(?:[:@][^/]*)?$`)
 
 func (c *container) likelihood() int {
 	serves := func(v variable) bool {
@@ -56,7 +59,8 @@ func (c *container) likelihood() int {
 	switch {
 	case imageNamed(c.image) != unknownImage && !c.ownCommand():
 		return surelyBroker
-	case c.image == "", slices.ContainsFunc(c.variables, serves), slices.ContainsFunc(c.command, startsBroker().MatchString):
+	case c.image == "", len(c.command) == 0 && kafkaImage().MatchString(c.image),
+		slices.ContainsFunc(c.variables, serves), slices.ContainsFunc(c.command, startsBroker().MatchString):
 		return likelyBroker
 	}
 	return maybeBroker
@@ -105,6 +109,9 @@ func (f *file) addContainer(c *container) {
 		b.doubt("kseg does not know what the image " + own(c.image) + " makes of its variables")
 	case c.name != "":
 		b.doubt("it names no image, so it is only a part of a container's definition")
+	}
+	if c.likelihood() >= likelyBroker {
+		b.noteIfOpen(cmp.Or(c.name, c.image))
 	}
 	// A service without an image adds to the one of that name in another file.
 	if b.recognised || image != unknownImage || c.image == "" && c.name != "" && (len(b.unread) > 1 || len(c.mounts) > 0) {

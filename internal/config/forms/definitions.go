@@ -40,7 +40,7 @@ func (y *yamlReader) composeService(name string, service *yaml.Node) *container 
 			for _, item := range y.items(value) {
 				c.mounts = append(c.mounts, y.composeMount(key.Value, item))
 			}
-		case "env_file", "extends", "volumes_from", "pre_start", "post_start", "provider":
+		case "env_file", "extends", "volumes_from", "pre_start", "post_start", "provider", "develop":
 			y.noteUnread(c, key.Value, value)
 		}
 	}

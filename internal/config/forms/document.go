@@ -93,9 +93,9 @@ func (y *yamlReader) merged(n *yaml.Node, seen map[string]bool, depth int, yield
 		y.steps -= len(key.Value) / 16
 		switch {
 		case key.Value == "<<" && value.Kind == yaml.SequenceNode:
-			bases = value.Content
+			bases = append(bases, value.Content...)
 		case key.Value == "<<":
-			bases = []*yaml.Node{value}
+			bases = append(bases, value)
 		case !seen[key.Value] || depth == 0:
 			if seen[key.Value] = true; !yield(key, value) {
 				return false

@@ -37,6 +37,8 @@ type file struct {
 	facts.Config
 	// marked is set if the text began with a byte order mark.
 	marked bool
+	// open are the brokers that the text defines only in part.
+	open []openBroker
 }
 
 func (f *file) read(data []byte) error {
@@ -58,8 +60,9 @@ func (f *file) read(data []byte) error {
 		if f.recognised() {
 			break
 		}
-		f.Findings = nil
+		f.Findings, f.open = nil, nil
 	}
+	f.doubtNamesakes()
 	if f.readArguments(text); !f.recognised() {
 		return fmt.Errorf("%w: %s%s", ErrUnrecognised, looksLike(text), accepted)
 	}

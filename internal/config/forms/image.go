@@ -117,7 +117,7 @@ var notSettings = text.Pattern(`/(?:secrets|certs|ssl|tls|jaas)(?:/|$)|log4j[^/]
 // mayHoldSettings reports whether a mount can change the settings that the image writes.
 func (i *image) mayHoldSettings(m mount) bool {
 	target := path.Clean(m.target)
-	if !path.IsAbs(target) || strings.Contains(target, "$") {
+	if !path.IsAbs(target) || strings.ContainsAny(target, "${}") {
 		return true
 	}
 	if notSettings().MatchString(target) || m.storage && slices.Contains(i.volumes, target) {

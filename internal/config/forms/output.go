@@ -19,19 +19,25 @@ type command struct {
 	filtered bool
 	// selective is set if only some topics were asked for.
 	selective bool
+	// piped is set once the output goes to another command, and continues if the next line belongs to this one.
+	piped, continues bool
 }
 
-var (
-	filter   = text.Pattern(`(?i)\|\s*(e?grep|rg|head|tail|sed|findstr|select-string)\b`)
-	selector = text.Pattern(`--(topic|exclude-internal|under-|unavailable-|at-min-isr)`)
-)
+var selector = text.Pattern(`--(topic|exclude-internal|under-|unavailable-|at-min-isr)`)
 
-// parseCommand recognises a line on which someone ran kafka-configs or kafka-topics.
-func parseCommand(line string) (command, bool) {
-	if !strings.Contains(line, "kafka-configs") && !strings.Contains(line, "kafka-topics") || !strings.Contains(line, " --") {
-		return command{}, false
-	}
-	return command{filtered: filter().MatchString(line), selective: selector().MatchString(line)}, true
+// extend takes a line of the command.
+func (c *command) extend(line string) {
+	_, piped, _ := strings.Cut(line, "|")
+	c.filtered = c.filtered || leavesLinesOut(piped) || c.piped && leavesLinesOut(line)
+	c.piped = c.piped || strings.Contains(line, "|")
+	c.selective = c.selective || selector().MatchString(line)
+	c.continues = strings.ContainsAny(line[len(line)-1:], "\\`|")
+}
+
+// isCommand recognises a line on which someone ran kafka-configs or kafka-topics.
+func isCommand(line string) bool {
+	return (strings.Contains(line, "kafka-configs") || strings.Contains(line, "kafka-topics")) &&
+		(strings.Contains(line, " --") || strings.HasSuffix(line, `\`))
 }
 
 // readOutput reads what Kafka printed: the answers of kafka-configs and kafka-topics, and a
@@ -47,9 +53,12 @@ func (f *file) readOutput(text string) error {
 		if trimmed == "" {
 			continue
 		}
-		if c, ok := parseCommand(trimmed); ok {
+		if !last.continues && isCommand(trimmed) {
 			configs.close()
-			last = c
+			last = command{continues: true}
+		}
+		if last.continues {
+			last.extend(trimmed)
 			continue
 		}
 		taken, err := configs.take(number, line)

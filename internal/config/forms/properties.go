@@ -21,7 +21,7 @@ var landmarks = []string{
 var (
 	// settingKey matches the key of a broker or a plugin.
 	settingKey = text.Pattern(`^(?:[\w-]+(?:\.[\w*-]+)+|listeners|port|\x00*)$`)
-	// prompt matches the first word of what a terminal or a chat puts around a isPrompt file.
+	// prompt matches the first word of what a terminal or a chat puts around a pasted file.
 	prompt = text.Pattern("^(?:\\[?[\\w.-]+@.*|PS|[$%>]|```\\w*)$")
 )
 
@@ -50,7 +50,7 @@ func (f *file) readProperties(text string) error {
 		switch {
 		case p.Key == "cluster.id":
 			b.setClusterID(p.Value)
-		case isPrompt && filter().MatchString("|"+p.Value) || isPrompt && strings.Contains(p.Value, "grep "):
+		case isPrompt && leavesLinesOut(p.Value):
 			b.doubt(fmt.Sprintf("the command on line %d leaves lines out", p.Line))
 		case !isPrompt && !settingKey().MatchString(p.Key) && len(b.unread) == 0:
 			b.doubt(fmt.Sprintf("line %d is no broker's setting, so this is not a server.properties", p.Line))

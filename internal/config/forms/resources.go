@@ -48,19 +48,36 @@ func (y *yamlReader) whyNotApplied(n *yaml.Node) string {
 func (y *yamlReader) readCluster(n *yaml.Node) {
 	b := y.newBrokerFile(facts.FormStrimzi)
 	b.setClusterID(y.text(n, "status", "clusterId"))
-	for key, value := range y.fields(y.get(n, "spec", "kafka", "config")) {
-		if b.add(key.Line, key.Value, y.text(value)); value.Kind == yaml.MappingNode {
-			b.doubt(fmt.Sprintf("line %d has further keys in the place of a value", key.Line))
-		}
+	config := y.get(n, "spec", "kafka", "config")
+	for key, value := range y.fields(config) {
+		b.add(key.Line, key.Value, y.text(value))
 	}
-	if y.get(n, "spec", "kafka", "configs") != nil {
-		b.doubt("Strimzi has no spec.kafka.configs")
+	b.doubt(y.whyNotSettings(config))
+	if y.get(n, "spec", "kafka", "configs") != nil || y.get(n, "spec", "config") != nil {
+		b.doubt("Strimzi takes a broker's settings only from spec.kafka.config")
 	}
 	b.doubt(y.whyNotApplied(n))
 	if y.get(n, "spec", "kafka", "listeners") == nil && !b.setsRetentionTime() {
 		b.doubt("it has no listeners, so it is only a patch to a Kafka resource")
 	}
+	b.noteIfOpen("the cluster " + y.text(n, "metadata", "name"))
 	b.finish()
+}
+
+// whyNotSettings says why a resource's config is no plain mapping of settings, or returns "".
+func (y *yamlReader) whyNotSettings(config *yaml.Node) string {
+	if !isNull(config) && config.Kind != yaml.MappingNode {
+		return fmt.Sprintf("line %d has no mapping of keys to values", config.Line)
+	}
+	for key, value := range y.fields(config) {
+		if key.Kind != yaml.ScalarNode || strings.ContainsAny(key.Value, "${") {
+			return fmt.Sprintf("line %d is a template that was not filled in", key.Line)
+		}
+		if value.Kind == yaml.MappingNode {
+			return fmt.Sprintf("line %d has further keys in the place of a value", key.Line)
+		}
+	}
+	return ""
 }
 
 var strimziTopicFields = []string{"topicName", "partitions", "replicas", "config"}
@@ -86,6 +103,10 @@ func (y *yamlReader) readTopic(n *yaml.Node) {
 			s.Unread = cmp.Or(s.Unread, "Strimzi has no spec."+clip(key.Value))
 		}
 	}
+	if y.get(n, "config") != nil {
+		s.Unread = cmp.Or(s.Unread, "its config is not under spec")
+	}
+	s.Unread = cmp.Or(s.Unread, y.whyNotSettings(y.get(spec, "config")))
 	s.Complete = s.Unread == ""
 	for key, value := range y.fields(cmp.Or(y.get(spec, "config"), y.get(spec, "configs"))) {
 		y.addOverride(&s, facts.ConfigEntry{Key: key.Value, Value: keys.Trim(y.text(value)), Line: key.Line})

@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,7 +36,13 @@ func (f *file) readYAML(text string) error {
 		return fmt.Errorf("larger than %d MiB, the limit for YAML; give only the resources of this cluster, or several files", limits.ConfigYAMLBytes>>20)
 	}
 	w := yamlReader{file: f, steps: 8*len(text) + 1_000_000, loose: f.newBrokerFile(facts.FormProperties)}
-	syntax := w.readAll(withoutPrompts(text))
+	documents, partial := withoutPrompts(text)
+	syntax := w.readAll(documents)
+	for i := range f.Sections {
+		if s := &f.Sections[i]; s.Complete && partial != "" {
+			s.Complete, s.Unread = false, partial
+		}
+	}
 	switch {
 	case w.steps < 0:
 		return errors.New("the YAML's aliases refer to themselves, or expand to many times the file's size")
@@ -80,21 +87,28 @@ func detectYAML(text string) (kind yamlKind, err error) {
 	return kind, nil
 }
 
-// withoutPrompts ends the document at each line that a shell or a code fence put around it.
-func withoutPrompts(text string) string {
+// withoutPrompts ends the document at each line that a shell or a code fence put around it. If such a
+// line shows that a document is not all there, partial says why.
+func withoutPrompts(text string) (documents, partial string) {
 	var out strings.Builder
 	margin := len(text) // of a document that was indented as a whole
-	for _, line := range plaintext.Lines(text) {
+	foreign := 0        // the last line, if it was no YAML
+	for number, line := range plaintext.Lines(text) {
 		content := strings.TrimLeft(line, " ")
 		switch indent := len(line) - len(content); {
 		case content == "":
-		case !yamlLine().MatchString(line) || content == "---" && indent <= margin:
-			line = "---"
+		case content == "---" && indent <= margin:
+			line, foreign = "---", 0
+		case !yamlLine().MatchString(line):
+			partial, line, foreign = cmp.Or(partial, whyFiltered(number, line)), "---", number
 		default:
-			margin = min(margin, indent)
+			if foreign > 0 && indent > margin {
+				partial = cmp.Or(partial, fmt.Sprintf("line %d is no YAML, and breaks a definition in two", foreign))
+			}
+			margin, foreign = min(margin, indent), 0
 		}
 		out.WriteString(line)
 		out.WriteByte('\n')
 	}
-	return out.String()
+	return out.String(), partial
 }
