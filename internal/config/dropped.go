@@ -67,9 +67,10 @@ func (r *Resolver) DroppedTimes(b *facts.Broker, v retention.Version) (found []f
 				continue
 			}
 			name, meant := k.Synonyms[0].Name, inherited[1].Value
-			f := finding.New(finding.StaticTimeDropped, "", fmt.Sprintf("the broker's settings give %s of %s in hours or minutes, but "+
-				"Kafka 2.6.0 to 3.8.0 go back to the default of %s because %s is set dynamically (KAFKA-17584)",
-				k.Name, duration(meant), duration(inherited[0].Value), s.dynamicLogKey()))
+			f := finding.New(finding.StaticTimeDropped, "", fmt.Sprintf("through a bug in Kafka, the broker would use "+
+				"the default %s of %s instead of your %s. Kafka 2.6.0 to 3.8.0 ignore a time that is set in hours or "+
+				"minutes once any log setting is set dynamically, as %s is here (KAFKA-17584)",
+				k.Name, duration(inherited[0].Value), duration(meant), s.dynamicLogKey()))
 			f.Remedy = fmt.Sprintf("Add %s=%s to the broker's static settings before it next starts. "+
 				"If it runs a release outside that range, say so with --kafka-version.", name, meant)
 			found = append(found, f)

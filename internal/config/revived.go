@@ -33,6 +33,11 @@ func (s *Settings) revivedKeys() []string {
 	})
 }
 
+// Revives reports whether a restart changes a setting that decides the policy.
+func (s *Settings) Revives() bool {
+	return slices.ContainsFunc(s.revivedKeys(), func(key string) bool { return s.decides(key) && s.Get(key).Source != SourceSet })
+}
+
 // decides reports whether another value of the key could change the policy.
 func (s *Settings) decides(key string) bool {
 	return slices.Contains(mainKeys, key) || key == keys.RemoteStorage || slices.Contains(s.deciding, key)

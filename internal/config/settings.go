@@ -144,7 +144,7 @@ func (s *Settings) decide() {
 		}
 	}
 	s.assumesOverrides = slices.ContainsFunc(mainKeys, func(key string) bool { return s.rank(keys.Topic(key)).unseenTopic }) ||
-		slices.ContainsFunc(s.revivedKeys(), func(key string) bool { return s.decides(key) && s.Get(key).Source != SourceSet })
+		s.Revives()
 }
 
 // need returns the value of a deciding key. If inherited is set, a broker level that was not

@@ -92,12 +92,20 @@ func (e *diagnosis) adviseCut(c *Cause) {
 			},
 			{Text: "Then fix the producer's timestamps, or this will happen again."},
 		},
-		FreesBytes: change.frees, Loses: losesMisdated + " " + change.unread,
+		FreesBytes: change.frees, Loses: describeCuts(cuts) + " " + losesMisdated + " " + change.unread,
 		Takes: retentionDelay(replicas[0]), Check: lowWatermarks(cuts),
 	}}
 }
 
 const losesMisdated = "You lose only expired records and those with the wrong timestamp."
+
+func describeCuts(cuts []kafkacmd.Cut) string {
+	var named []string
+	for _, cut := range cuts {
+		named = append(named, fmt.Sprintf("before offset %d of %s-%d", cut.Offset, cut.Topic, cut.Partition))
+	}
+	return "The command deletes all records " + text.List(named, 3) + "."
+}
 
 // highestCuts leaves one cut for each partition, where several replicas have proposed one.
 func highestCuts(cuts []kafkacmd.Cut) []kafkacmd.Cut {

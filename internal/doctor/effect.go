@@ -12,13 +12,15 @@ import (
 // effect is what a change does beyond what retention does anyway.
 type effect struct {
 	frees int64
-	// unread is a sentence on the groups that lose records.
+	// unread says how far the deletion reaches, and which groups lose records.
 	unread string
 }
 
+const permanent = "The deletion is permanent, and happens on every replica."
+
 // effectOf judges a topic's replicas as they are and as change makes them.
 func (e *diagnosis) effectOf(replicas []*model.Replica, change func(*model.Replica) *model.Replica) effect {
-	var result effect
+	result := effect{unread: permanent + " "}
 	var moves []groups.Move
 	for _, r := range replicas {
 		before, after := e.Retention.Partitions[e.byPath[r.Path]], change(r).Plan()
@@ -31,11 +33,15 @@ func (e *diagnosis) effectOf(replicas []*model.Replica, change func(*model.Repli
 	}
 	switch {
 	case len(named) > 0:
-		result.unread = "That includes records that consumers have not read yet: " + text.List(named, 3) + "."
+		result.unread += "That includes records that consumers have not read yet: " + text.List(named, 3) + "."
 	case e.Retention.Coverage.Complete():
-		result.unread = "No consumer group loses unread records."
+		result.unread += "No consumer group loses unread records through this remedy."
 	default:
-		result.unread = "No consumer group that kseg knows of loses unread records, but it could not read them all."
+		result.unread += "No consumer group that kseg knows of loses unread records through this remedy, " +
+			"but it could not read them all."
+	}
+	if len(e.Retention.Unread) > 0 {
+		result.unread += " With or without it, retention by itself deletes some that are unread."
 	}
 	return result
 }

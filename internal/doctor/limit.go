@@ -38,8 +38,12 @@ func (e *diagnosis) adviseLimit(c *Cause) {
 		plan.Loses = "Every partition loses its oldest records, down to about " + text.Bytes(limit) + ". " +
 			change.unread
 	}
-	plan.Steps = []Step{{Text: "Give the topic limits that fit the disk:", Command: first.Tools.Alter(c.Topic,
-		changes...)}}
+	advice := "Give the topic limits that fit the disk:"
+	if most := limit + segmentBytes; most > share {
+		advice = "A partition has room for " + text.Bytes(share) + ", but can reach " + text.Bytes(most) + " even with " +
+			"segments of " + text.Bytes(segmentBytes) + ". So grow the disk. Until then, this lowers how far the topic can grow:"
+	}
+	plan.Steps = []Step{{Text: advice, Command: first.Tools.Alter(c.Topic, changes...)}}
 	plan.Undo = undoOf(first, changed...)
 	c.Plans = []Plan{plan}
 	c.Avoid = "Do not set retention.bytes to the size of the disk or of the whole topic. It applies to each partition."

@@ -56,7 +56,7 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 		{Text: "A segment rolls only on a write, so wait for one more record in each partition."},
 	}
 	cause.Plans = []Plan{{
-		Steps: roll, FreesBytes: whole, Loses: "You lose only expired records.",
+		Steps: roll, FreesBytes: whole, Loses: "You lose only expired records. " + permanent,
 		Check: "Run kseg segments. It should show a new active segment.",
 		Takes: "The space comes back when the present segments expire, " + text.Duration(max(last-e.Now, 0)) +
 			" after their last write.",

@@ -33,9 +33,20 @@ const (
 	BadMetadataSnapshot  facts.Code = "bad-metadata-snapshot"
 )
 
+// Advice that the findings about damage share.
 const (
-	salvage = "Do not force a log recovery: it would truncate the log here. " +
-		"Restore the partition from another replica, or copy its intact batches with kseg repair --output."
+	NoRecovery = "Do not force a log recovery, as deleting this segment's index would: it truncates the log here."
+	// Refetch has its conditions because an emptied replica that is elected makes the others truncate to nothing.
+	Refetch = "To restore the partition from another replica: (1) check with kafka-topics --describe that another " +
+		"broker is in sync, and that unclean leader election is off; (2) stop this broker; (3) go on only if " +
+		"another broker now leads, and this one is in neither the ISR nor the ELR; (4) move the partition's " +
+		"directory out of the log directory, and keep it; (5) while that leader runs, start this broker, which " +
+		"fetches the partition again."
+	Restore = Refetch + " Without another replica, restore it from a backup."
+)
+
+const (
+	salvage = NoRecovery + " " + Refetch + " Without another replica, copy the intact batches with kseg repair --output."
 	rebuild = "Stop the broker, and run kseg repair on the partition to rebuild the index."
 )
 
@@ -73,10 +84,10 @@ var (
 		"You need not do anything: the broker splits the segment when it next cleans or recovers it.")
 	_ = damage.declare(MissingOffsets, facts.Error,
 		"Offsets are missing from the middle of a log that is not compacted.",
-		"Restore the partition from another replica or a backup.")
+		Restore)
 	_ = damage.declare(LogEndsEarly, facts.Error,
 		"The log ends before an offset that a checkpoint or another file says it had reached.",
-		"Restore the partition from another replica or a backup.")
+		Restore)
 	_ = damage.declare(SegmentsOverlap, facts.Warning,
 		"Two segments hold the same offsets.",
 		"Compare the partition with another replica.")

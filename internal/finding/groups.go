@@ -11,7 +11,7 @@ var (
 		"Unless someone reset it, look in its consumers' logs at that time for an offset out of range.")
 	GroupOutOfRange = groups.declare("group-out-of-range", facts.Warning,
 		"A group's committed offset lies outside the log, so its consumers start where auto.offset.reset says.",
-		"Reset the offset before the consumers start.")
+		"With the consumers stopped, move the offset into the log with kafka-consumer-groups --reset-offsets.")
 	GroupFillsOffsets = groups.declare("group-fills-offsets", facts.Warning,
 		"One group writes most of a large partition of __consumer_offsets.",
 		"Have the group commit every few seconds, not after every record. "+

@@ -8,7 +8,9 @@ var loss = Area{20, "Data that is deleted too early"}
 var (
 	UnreadLoss = loss.declare("unread-loss", facts.Warning,
 		"A consumer group would lose records that it has not read.",
-		"Kafka does not wait for consumers before it deletes. Let the group catch up first, or raise the topic's retention.")
+		"Kafka does not wait for consumers. If the broker is running, raise the topic's retention now, until the "+
+			"group has caught up. If it is stopped, copy the topic's directories before you start it, because "+
+			"retention runs within about 30 s of the start. kseg dump reads the records from the copy.")
 	TimestampSeconds = loss.declare("timestamp-seconds", facts.Warning,
 		"Records are stamped in seconds, so Kafka dates them in 1970 and they have expired on arrival.",
 		"Have the producer stamp milliseconds, or set message.timestamp.type=LogAppendTime.")

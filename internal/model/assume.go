@@ -20,21 +20,39 @@ const (
 // Assumptions lists the codes in the order in which they are shown.
 var Assumptions = []string{BrokerSettings, TopicOverrides, SettingsInForce, HighWatermark, KafkaVersion, ModTime}
 
-// Explain says what was assumed under a code, and how to settle it.
-func Explain(code string) string {
+// cause says why a replica rests on an assumption, where the code alone does not. A space ends it.
+func (m *Model) cause(code string, r *Replica) string {
+	switch tree := m.Tree(r.Broker); {
+	case code != BrokerSettings && code != TopicOverrides:
+		return ""
+	case code == TopicOverrides && r.Settings.Revives():
+		return "A restart would change them: kseg explain overrides-revived says why. "
+	case tree != nil && tree.Incomplete:
+		return "ZooKeeper's data is incomplete, so it may lack the latest settings. "
+	case code == TopicOverrides:
+		return "No metadata log, ZooKeeper data or describe output shows them as they are now. "
+	case len(m.droppedTimes()[r.Broker]) > 0:
+		return "A bug in Kafka may make the broker ignore one of them: kseg explain static-time-dropped says why. "
+	case len(m.Snapshot.Configs) > 0:
+		return "The files that you gave do not show all of them. "
+	}
+	return ""
+}
+
+// explain says what was assumed under a code, why, and how to settle it.
+func explain(code, causes string) string {
 	return map[string]string{
 		BrokerSettings: "kseg does not have all of the broker's settings, and took Kafka's defaults in their place. " +
-			"If the broker runs on others, this answer may be wrong. " +
-			"To be sure, add --config with the output of kafka-configs --describe --all. " +
-			"The broker's server.properties is enough beside a metadata log or ZooKeeper's data. " +
+			"If the broker runs on others, this answer may be wrong. " + causes +
+			"To be sure, give the output of kafka-configs --describe --all with --config. " +
+			"The broker's server.properties is enough beside a metadata log or complete ZooKeeper data. " +
 			"You can also state values with --set.",
 		SettingsInForce: "kseg took the settings that you gave for those that the broker runs on. That is in doubt, " +
 			"because the broker has kept data that they would delete (see retention-overdue). To be sure, add " +
 			"--config with the output of kafka-configs --describe --all, or state cleanup.policy, retention.ms " +
 			"and retention.bytes with --set.",
-		TopicOverrides: "kseg does not know the topic's own settings for certain. Either no metadata log, ZooKeeper " +
-			"data or describe output shows them, and it took the topic to have none, or a restart would change them " +
-			"(see overrides-revived). To be sure, add --config with the output of kafka-configs --describe, or " +
+		TopicOverrides: "kseg does not know the topic's own settings for certain. " + causes +
+			"To be sure, give the output of kafka-configs --describe with --config, or " +
 			"state cleanup.policy, retention.ms and retention.bytes with --set.",
 		HighWatermark: "There is no replication-offset-checkpoint file, so kseg took every record to be replicated. " +
 			"The broker deletes nothing above the high watermark. Add --high-watermark end to confirm that, or " +

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/kseg/kseg/segment/facts"
+import (
+	"strings"
+
+	"github.com/kseg/kseg/segment/facts"
+)
 
 // Basis is what an answer rests on. It converts to inspect.Basis, given that package's type for A.
 type Basis[A Assumption] struct {
@@ -27,15 +31,18 @@ func BasisOf[A Assumption](m *Model, replicas []*Replica, findings []facts.Findi
 	if last := LastWrite(m.Snapshot); last > 0 {
 		basis.LastWrite = &last
 	}
-	counts := map[string]int{}
+	counts, causes := map[string]int{}, map[string]string{}
 	for _, r := range replicas {
 		for _, code := range r.Assumes {
 			counts[code]++
+			if cause := m.cause(code, r); !strings.Contains(causes[code], cause) {
+				causes[code] += cause
+			}
 		}
 	}
 	for _, code := range Assumptions {
 		if counts[code] > 0 {
-			basis.Assumptions = append(basis.Assumptions, A{code, Explain(code), counts[code]})
+			basis.Assumptions = append(basis.Assumptions, A{code, explain(code, causes[code]), counts[code]})
 		}
 	}
 	return basis

@@ -183,7 +183,7 @@ func (f *fileReading) damaged(damage *segment.CorruptionError, end int64, offset
 		Code: codeOfDamage(damage, end == f.file.Size()), Severity: facts.Error, Path: f.path, Position: new(damage.Pos),
 		Offsets: offsets, Bytes: end - damage.Pos, DataLost: new(true),
 	}}
-	t.Message = fmt.Sprintf("%v; %s cannot be read", damage.Err, text.Count(t.Bytes, "byte"))
+	t.Message = fmt.Sprintf("the log is damaged, and %s cannot be read: %v", text.Count(t.Bytes, "byte"), damage.Err)
 	if t.Code == finding.NotDecoded {
 		t.DataLost, t.Message = new(false), damage.Err.Error()
 		t.cause = fmt.Errorf("%s: byte %d: %w", f.path, damage.Pos, damage.Err)

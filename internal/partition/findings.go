@@ -17,7 +17,7 @@ const (
 	CopyNote  = " If this is a copy of a running broker, the copy may be at fault."
 	RunVerify = "Run kseg verify to learn what is lost, and what the broker will do when it starts."
 
-	restoreRemedy = "Restore the partition from another replica or a backup."
+	restoreRemedy = finding.Restore
 )
 
 // Compaction is what speaks for the cleaner as the cause of a gap, beyond a partition's facts.
@@ -51,7 +51,7 @@ func GapFinding(p *facts.Partition, gap facts.Gap, c Compaction) (f facts.Findin
 		f.Code, f.Severity, matters = finding.MissingOffsets, facts.Warning, p.Marker.Clean() && !p.IsMetadataLog()
 		f.Message = fmt.Sprintf("The log with %s is gone, though its index is still there. "+
 			"A broker never deletes a segment that way, but an interrupted kseg prune can.", Describe(gap.Offsets))
-		f.Remedy = "If it was not removed on purpose, restore the partition from another replica or a backup."
+		f.Remedy = "Do nothing if it was removed on purpose. " + restoreRemedy
 	case facts.GapBetween:
 		matters = judgeBetween(&f, p, gap, c)
 	case facts.GapBeforeLastBatch:

@@ -105,8 +105,8 @@ func (c *candidate) guardTopic() *Skip {
 
 func (c *candidate) guardEvidence() *Skip {
 	if len(c.Assumes) > 0 {
-		return skipFor(skipAssumption, "kseg removes nothing that rests on an assumption. See ASSUMED "+
-			"below for %s", strings.Join(c.Assumes, ", "))
+		return skipFor(skipAssumption, "kseg had to guess something that decides what may go, and it removes "+
+			"nothing on a guess. To learn what to add, see ASSUMED below for %s", strings.Join(c.Assumes, ", "))
 	}
 	if i := slices.IndexFunc(c.asked.Segments, func(d retention.Decision) bool { return d.Verdict == retention.Unknown }); i >= 0 {
 		return skipFor(skipUnknown, "kseg cannot tell whether the broker would delete segment %d (%s). kseg "+

@@ -154,7 +154,8 @@ func tombstoneFate(t inspect.Tombstones) string {
 			"that is newer by delete.retention.ms.")
 	}
 	if t.Unreached > 0 {
-		parts = append(parts, "This pass does not reach "+text.Count(t.Unreached, "tombstone")+".")
+		parts = append(parts, "The cleaner leaves "+text.Count(t.Unreached, "tombstone")+" in segments that it does not "+
+			"rewrite now. It runs only when there is dirty data, and stops before the data that is uncleanable.")
 	}
 	return strings.Join(parts, " ")
 }

@@ -35,7 +35,7 @@ func (p *Printer) Doctor(r *doctor.Report) {
 	if healthy(r) {
 		p.Line("%s %s", DoctorHeadline(r), doctorSummary(r))
 	} else {
-		p.write(p.Severity(r.Causes[0].Severity) + " " + text.Safe(DoctorHeadline(r)) + "\n")
+		p.headline(r.Causes[0].Severity, DoctorHeadline(r))
 		p.Labelled(labelIndent, doctorSummary(r))
 		p.Blank()
 	}

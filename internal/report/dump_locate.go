@@ -37,9 +37,18 @@ func (p *Printer) Locate(r *inspect.LocateReport) {
 	for i := range r.Partitions {
 		p.copiesIn(&r.Partitions[i], r.Now)
 	}
+	if copies > 0 {
+		p.Prose("The state \"current\" means an ordinary record, which consumers can still read.")
+	}
 	p.Caveats(r.Assumptions, r.Findings)
 	if r.Command != "" {
 		p.Blank()
+		p.Labelled("Loses   ", fmt.Sprintf("The command below erases %s of the %s, and with them up to %s. "+
+			"The deletion is permanent, and happens on every replica.", text.Number(int64(r.ErasedCopies)),
+			text.Count(copies, "matching record"), text.Count(r.OtherOffsetsLost, "other record")))
+		if rest := copies - r.ErasedCopies; rest > 0 {
+			p.Labelled("Leaves  ", "It does not erase "+text.Count(rest, "matching record")+". Each partition above says why.")
+		}
 		p.explainBootstrap(r.Command)
 		p.Commands("Erase   ", r.Command)
 		p.Labelled("Check   ", "Each replica has its own segments. "+
@@ -95,7 +104,7 @@ func whatKeeps(partition *inspect.PartitionCopies, c *inspect.RecordCopy, now in
 	case c.Verdict == nil:
 		return cmp.Or(leftoverFates[filepath.Ext(c.Path)], "the file is not part of a log, and stays until someone removes it")
 	case *c.Verdict == retention.Delete:
-		return fmt.Sprintf("the next retention check will delete it (%s)", c.Reason)
+		return fmt.Sprintf("the next retention check will delete it (%s)", reasonInBrief(c.Reason))
 	}
 	var causes []string
 	switch {
@@ -134,7 +143,8 @@ func howToErase(partition *inspect.PartitionCopies) string {
 			"before it (%s in all).", *e.DeleteBefore, text.Count(e.OffsetsLost, "offset"))
 	case e.Obstacle == "active-segment":
 		how = fmt.Sprintf("Deleting the records before offset %d hides them, but the active segment keeps its bytes. "+
-			"Wait for that segment to roll, which takes a write after segment.ms has passed. Then run this search again.",
+			"Wait for that segment to roll, which takes a write after segment.ms has passed. "+
+			"Then run this search again: it prints the command that erases them.",
 			e.HideBefore)
 	case e.Obstacle == string(retention.CompactOnly), e.Obstacle == "internal-topic":
 		how = "Kafka refuses to delete this topic's records by offset. In a compacted topic a value goes once a later record " +

@@ -82,7 +82,7 @@ func describeCapacity(d inspect.Disk) string {
 
 func (p *Printer) topicForecasts(d inspect.DiskForecast) {
 	table := text.NewTable("TOPIC", ">PARTITIONS", ">SIZE", ">ADDED A DAY", ">LEVELS OFF AT", ">LIMITS ALLOW",
-		">SUGGESTED retention.bytes", "NOTE")
+		">SUGGESTED MAXIMUM retention.bytes", "NOTE")
 	shown := p.shown(len(d.Topics), topicsShown)
 	for _, t := range d.Topics[:shown] {
 		level, worst, limit := "never", "no limit", "-"
@@ -112,6 +112,11 @@ func growthNote(t inspect.TopicForecast) string {
 		notes = append(notes, "too little data to measure "+text.Count(t.Unmeasured, "partition"))
 	case t.HistoryMs > 0 && t.HistoryMs < text.Day:
 		notes = append(notes, "estimated from only "+text.Duration(t.HistoryMs)+" of data")
+	}
+	if t.LevelBytes == nil && t.Blocked {
+		notes = append(notes, "a timestamp in the future blocks retention (see kseg doctor)")
+	} else if t.LevelBytes == nil {
+		notes = append(notes, "no time or size limit takes effect")
 	}
 	if t.RisePerDay > 0 {
 		notes = append(notes, "daily traffic rises by "+text.Bytes(t.RisePerDay)+" a day")
@@ -147,7 +152,8 @@ func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
 	p.Labelled("At most ", worst)
 	if r := d.Recommendation; r != nil {
 		advice := fmt.Sprintf("With %s reserved and %g%% of the disk kept free, %s can share %s. To share it "+
-			"evenly, set retention.bytes=%d (%s). To share it by traffic, use the values in the table.",
+			"evenly, set retention.bytes=%d (%s). To share it by traffic, use the values in the table. These are "+
+			"maximums, so keep any limit that is lower already.",
 			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"), text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
 		if r.LimitedBy != "" {
 			advice += " That is less than this disk has room for, because a topic's limit " +

@@ -12,7 +12,7 @@ import (
 	"github.com/kseg/kseg/segment/inspect"
 )
 
-// Lead opens a screen with the start of the worst error or warning, on one line. It writes
+// Lead opens a screen with the start of the worst error or warning. It writes
 // nothing if there is none. The remedy is left to [Printer.Caveats], since it may hold a command.
 func (p *Printer) Lead(findings []facts.Finding) {
 	serious := slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool {
@@ -29,7 +29,7 @@ func (p *Printer) Lead(findings []facts.Finding) {
 	if subject := p.subjectOf(worst); subject != "" {
 		first = subject + ": " + first
 	}
-	p.write(p.Severity(worst.Severity) + " " + text.Safe(sentence(first)) + "\n")
+	p.headline(worst.Severity, sentence(first))
 	if len(serious) == 1 {
 		p.Line("%sSee [%s] below for what to do.", labelIndent, worst.Code)
 	} else {
@@ -37,6 +37,13 @@ func (p *Printer) Lead(findings []facts.Finding) {
 			labelIndent, text.Count(len(serious), "problem"), worst.Code)
 	}
 	p.Blank()
+}
+
+// headline writes wrapped prose after a severity, whose colour takes no room.
+func (p *Printer) headline(severity facts.Severity, prose string) {
+	var wrapped strings.Builder
+	(&Printer{Out: &wrapped}).Labelled(labelIndent, prose)
+	p.write(p.Severity(severity) + " " + strings.TrimPrefix(wrapped.String(), labelIndent))
 }
 
 // forbidsStart reports whether a finding says that the broker cannot, or must not, be started.

@@ -83,7 +83,7 @@ func (p *Printer) Restore(r *repair.RestoreReport) {
 		p.Labelled("Also    ", "directory.id in meta.properties goes back to "+r.DirectoryID+", by which the quorum knows this controller.")
 	}
 	p.Findings(r.Findings)
-	p.howToApply(r.Obstacle, r.Running, r.Command)
+	p.howToApply(r.Obstacle, r.Running, r.Command, "")
 	if r.Obstacle == "" && r.Changes() {
 		p.Labelled("Then    ", "Start the controller, and then the brokers.")
 	}

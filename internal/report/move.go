@@ -32,6 +32,9 @@ func (p *Printer) Move(r *repair.MoveReport) {
 			".kafka_cleanshutdown from "+r.To+". The next start takes longer, because it recovers them and the "+
 			"newest segments of the other logs there.")
 	}
+	if r.Command != "" {
+		p.readFirst(besideSkips(r.Findings))
+	}
 	p.applyCommand(r.Running, r.Command)
 	p.Labelled("Then    ", "Start the broker.")
 }

@@ -201,6 +201,7 @@ func besideSkips(findings []facts.Finding) []facts.Finding {
 }
 
 func (p *Printer) pruneAdvice(r *repair.PruneReport) {
+	const vouch = "kseg cannot check that: with --settings-unchanged in the command below, you vouch for it."
 	if slices.ContainsFunc(r.Partitions, func(x repair.Removal) bool { return len(x.Segments) > 0 }) {
 		p.Labelled("Loses   ", describeUnread(r.Unread, r.Coverage))
 	}
@@ -214,16 +215,24 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 			source = "the cluster's metadata, last written " + text.Time(*r.MetadataLastWrite)
 		}
 		p.Labelled("Check   ", fmt.Sprintf("The settings of %s come from %s. Make sure that nobody has raised "+
-			"their retention since. --settings-unchanged in the command below confirms that.",
+			"their retention since. "+vouch,
 			text.List(r.Unconfirmed, 5), source))
 	}
 	if len(r.Reassigned()) > 0 && !r.Applied {
 		p.Labelled("Check   ", "Make sure that the output of kafka-topics --describe was saved after this broker "+
 			"stopped, and that nothing was reassigned since. kseg cannot tell old output from new for certain. "+
-			"--settings-unchanged in the command below confirms that.")
+			vouch)
 	}
 	if p.obstacle(r.Obstacle) {
 		return
+	}
+	if r.Command != "" {
+		note := "The broker must be stopped. The removal is permanent."
+		if r.MoveTo != "" {
+			note = "The broker must be stopped. The files are kept in " + r.MoveTo + "."
+		}
+		p.Labelled("Note    ", note+" --plan ties the command to this preview, so it removes nothing that is not shown here.")
+		p.readFirst(besideSkips(r.Findings))
 	}
 	p.applyCommand(r.Running, r.Command)
 	then := "Start the broker."
@@ -239,6 +248,17 @@ func (p *Printer) obstacle(why string) bool {
 		p.Labelled("Apply   ", "This cannot be applied: "+sentence(why))
 	}
 	return why != ""
+}
+
+// readFirst keeps a command from being pasted past the errors and warnings above it.
+func (p *Printer) readFirst(findings []facts.Finding) {
+	advice := "Read the problems above before you apply this."
+	if slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Code == finding.MoveFreesNothing }) {
+		advice += " This move frees no space."
+	}
+	if slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Severity.AtLeast(facts.Warning) }) {
+		p.Labelled("First   ", advice)
+	}
 }
 
 func (p *Printer) applyCommand(running []string, command string) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -29,6 +30,17 @@ var deletionPhrases = map[retention.Reason]string{
 	retention.ByTime:        "past the time limit",
 	retention.BySize:        "over the size limit",
 	retention.ByStartOffset: "below the log start offset",
+}
+
+// reasonInBrief names a reason in words, for a table that has no room to explain it.
+func reasonInBrief(reason retention.Reason) string {
+	return cmp.Or(deletionPhrases[reason], map[retention.Reason]string{
+		retention.WithinLimits:    "within the limits",
+		retention.Blocked:         "blocked",
+		retention.FutureTimestamp: "dated in the future",
+		retention.NotManaged:      "retention does not apply",
+		retention.CompactOnly:     "only compacted",
+	}[reason], reasonPhrases[reason], string(reason))
 }
 
 // whyStays explains one share of a partition.
@@ -81,7 +93,7 @@ func describeLimits(limits *inspect.Limits) string {
 		parts = append(parts, text.Duration(l.Value)+" ("+l.Origin+")")
 	}
 	if l := limits.Bytes; l != nil {
-		parts = append(parts, text.Bytes(l.Value)+" ("+l.Origin+")")
+		parts = append(parts, text.Bytes(l.Value)+" ("+l.Origin+") for each partition, plus up to one segment")
 	}
 	return strings.Join(parts, " and ")
 }

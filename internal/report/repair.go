@@ -33,7 +33,7 @@ func (p *Printer) Repair(r *repair.Report) {
 	p.Table(salvaged)
 	p.skipped(r.Skipped)
 	p.Caveats(nil, besideSkips(r.Findings))
-	p.howToApply(r.Obstacle, r.Running, r.Command)
+	p.howToApply(r.Obstacle, r.Running, r.Command, repairLimit(r))
 	if r.Applied && r.Output != "" && len(r.Salvaged) > 0 {
 		p.Blank()
 		p.Labelled("Install ", "The damaged segments are still in the log directory. With the broker stopped, this "+
@@ -44,12 +44,26 @@ func (p *Printer) Repair(r *repair.Report) {
 	}
 }
 
-// howToApply ends a dry run with its command, or with the reason why there is none.
-func (p *Printer) howToApply(obstacle string, running []string, command string) {
+// repairLimit says what applying a repair leaves undone.
+func repairLimit(r *repair.Report) string {
+	if len(r.Salvaged) == 0 {
+		return ""
+	} else if r.Output != "" {
+		return "The command below leaves the damaged segments in place. It then prints how to install their copies."
+	}
+	return "The command below does not repair the damaged segments. It only rebuilds the " +
+		text.Count(len(r.Rebuilt), "file") + " listed under FILE TO REBUILD."
+}
+
+// howToApply ends a dry run with any note and its command, or with the reason why there is none.
+func (p *Printer) howToApply(obstacle string, running []string, command, note string) {
 	if obstacle == "" && command == "" {
 		return
 	}
 	if p.Blank(); !p.obstacle(obstacle) {
+		if note != "" {
+			p.Labelled("Note    ", note)
+		}
 		p.applyCommand(running, command)
 	}
 }
@@ -71,7 +85,7 @@ func (p *Printer) Install(r *repair.InstallReport) {
 		p.Labelled("", "This would install "+what+". Nothing was changed.")
 	}
 	p.Table(table)
-	p.howToApply(r.Obstacle, r.Running, r.Command)
+	p.howToApply(r.Obstacle, r.Running, r.Command, "")
 }
 
 func (p *Printer) inPartition(path string) string {

@@ -117,7 +117,9 @@ func replicasVerdict(partition inspect.PartitionReplicas) string {
 		verdict += fmt.Sprintf(" from offset %d on", *partition.FirstDifference)
 	}
 	for _, c := range partition.Replicas {
-		if name := copyName(partition, c); c.MostComplete && name == c.Path {
+		if kind == replica.Diverged && c.MostComplete && c.IfElected.LostRecords > 0 {
+			verdict += ". No replica has all of the records"
+		} else if name := copyName(partition, c); c.MostComplete && name == c.Path {
 			verdict += ". The most complete is " + name
 		} else if c.MostComplete {
 			verdict += ". The most complete is on broker " + name
@@ -154,7 +156,7 @@ func (p *Printer) epochList(epochs []inspect.LeaderEpoch) string {
 func asFollower(c inspect.ReplicaCopy) string {
 	switch {
 	case c.Leads:
-		return "(is the leader)"
+		return "(taken as the last leader)"
 	case c.TruncatesTo == nil || c.LogEndOffset == nil:
 		return "?"
 	case c.DropsAll:
@@ -173,9 +175,9 @@ func ifElected(e *inspect.Election) string {
 	case e.LostRecords == 0 && e.MovesStartTo != nil:
 		return fmt.Sprintf("all replicas delete up to %d", *e.MovesStartTo)
 	case e.LostRecords == 0:
-		return "loses nothing"
+		return "the partition loses nothing"
 	default:
-		return fmt.Sprintf("loses %s (%s committed)", text.Count(e.LostRecords, "record"), text.Number(e.LostCommitted))
+		return fmt.Sprintf("the partition loses %s (%s committed)", text.Count(e.LostRecords, "record"), text.Number(e.LostCommitted))
 	}
 }
 

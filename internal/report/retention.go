@@ -62,6 +62,10 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 		headline += " It keeps " + text.Bytes(r.BlockedBytes) + " that has expired, " +
 			"because Kafka deletes oldest first and an older segment must stay."
 	}
+	if future := blockingFuture(r); future > 0 {
+		headline += " With the " + text.Bytes(future) + " that is dated in the future, that makes " +
+			text.Bytes(r.BlockedBytes+future) + "."
+	}
 	if r.UnknownBytes > 0 {
 		headline += " kseg cannot tell whether it would delete another " + text.Bytes(r.UnknownBytes) + "."
 	}
@@ -69,6 +73,18 @@ func (p *Printer) retentionHeadline(r *inspect.RetentionReport) {
 		headline += " At the time when the disk was read, it would have deleted " + text.Bytes(b.ReclaimableBytes) + "."
 	}
 	p.Labelled("", headline)
+}
+
+// blockingFuture returns the size of the segments that are dated in the future, in blocked partitions.
+func blockingFuture(r *inspect.RetentionReport) (bytes int64) {
+	for i := range r.Partitions {
+		for _, share := range r.Partitions[i].Shares {
+			if share.Reason == retention.FutureTimestamp && r.Partitions[i].BlockedBytes > 0 {
+				bytes += share.Bytes
+			}
+		}
+	}
+	return bytes
 }
 
 // proviso qualifies what goes, if any of it rests on an assumption.
@@ -148,7 +164,11 @@ func (p *Printer) retentionTable(r *inspect.RetentionReport, groups []*group) {
 			table.Row(append(cells, "-")...)
 		}
 		for _, share := range g.stays {
-			table.Row(append(cells, text.Bytes(share.Bytes), whyStays(g.members[0], share, r.Now))...)
+			why := whyStays(g.members[0], share, r.Now)
+			if r.WhatIf != nil && r.WhatIf.Goal != nil { // --free previews its limits as --set does
+				why = strings.ReplaceAll(why, "(--set)", "(this change)")
+			}
+			table.Row(append(cells, text.Bytes(share.Bytes), why)...)
 			cells = []string{"", "", ""}
 		}
 	}
@@ -161,10 +181,10 @@ func (p *Printer) retentionTable(r *inspect.RetentionReport, groups []*group) {
 		}
 		var reasons []string
 		for _, share := range others.stays {
-			reasons = append(reasons, string(share.Reason))
+			reasons = append(reasons, reasonInBrief(share.Reason))
 		}
 		table.Row("the rest ("+p.countPartitions(len(others.members))+")",
-			text.Bytes(others.bytes), size(others.goes), size(others.bytes-others.goes), strings.Join(reasons, ", "))
+			text.Bytes(others.bytes), size(others.goes), size(others.bytes-others.goes), strings.Join(reasons, "; "))
 	}
 	p.Table(table)
 }
@@ -173,7 +193,7 @@ func (p *Printer) verdictTable(partition inspect.PartitionRetention, now int64) 
 	deep := len(partition.Segments) > 0 && partition.Segments[0].Counts != nil
 	table := text.NewTable(append(segmentHeadings(deep), "VERDICT", "REASON", "DELETABLE")...)
 	for _, s := range partition.Segments {
-		reason, when := cmp.Or(deletionPhrases[s.Reason], string(s.Reason)), ""
+		reason, when := reasonInBrief(s.Reason), ""
 		if s.BlockedBy != nil {
 			reason += fmt.Sprintf(" by segment %d", *s.BlockedBy)
 		}

@@ -29,11 +29,11 @@ func (p *Printer) Traffic(r *traffic.Report) {
 	leading := leadingTopics(topics, r.Bytes)
 	p.Labelled("", trafficHeadline(r, leading[0]))
 	p.trafficTable(r, topics)
+	p.Caveats(nil, r.Findings)
 	explained := p.shown(len(leading), trafficTopicsExplained)
 	for _, t := range leading[:explained] {
 		p.topicTraffic(r, t)
 	}
-	p.Caveats(nil, r.Findings)
 	p.Blank()
 	p.Labelled("", trafficFooter(r, len(leading)-explained))
 }

@@ -53,10 +53,10 @@ func describeRate(t traffic.Topic, now int64) string {
 	var shares []string
 	for _, p := range c.Producers {
 		added, all := max(p.AddedBytes, -p.AddedBytes), max(c.AddedBytes, -c.AddedBytes)
-		shares = append(shares, text.Percent(min(added, all), all)+" from "+traffic.Writer(p.ProducerID, p.TransactionalID))
+		shares = append(shares, traffic.Writer(p.ProducerID, p.TransactionalID)+" ("+text.Percent(min(added, all), all)+" of it)")
 	}
 	if len(shares) > 0 {
-		about += " That change came " + text.List(shares, len(shares)) + "."
+		about += " That change came from " + text.List(shares, len(shares)) + "."
 	}
 	return about
 }
@@ -65,6 +65,9 @@ func describeBatches(t traffic.Topic) string {
 	var codecs []string
 	for _, c := range t.Codecs {
 		codecs = append(codecs, text.Percent(c.Bytes, t.Bytes)+" "+strings.Replace(c.Codec, "none", "uncompressed", 1))
+	}
+	if len(codecs) == 1 {
+		codecs[0] = "all " + strings.Replace(t.Codecs[0].Codec, "none", "uncompressed", 1)
 	}
 	perBatch := traffic.Times(t.RecordsPerBatch()) + " records"
 	if perBatch == "1 records" {
@@ -122,10 +125,14 @@ func (p *Printer) indented(table *text.Table) {
 
 func (p *Printer) contents(c *traffic.Contents) {
 	p.Blank()
-	p.Labelled("  ", fmt.Sprintf("Half of the records have at most %s of key and value, and 99%% at most %s (both up to an eighth too high). "+
+	p.Labelled("  ", fmt.Sprintf("Half of the records have at most %s of key and value, and 99%% at most %s. "+
 		"The largest has %s.", text.Bytes(c.Sizes.Median), text.Bytes(c.Sizes.P99), text.Bytes(c.Sizes.Max)))
-	p.Labelled("  ", fmt.Sprintf("Among %s there are about %s (give or take %s), %s and %s without a key. %s",
-		text.Count(c.Records, "record"), text.Count(c.DistinctKeys.Count, "distinct key"), text.Number(c.DistinctKeys.Error),
+	keys := text.Count(c.DistinctKeys.Count, "distinct key")
+	if c.DistinctKeys.Error > 0 {
+		keys += " (give or take " + text.Number(c.DistinctKeys.Error) + ")"
+	}
+	p.Labelled("  ", fmt.Sprintf("Among %s there are about %s, %s and %s without a key. %s",
+		text.Count(c.Records, "record"), keys,
 		text.Count(c.Tombstones, "tombstone"), text.Count(c.NullKeys, "record"), describeRepeats(c)))
 	table := text.NewTable("KEY WITH THE MOST BYTES", ">SIZE", ">SHARE", ">RECORDS")
 	for _, k := range c.HeaviestKeys[:p.shown(len(c.HeaviestKeys), keysShown)] {

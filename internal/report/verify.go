@@ -99,6 +99,10 @@ func startSummary(s verify.Start) string {
 		summary += fmt.Sprintf(" The records at %s will stay on the disk, but consumers cannot read them.",
 			text.Count(lost-cut, "offset"))
 	}
+	harmed := slices.ContainsFunc(s.Partitions, func(p verify.PartitionStart) bool { return p.SetAside || p.AppendsUnreadable })
+	if lost > 0 && cut == 0 && !harmed && s.Starts != nil {
+		summary += " This start is safe for the damaged segments: it deletes none of their records."
+	}
 	return summary
 }
 

@@ -42,7 +42,7 @@ func (p *Printer) howToChange(r *inspect.RetentionReport) {
 		}
 	}
 	p.Blank()
-	p.Labelled("Loses   ", describeUnread(r.Unread, r.Coverage))
+	p.unreadLosses(r)
 	if hidden > 0 {
 		p.Labelled("Hides   ", "Consumers can no longer read "+text.Count(hidden, "record")+" whose bytes stay on "+
 			"the disk, because Kafka removes only complete segments.")
@@ -57,6 +57,9 @@ func (p *Printer) howToChange(r *inspect.RetentionReport) {
 			"down any that this shows, since the Undo command would not bring them back:")
 		p.Commands(labelIndent, check...)
 	}
+	if freesNoMore(r) && len(apply) > 0 {
+		p.Labelled("Note    ", "The command below frees no space here now, beyond what retention frees without it.")
+	}
 	p.Commands("Apply   ", apply...)
 	if len(o.Cuts) > 0 && len(apply) > 0 {
 		p.Labelled("Check   ", "kafka-delete-records exits with 0 even if the broker refuses. It worked only if it "+
@@ -66,6 +69,34 @@ func (p *Printer) howToChange(r *inspect.RetentionReport) {
 		p.Commands("Undo    ", undo...)
 		p.Line("%sThat restores the settings. It does not bring back deleted records.", labelIndent)
 	}
+}
+
+// unreadLosses writes what groups lose by a change, apart from what they lose without it.
+func (p *Printer) unreadLosses(r *inspect.RetentionReport) {
+	var losses []groups.Loss
+	for _, u := range r.WhatIf.UnreadAnyway {
+		losses = append(losses, groups.Loss(u))
+	}
+	var byChange []inspect.Unread
+	var anyway []string
+	for _, u := range r.Unread {
+		n := groups.Loss(u).Within(losses)
+		if n > 0 {
+			anyway = append(anyway, fmt.Sprintf("%s of %s that group %q has not read", text.Count(n, "record"), u.Topic, u.Group))
+		}
+		if u.Records -= n; u.Records > 0 {
+			byChange = append(byChange, u)
+		}
+	}
+	loses := describeUnread(byChange, r.Coverage)
+	if len(anyway) > 0 {
+		loses += " That counts only this change. With or without it, retention deletes " + text.List(anyway, 3) + "."
+	}
+	p.Labelled("Loses   ", loses)
+}
+
+func freesNoMore(r *inspect.RetentionReport) bool {
+	return r.ReclaimableBytes == r.Baseline.ReclaimableBytes
 }
 
 // explainBootstrap says what the variable in Kafka's commands stands for, if they have it.
@@ -94,6 +125,10 @@ func whatIfHeadline(r *inspect.RetentionReport) string {
 	}
 	headline := fmt.Sprintf("With this change the broker would delete %s here%s. Without it, it deletes %s.",
 		deleted, proviso(r), today)
+	if freesNoMore(r) {
+		headline = fmt.Sprintf("This change frees no more space here now. With or without it, the broker would delete %s%s.",
+			deleted, proviso(r))
+	}
 	if len(r.Disks) == 1 && r.Disks[0].UsedBytes != nil {
 		used, capacity := *r.Disks[0].UsedBytes, *r.Disks[0].CapacityBytes
 		headline += fmt.Sprintf(" The disk would go from %s to %s full.",

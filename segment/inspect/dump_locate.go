@@ -29,6 +29,10 @@ type LocateReport struct {
 	Partitions []PartitionCopies `json:"partitions"`
 	// Command is the kafka-delete-records call for all the DeleteBefore that are still needed.
 	Command string `json:"command,omitempty"`
+	// ErasedCopies counts the copies that Command erases, and OtherOffsetsLost the offsets without a
+	// copy that it deletes with them, once for each partition.
+	ErasedCopies     int   `json:"erasedCopies,omitempty"`
+	OtherOffsetsLost int64 `json:"otherOffsetsLost,omitempty"`
 }
 
 // PartitionCopies are the copies in one partition directory, and how to be rid of them.
@@ -197,17 +201,31 @@ func copyOf(c *dump.Copy) RecordCopy {
 // erasingCommand joins the cuts of all replicas. Theirs may differ, since each rolls on its own.
 func (s *search) erasingCommand() string {
 	var cuts []kafkacmd.Cut
+	var starts []int64           // for each cut, the lowest log start of a replica
+	var matches []map[int64]bool // and the offsets of the copies from there on
 	known := map[string]int{}
 	for _, p := range s.report.Partitions {
 		if p.Erasure == nil || p.Obstacle != "" || p.Due || p.Partition < 0 {
 			continue
 		}
-		if i, ok := known[p.Name()]; ok {
-			cuts[i].Offset = max(cuts[i].Offset, *p.DeleteBefore)
-			continue
+		i, ok := known[p.Name()]
+		if !ok {
+			i, known[p.Name()] = len(cuts), len(cuts)
+			cuts = append(cuts, kafkacmd.Cut{Topic: p.Topic, Partition: int32(p.Partition)})
+			starts, matches = append(starts, *p.DeleteBefore), append(matches, map[int64]bool{})
 		}
-		known[p.Name()] = len(cuts)
-		cuts = append(cuts, kafkacmd.Cut{Topic: p.Topic, Partition: int32(p.Partition), Offset: *p.DeleteBefore})
+		cuts[i].Offset, starts[i] = max(cuts[i].Offset, *p.DeleteBefore), min(starts[i], *p.DeleteBefore-p.OffsetsLost)
+		for _, c := range p.Copies {
+			if c.Verdict == nil { // not in a segment
+				continue
+			}
+			if s.report.ErasedCopies++; c.Offset >= starts[i] {
+				matches[i][c.Offset] = true
+			}
+		}
+	}
+	for i, cut := range cuts {
+		s.report.OtherOffsetsLost += cut.Offset - starts[i] - int64(len(matches[i]))
 	}
 	if len(cuts) == 0 {
 		return ""

@@ -82,6 +82,8 @@ type TopicForecast struct {
 	// RetentionBytes is the limit for each partition if the budget is shared by traffic. It is the
 	// same on every disk: that of the topic's tightest one.
 	RetentionBytes int64 `json:"retentionBytes,omitempty"`
+	// Blocked is set if a timestamp in the future keeps the time limit from working in a partition.
+	Blocked bool `json:"blocked,omitempty"`
 }
 
 // Reach is when a disk is some percentage full.
@@ -151,7 +153,7 @@ func diskForecastOf(o forecast.Outlook) DiskForecast {
 		Reaches: convertAll(o.Reaches, func(r forecast.Reach) Reach { return Reach(r) }),
 		Curve:   convertAll(o.Curve, func(p forecast.Point) Point { return Point(p) }),
 		Topics: convertAll(o.Topics, func(t forecast.Topic) TopicForecast {
-			return TopicForecast{t.Topic, t.Partitions, Growth(t.Growth), t.Steady, t.HistoryMs, t.RetentionBytes}
+			return TopicForecast{t.Topic, t.Partitions, Growth(t.Growth), t.Steady, t.HistoryMs, t.RetentionBytes, t.Blocked}
 		}),
 	}
 	for _, e := range o.Effects {

@@ -20,6 +20,9 @@ type Outcome struct {
 	UnlinkMs int64 `json:"unlinkMs"`
 	// DeleteTopic is nil unless that was asked for.
 	DeleteTopic *TopicDeletion `json:"deleteTopic,omitempty"`
+	// UnreadAnyway is what groups lose to retention without the change. It is absent if they lose
+	// nothing with it.
+	UnreadAnyway []Unread `json:"unreadAnyway,omitzero"`
 }
 
 // Goal is an amount of space to free.
@@ -82,9 +85,7 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 		settings := convertAll(c.Settings, func(s whatif.SettingChange) SettingChange { return SettingChange(s) })
 		return TopicChange{c.Topic, settings, History(c.Before), History(c.After), c.HiddenRecords, c.UnseenPartitions, c.Check, c.Apply, c.Undo}
 	})
-	report := retentionOf(proposal.Model, proposal.Replicas, baseline, outcome.Findings)
-	report.WhatIf = o
-	return report
+	return retentionOf(proposal.Model, proposal.Replicas, baseline, o, outcome.Findings)
 }
 
 // TopicDeletion is what deleting a topic does.

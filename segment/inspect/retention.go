@@ -56,12 +56,13 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 	if !options.Now.IsZero() {
 		baseline = m.At(snap.TakenAt).Replicas()
 	}
-	return retentionOf(m, m.Replicas(), baseline, nil), nil
+	return retentionOf(m, m.Replicas(), baseline, nil, nil), nil
 }
 
 // retentionOf reports on the replicas, beside the same ones without the what-if, if there is one.
-func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings []facts.Finding) *RetentionReport {
-	report := &RetentionReport{Disks: convertAll(m.Disks(), diskOf), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
+// The outcome is nil unless that is a change.
+func retentionOf(m *model.Model, replicas, baseline []*model.Replica, o *Outcome, findings []facts.Finding) *RetentionReport {
+	report := &RetentionReport{WhatIf: o, Disks: convertAll(m.Disks(), diskOf), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
 		return partitionRetentionOf(r, m)
 	})}
 	if baseline != nil {
@@ -83,7 +84,14 @@ func retentionOf(m *model.Model, replicas, baseline []*model.Replica, findings [
 	view := groups.NewView(m)
 	losses, coverage := view.Losses(moves), view.Coverage(nil)
 	report.Unread, report.Coverage = convertAll(losses, unreadOf), OffsetsCoverage(coverage)
-	unread := convertAll(losses, func(l groups.Loss) facts.Finding { return l.Finding(coverage) })
+	anyway := losses
+	if o != nil && len(losses) > 0 {
+		anyway = view.Losses(model.Map(baseline, func(r *model.Replica) groups.Move {
+			return groups.Move{Replica: r, From: r.Offsets.LogStart, To: r.Plan().LogStart}
+		}))
+		o.UnreadAnyway = convertAll(anyway, unreadOf)
+	}
+	unread := convertAll(losses, func(l groups.Loss) facts.Finding { return l.Finding(coverage, l.Within(anyway)) })
 	report.Basis = basisOf(m, replicas, slices.Concat(findings, audit.Snapshot(m), unread, view.Damage()))
 	return report
 }

@@ -58,8 +58,12 @@ const (
 )
 
 func adviseSalvage(f facts.Finding, p *facts.Partition) facts.Finding {
-	return finding.Advise(f, "Do not force a log recovery: it would truncate the log here. "+
-		"Restore the partition from another replica. If there is none, this copies every intact batch to a new directory:",
+	restore := finding.Refetch
+	if p.IsMetadataLog() { // it has no ISR
+		restore = "Restore the partition from another replica."
+	}
+	return finding.AdviseMore(finding.Advise(f, finding.NoRecovery+" "+restore),
+		"Without another replica, this copies every intact batch to a new directory, and then prints how to install the copy:",
 		"kseg repair "+text.Path(p.Path)+" --output DIR")
 }
 

@@ -62,7 +62,10 @@ func (p *partitionCheck) reportDamage(s *scan) {
 func (p *partitionCheck) damageFinding(s *scan, d *Damage) facts.Finding {
 	f := facts.Finding{
 		Code: d.Kind, Severity: facts.Error, Path: s.log, Position: new(d.Position), Bytes: d.Bytes, Offsets: d.Offsets,
-		Message: sentence(d.detail),
+		Message: "A batch is damaged.",
+	}
+	if d.Kind == CodeGarbage || d.Kind == CodeZeros {
+		f.Message = "The log is damaged."
 	}
 	f = adviseSalvage(f, p.Partition)
 	switch {
@@ -86,6 +89,9 @@ func (p *partitionCheck) damageFinding(s *scan, d *Damage) facts.Finding {
 	default:
 		f.DataLost = new(true)
 		f.Message += fmt.Sprintf(" A consumer cannot get %s.", partition.Describe(*d.Offsets))
+	}
+	if !s.unfinished(d) {
+		f.Message += " " + sentence(d.detail)
 	}
 	return f
 }

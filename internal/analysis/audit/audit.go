@@ -23,7 +23,8 @@ func Snapshot(m *model.Model) []facts.Finding {
 				findings = append(findings, facts.Finding{
 					Code: finding.MtimeReset, Severity: facts.Info, Path: dir.Path,
 					Message: "copying seems to have reset the files' modification times. " +
-						"kseg says so under ASSUMED if an answer depends on them",
+						"That matters only where the broker goes by a file's time instead of its records' " +
+						"timestamps. kseg warns separately of any answer that depends on one",
 					Remedy: "Copy with tar, cp -a or rsync -a, which keep them.",
 				})
 			}

@@ -153,7 +153,10 @@ func (o Odd) Finding(r *model.Replica) facts.Finding {
 	default:
 		f.Code, f.Bytes, f.Remedy = finding.FutureTimestamp, o.HeldBytes, mend
 		f.Message = o.describeHold(who + " is dated " + describeFuture(o.Kind, ms))
-		if o.HeldBytes > 0 {
+		if o.HeldBytes == 0 && o.Segment < r.Plan().Deleted {
+			f.Message = who + " is dated " + describeFuture(o.Kind, ms) + ", later than it was written. Its segment " +
+				"is among those that would be deleted, so it would then hold nothing back"
+		} else if o.HeldBytes > 0 {
 			f.Remedy = "Lowering retention.ms will not free this space. kseg doctor prints the " +
 				"kafka-delete-records command that does. " + mend
 		}

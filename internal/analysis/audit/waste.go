@@ -27,7 +27,8 @@ func Waste(r *model.Replica) []facts.Finding {
 		f.Code = finding.Stray
 		f.Message = "this is a stray directory, which the broker neither serves nor deletes. " +
 			"Nothing shows that its topic was deleted or moved, so it may be the only copy"
-		f.Remedy = "Keep it until you know why it was set aside: a lost metadata log or a changed id does that too. " +
+		f.Remedy = "Keep it until you know why it was set aside. A broker also sets aside data that is still needed, " +
+			"if the cluster's metadata log was lost, or if its node.id or the topic id in partition.metadata was changed. " +
 			"To free the space without losing it, stop the broker and give kseg prune --stray a --move-to on another disk."
 	case r.State == facts.Stray:
 		f.Code, f.Message = finding.Stray, "this is a stray directory, which the broker neither serves nor deletes. "+

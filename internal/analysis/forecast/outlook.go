@@ -38,7 +38,7 @@ type Topic struct {
 	Growth
 	Topic                     string
 	Partitions                int
-	Steady                    bool
+	Steady, Blocked           bool
 	HistoryMs, RetentionBytes int64
 }
 
@@ -71,6 +71,8 @@ func outlookOf(m *model.Model, disk model.Disk, watermarks []Watermark) Outlook 
 		}
 		t := &f.Topics[topics[p.Topic]]
 		t.Partitions, t.Steady, t.HistoryMs = t.Partitions+1, t.Steady && p.steady, max(t.HistoryMs, p.input.Traffic.SpanMs)
+		_, timed := p.input.Ms.Value()
+		t.Blocked = t.Blocked || timed && p.input.blocked(m.Now)
 		t.add(p, m.Now)
 		f.add(p, m.Now)
 		input.Partitions = append(input.Partitions, p.input)
@@ -127,7 +129,7 @@ func (f *Outlook) Findings(now int64) []facts.Finding {
 	if high != 0 {
 		filling := facts.Finding{
 			Code: finding.DiskFilling, Severity: facts.Info, Path: f.Dirs[0].Path, Message: f.describeFilling(now),
-			Remedy: "Lower the retention limits to those that kseg forecast recommends for this disk, or grow " +
+			Remedy: "Give each topic a retention.bytes no higher than kseg forecast suggests for this disk, or grow " +
 				"the disk.",
 		}
 		if excess := Excess(f.Disk); excess != "" {

@@ -176,7 +176,9 @@ func (v *View) beyondEnd(rows []Offset, now int64) *facts.Finding {
 	if !certain {
 		f.Message += " This copy of the partition may just be behind."
 	}
-	f.Remedy = "Reset the offset before the log grows past it, or the records up to there are skipped unnoticed. " +
+	f.Remedy = fmt.Sprintf("Stop the group's consumers, and run kafka-consumer-groups --reset-offsets: with --to-offset %d "+
+		"to read only new records, or with --to-earliest to read all of them again. ", *o.LogEndOffset) +
+		"Do it before the log grows past the group's offset, or the records up to there are skipped unnoticed. " +
 		"The usual causes are an unclean election and a restore."
 	return f
 }

@@ -28,15 +28,35 @@ type Loss struct {
 	Doubtful bool
 }
 
-// Finding warns of the loss, and says which groups could be seen.
-func (l Loss) Finding(seen Coverage) facts.Finding {
+// Within returns how many of the loss's records the group also loses among others.
+func (l Loss) Within(others []Loss) (records int64) {
+	for _, other := range others {
+		if other.Group == l.Group && other.Topic == l.Topic {
+			records += other.Records
+		}
+	}
+	return min(records, l.Records)
+}
+
+// Finding warns of the loss, and says which groups could be seen. Retention deletes anyway records
+// by itself, and a previewed change the rest.
+func (l Loss) Finding(seen Coverage, anyway int64) facts.Finding {
 	message := fmt.Sprintf("consumer group %q would lose %s that it has not read yet",
 		l.Group, text.Count(l.Records, "record"))
-	if caveat := seen.Caveat(); caveat != "" {
-		message += ". " + caveat
-	}
 	f := finding.New(finding.UnreadLoss, "", message)
 	f.Topic = l.Topic
+	switch anyway {
+	case l.Records:
+		f.Message += ": a running broker deletes them by itself at its next retention check"
+	case 0:
+		f.Message += ", if you make this change"
+		f.Remedy = "Kafka does not wait for consumers. Let the group catch up before you make the change."
+	default:
+		f.Message += ", if you make this change. Retention deletes " + text.Number(anyway) + " of them even without it"
+	}
+	if caveat := seen.Caveat(); caveat != "" {
+		f.Message += ". " + caveat
+	}
 	return f
 }
 

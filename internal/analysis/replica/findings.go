@@ -97,6 +97,8 @@ func (p *Partition) describeEpochs(f *facts.Finding, both *pair) *Copy {
 		f.Severity, f.Message = facts.Warning, f.Message+"."
 	case committed > 0:
 		f.Message += fmt.Sprintf(", %s of them below its high watermark.", text.Number(committed))
+		f.Message = fmt.Sprintf("Do not start this broker yet: it would drop %s that the replica on %s does not have. %s",
+			text.Count(loser.cache.end-from, "record"), winner.Label(), f.Message)
 	default:
 		f.Severity, f.Message = facts.Warning, f.Message+", none of them below its checkpointed high watermark."
 	}

@@ -50,9 +50,12 @@ func (g Goal) Bytes(snap *facts.Snapshot, options model.Options, except string) 
 			continue
 		}
 		if disk.Capacity == 0 {
-			return 0, fmt.Errorf("%g%% is a part of the disk's size, which is not known, since %s looks like a copy. "+
-				"Give that size with --capacity if this command has that flag, or else an amount such as "+
-				"--free 20GiB", g.percent, disk.Dirs[0].Path)
+			advice := "Give an amount such as --free 20GiB"
+			if except == "" { // a move has several disks, and so no one capacity
+				advice += ", or the disk's size with --capacity"
+			}
+			return 0, fmt.Errorf("%g%% is a part of the disk's size, which is not known, since %s looks like a copy. %s",
+				g.percent, disk.Dirs[0].Path, advice)
 		}
 		capacity += disk.Capacity
 	}

@@ -15,7 +15,8 @@ import (
 // placeholder stands for a value that is filled in from elsewhere.
 const placeholder = "${...}"
 
-const looseVariables = "variables alone do not show which image reads them, or what else it reads"
+const looseVariables = "it has environment variables, but does not show which container image turns them " +
+	"into settings, or which other settings that image adds"
 
 var underscores = strings.NewReplacer("___", "-", "__", "_", "_", ".")
 
