@@ -77,10 +77,7 @@ func (s *Settings) localLimits() (ms, bytes retention.Limit, msKey, bytesKey str
 func (s *Settings) slowRoll() []facts.Finding {
 	limit, _, key, _ := s.localLimits()
 	keep, limited := limit.Value()
-	roll := s.Int(keys.SegmentMs)
-	if s.policy.Compact {
-		roll = min(roll, s.Int("max.compaction.lag.ms"))
-	}
+	roll := s.RollMs()
 	if !s.policy.Delete || !limited || roll <= keep {
 		return nil
 	}
@@ -139,4 +136,12 @@ func (s *Settings) tinySegments() []facts.Finding {
 		Message: fmt.Sprintf("line %d: from Kafka 4.0, a broker refuses to start with log.segment.bytes=%s: it must be at least %d",
 			e.Line, e.Value, least),
 	}}
+}
+
+// RollMs returns the age at which a segment is closed. Compaction may ask for less than segment.ms.
+func (s *Settings) RollMs() int64 {
+	if s.policy.Compact {
+		return min(s.Int(keys.SegmentMs), s.Int("max.compaction.lag.ms"))
+	}
+	return s.Int(keys.SegmentMs)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 )
 
@@ -151,9 +152,7 @@ func LogStart(replicas []*Replica) int64 {
 // offset is divided as if its records were all of one size.
 func (r *Replica) BytesFrom(offset int64) (bytes int64) {
 	for i, s := range slices.Backward(r.Segments) {
-		if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
-			s.Bytes = s.Scan.ValidBytes // the rest is preallocated
-		}
+		s.Bytes = partition.Written(s)
 		if end := r.End(i); s.BaseOffset < offset {
 			share := float64(max(end-offset, 0)) / float64(max(end-s.BaseOffset, 1))
 			return bytes + int64(share*float64(s.Bytes))

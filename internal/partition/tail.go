@@ -35,3 +35,11 @@ func TailOf(code facts.Code) facts.Tail {
 	}
 	return facts.TailCorrupt
 }
+
+// Written returns the length of a segment without its preallocated zeros.
+func Written(s facts.Segment) int64 {
+	if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
+		return s.Scan.ValidBytes
+	}
+	return s.Bytes
+}

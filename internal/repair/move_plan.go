@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/model"
+	"github.com/kseg/kseg/internal/partition"
 	"github.com/kseg/kseg/segment/facts"
 	"github.com/kseg/kseg/segment/inspect"
 )
@@ -129,9 +130,7 @@ func guardMove(r *model.Replica, futures map[string]bool) *Skip {
 func moveOf(r *model.Replica) Move {
 	move := Move{Identity: identityOf(r), Unclean: unclean(r.Partition), from: r}
 	for _, s := range r.Segments {
-		if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
-			s.Bytes = s.Scan.ValidBytes // the rest is preallocated
-		}
+		s.Bytes = partition.Written(s)
 		move.takes += s.Bytes + s.Bytes/100 + 4*block
 		move.Bytes += s.Bytes
 	}

@@ -119,11 +119,8 @@ func retentionUnder(plan retention.Result, r *model.Replica, m *model.Model) Par
 		p.Limits = limitsOf(r)
 	}
 	if n := len(r.Segments); r.Managed() && n > 0 && !plan.Rolls {
-		rollMs := r.Settings.Int("segment.ms")
-		if r.Policy.Compact {
-			rollMs = min(rollMs, r.Settings.Int("max.compaction.lag.ms"))
-		}
-		if roll := retention.NextRoll(&r.Segments[n-1], r.Settings.Int("segment.bytes"), rollMs); roll.After < math.MaxInt64 {
+		roll := retention.NextRoll(&r.Segments[n-1], r.Settings.Int("segment.bytes"), r.Settings.RollMs())
+		if roll.After < math.MaxInt64 {
 			p.RollsAfter = roll.After
 		}
 	}

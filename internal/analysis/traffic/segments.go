@@ -5,19 +5,11 @@ import (
 	"slices"
 
 	"github.com/kseg/kseg/internal/model"
-	"github.com/kseg/kseg/segment/facts"
+	"github.com/kseg/kseg/internal/partition"
 )
 
 // mark says that a log had so many bytes at a time.
 type mark struct{ bytes, time int64 }
-
-// lengthOf returns the bytes of a segment without preallocated zeros.
-func lengthOf(s facts.Segment) int64 {
-	if s.Scan != nil && s.Scan.Tail == facts.TailZeros {
-		return s.Scan.ValidBytes
-	}
-	return s.Bytes
-}
 
 // marksOf returns the marks that loading has found, the oldest batch and each segment's end, with
 // some more. They rise in bytes and in time.
@@ -28,7 +20,7 @@ func (t *topic) marksOf(r *model.Replica, more []mark) []mark {
 	}
 	var bytes int64
 	for i, s := range r.Segments {
-		if length := lengthOf(s); length > 0 {
+		if length := partition.Written(s); length > 0 {
 			bytes += length
 			ms, _ := r.Timestamp(i)
 			marks = append(marks, mark{bytes, ms})
@@ -86,7 +78,7 @@ func (t *topic) fromSegments(options Options, more map[*model.Replica][]mark) To
 		for i, r := range t.replicas {
 			byPartition[i] = 0
 			for _, segment := range r.Segments {
-				byPartition[i] += lengthOf(segment)
+				byPartition[i] += partition.Written(segment)
 			}
 		}
 	}

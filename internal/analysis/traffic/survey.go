@@ -117,12 +117,12 @@ func (t *topic) locate(position int64) (r *model.Replica, index int, start, with
 		start = 0
 		for index = range r.Segments {
 			if position < r.Segments[index].Bytes {
-				if position >= lengthOf(r.Segments[index]) {
+				if position >= partition.Written(r.Segments[index]) {
 					position = 0 // rather than search the preallocated zeros
 				}
 				return r, index, start, position
 			}
-			start, position = start+lengthOf(r.Segments[index]), position-r.Segments[index].Bytes
+			start, position = start+partition.Written(r.Segments[index]), position-r.Segments[index].Bytes
 		}
 	}
 	return r, index, start, 0
