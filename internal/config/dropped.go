@@ -46,7 +46,8 @@ func (s *Settings) dropHours(k *keys.Key, r *ranking) {
 		return
 	}
 	written := r.values[0]
-	inHours := written.Key != k.Synonyms[0].Name && (written.Source == SourceBroker || written.Source == SourceStatic && written.Key != k.Name)
+	inHours := written.Key != k.Synonyms[0].Name &&
+		(written.Source == SourceBroker || written.Source == SourceStatic && written.Key != k.Name)
 	if inHours && written.Problem == "" && written.Value != k.Default(s.version) && s.dynamicLogKey() != "" {
 		dropped := fixedSetting(k.Name, k.Default(s.version), SourceDefault)
 		dropped.Origin = droppedOrigin

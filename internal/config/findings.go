@@ -114,7 +114,8 @@ func (r *Resolver) otherBrokers() []facts.Finding {
 			Message: fmt.Sprintf("the settings for broker %d are not used, since no directory is known to be that broker's", *s.Broker),
 		}
 		if borrowed {
-			f.Message = fmt.Sprintf("these settings are for broker %d, but the data is broker %d's; the static ones are assumed to be the same",
+			f.Message = fmt.Sprintf("these settings are for broker %d, but the data is broker %d's; "+
+				"the static ones are assumed to be the same",
 				*s.Broker, *r.snap.Brokers[0].ID)
 		}
 		if !slices.ContainsFunc(r.named, func(id int32) bool { return present[id] }) {

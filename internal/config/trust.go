@@ -132,7 +132,8 @@ func NoteComposeOverrides(configs []facts.Config, exists func(path string) bool)
 			continue
 		}
 		var beside []string
-		for _, name := range []string{"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"} {
+		for _, name := range []string{"compose.override.yml", "compose.override.yaml",
+			"docker-compose.override.yml", "docker-compose.override.yaml"} {
 			beside = append(beside, filepath.Join(filepath.Dir(c.Path), name))
 		}
 		found := slices.IndexFunc(beside, exists)
@@ -193,8 +194,8 @@ func (s *Settings) Confirmed() bool {
 			return true
 		}
 		// kafka-topics lists every dynamic value, and a limit that is off deletes nothing.
-		return got.Value != "-1" && !(s.own.isListed && !dynamic) && s.version.AtLeast(1, 1) &&
-			!(s.broker.dynamic.described() && s.broker.cluster.described())
+		return got.Value != "-1" && (!s.own.isListed || dynamic) && s.version.AtLeast(1, 1) &&
+			(!s.broker.dynamic.described() || !s.broker.cluster.described())
 	})
 }
 
@@ -205,7 +206,8 @@ func (s *Settings) Described(key string) bool {
 	if answer, ok := s.answer(keys.Topic(key)); ok && !overridden && s.own.described {
 		return !s.broker.differsFrom(answer, s.broker.rank(keys.Topic(key), s.version).values[0]) || answer.Value == s.Get(key).Value
 	}
-	return s.own.described && (overridden || listed || s.broker.dynamic.described() && s.broker.cluster.described() && s.broker.static.described())
+	return s.own.described &&
+		(overridden || listed || s.broker.dynamic.described() && s.broker.cluster.described() && s.broker.static.described())
 }
 
 // Stated reports whether --set gives cleanup.policy, retention.ms and retention.bytes.

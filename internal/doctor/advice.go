@@ -140,7 +140,9 @@ func (e *diagnosis) adviseFilling(c *Cause) {
 		advice = "If you cannot reassign, old records must go. " + advice
 	}
 	c.Finding = finding.AdviseMore(c.Finding, advice, preview)
-	topics := slices.SortedStableFunc(slices.Values(e.Forecast.Disks[i].Topics), func(a, b inspect.TopicForecast) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	topics := slices.SortedStableFunc(slices.Values(e.Forecast.Disks[i].Topics), func(a, b inspect.TopicForecast) int {
+		return cmp.Compare(b.Bytes, a.Bytes)
+	})
 	var named []string
 	for _, t := range topics[:min(len(topics), 3)] {
 		named = append(named, fmt.Sprintf("%s (%s, with %s written a day)", t.Topic, text.Bytes(t.Bytes),

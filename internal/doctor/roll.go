@@ -38,11 +38,13 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 	rollMs := first.Settings.Int("segment.ms")
 	cause := Cause{
 		Finding: facts.Finding{
-			Code: finding.SlowRoll, Severity: facts.Info, Bytes: expired, Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
+			Code: finding.SlowRoll, Severity: facts.Info, Bytes: expired,
+			Path: first.File(first.Segments[first.index].BaseOffset, ".log"), Partition: new(first.Number),
 			Message: fmt.Sprintf("the oldest records are %s old, although retention is %s. Kafka deletes a segment "+
 				"only when its newest record has expired, and starts a new one only after %s or %s. So a record "+
 				"can stay for %s",
-				text.Duration(e.Now-first.oldest), text.Duration(limit), text.Duration(rollMs), text.Bytes(first.Settings.Int("segment.bytes")), text.Duration(limit+min(rollMs, text.Year))),
+				text.Duration(e.Now-first.oldest), text.Duration(limit), text.Duration(rollMs),
+				text.Bytes(first.Settings.Int("segment.bytes")), text.Duration(limit+min(rollMs, text.Year))),
 		},
 		Avoid: "Do not lower retention.bytes, or delete records inside a partition's only segment. Neither frees " +
 			"anything, because Kafka deletes only whole segments.",
@@ -64,7 +66,8 @@ func (e *diagnosis) slowRoll(replicas []*model.Replica) Cause {
 	}}
 	var cuts []kafkacmd.Cut
 	for _, s := range found {
-		if s.End(s.index) <= s.Offsets.HighWatermark && s.Number >= 0 && s.State == facts.Live && s.Policy.Tiering == nil && !s.Policy.Compact {
+		if s.End(s.index) <= s.Offsets.HighWatermark && s.Number >= 0 && s.State == facts.Live &&
+			s.Policy.Tiering == nil && !s.Policy.Compact {
 			cuts = append(cuts, kafkacmd.Cut{Topic: s.Topic, Partition: s.Number, Offset: s.End(s.index)})
 		}
 	}

@@ -122,7 +122,8 @@ func judgeEnd(f *facts.Finding, p *facts.Partition, gap facts.Gap) {
 		f.Severity, f.Message = facts.Warning, f.Message+CopyNote
 	default:
 		f.Severity = facts.Info
-		f.Message = fmt.Sprintf("The checkpoints have reached offset %d, and the log only %d. That is normal in a copy of a running broker. "+
+		f.Message = fmt.Sprintf("The checkpoints have reached offset %d, and the log only %d. "+
+			"That is normal in a copy of a running broker. "+
 			"On its own disk, the records between are lost.", recorded, end)
 	}
 }
@@ -150,7 +151,8 @@ func Damage(p *facts.Partition, c Compaction) (found []facts.Finding) {
 		if s.Scan.BadCRCs > 0 {
 			found = append(found, facts.Finding{
 				Code: finding.BadCRC, Severity: facts.Error, Path: p.File(s.BaseOffset, ".log"), Position: new(s.Scan.FirstBadCRC),
-				DataLost: new(true), Remedy: RunVerify, Message: "the checksum fails in " + text.Count(s.Scan.BadCRCs, "batch") + ", first here",
+				DataLost: new(true), Remedy: RunVerify,
+				Message: "the checksum fails in " + text.Count(s.Scan.BadCRCs, "batch") + ", first here",
 			}.In(p))
 		}
 	}

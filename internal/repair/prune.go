@@ -159,7 +159,8 @@ func (r *PruneReport) consent(options PruneOptions) error {
 	if names := r.Reassigned(); len(names) > 0 && !options.SettingsUnchanged {
 		missing = append(missing,
 			fmt.Sprintf("only the describe output shows that %s left this broker, and older output can look the same; "+
-				"if it was taken after the broker stopped, and nothing was reassigned since, add --settings-unchanged", text.List(names, 3)))
+				"if it was taken after the broker stopped, and nothing was reassigned since, "+
+				"add --settings-unchanged", text.List(names, 3)))
 	}
 	if r.GoesBeyond() && !options.BeyondRetention {
 		missing = append(missing, fmt.Sprintf("the broker would keep %s of this. Run without --apply to see which "+

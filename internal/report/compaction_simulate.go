@@ -63,7 +63,8 @@ func (p *Printer) simulations(simulated []*inspect.PartitionCompaction) {
 		if !c.Compacted {
 			note = "if it were compacted"
 		}
-		table.Row(p.Placed(c.Name(), c.Path), text.Number(c.RecordsBefore), text.Number(c.RecordsAfter), size(c.Bytes), freed(c.AfterPass), text.Number(c.Passes), note)
+		table.Row(p.Placed(c.Name(), c.Path), text.Number(c.RecordsBefore), text.Number(c.RecordsAfter),
+			size(c.Bytes), freed(c.AfterPass), text.Number(c.Passes), note)
 	}
 	if shown < all && shown > 0 {
 		table.Row(text.Count(all-shown, "other"), "", "", "", "", "", "--all lists them")
@@ -89,7 +90,8 @@ func (p *Printer) simulation(c *inspect.PartitionCompaction) {
 	if c.Passes > 1 {
 		p.Labelled("  Passes     ", fmt.Sprintf("The cleaner needs %s passes, because there are %s and its buffer "+
 			"holds %s. Together they keep %s and free %s, as long as the partition stays eligible.",
-			text.Number(c.Passes), text.Count(c.DistinctKeys, "key"), text.Number(c.MapKeys), text.Count(c.Final.RecordsAfter, "record"), freed(c.Final)))
+			text.Number(c.Passes), text.Count(c.DistinctKeys, "key"), text.Number(c.MapKeys),
+			text.Count(c.Final.RecordsAfter, "record"), freed(c.Final)))
 	}
 	if c.AfterAbort != nil {
 		p.Labelled("  If aborted ", fmt.Sprintf("Once the hanging transaction is aborted, compaction keeps %s and frees %s.",

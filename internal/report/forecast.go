@@ -154,7 +154,8 @@ func (p *Printer) diskOutlook(d inspect.DiskForecast, now int64) {
 		advice := fmt.Sprintf("With %s reserved and %g%% of the disk kept free, %s can share %s. To share it "+
 			"evenly, set retention.bytes=%d (%s). To share it by traffic, use the values in the table. These are "+
 			"maximums, so keep any limit that is lower already.",
-			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"), text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
+			text.Bytes(r.ReserveBytes), r.HeadroomPercent, text.Count(r.Partitions, "partition"),
+			text.Bytes(r.BudgetBytes), r.RetentionBytes, text.Bytes(r.RetentionBytes))
 		if r.LimitedBy != "" {
 			advice += " That is less than this disk has room for, because a topic's limit " +
 				"applies on every disk, and " + r.LimitedBy + " has less room."

@@ -68,7 +68,8 @@ func pruneHeadline(r *repair.PruneReport) string {
 	}
 	what := fmt.Sprintf("%s (%s)", text.Bytes(r.Bytes), text.List(parts, len(parts)))
 	if r.HardLinkedBytes > 0 {
-		what = fmt.Sprintf("%s (freeing only %s, since %s has other hard links)", text.List(parts, len(parts)), text.Bytes(r.Bytes), text.Bytes(r.HardLinkedBytes))
+		what = fmt.Sprintf("%s (freeing only %s, since %s has other hard links)",
+			text.List(parts, len(parts)), text.Bytes(r.Bytes), text.Bytes(r.HardLinkedBytes))
 	}
 	switch {
 	case r.Applied && r.MoveTo != "":

@@ -66,10 +66,12 @@ func trafficHeadline(r *traffic.Report, t traffic.Topic) string {
 	if t.Change != nil && t.Change.Factor > 1 {
 		return t.Change.Clause(t.Topic, r.Now) + "."
 	}
-	headline := fmt.Sprintf("%s has %s of the %s in these logs%s", t.Topic, text.Percent(t.Bytes, r.Bytes), text.Bytes(r.Bytes), trafficWindow(r))
+	headline := fmt.Sprintf("%s has %s of the %s in these logs%s",
+		t.Topic, text.Percent(t.Bytes, r.Bytes), text.Bytes(r.Bytes), trafficWindow(r))
 	if t.Batches != nil && len(t.Producers) > 0 {
 		top := t.Producers[0]
-		headline += fmt.Sprintf(", and %s wrote %s of that", traffic.Writer(top.ProducerID, top.TransactionalID), text.Percent(top.Bytes, t.Bytes))
+		headline += fmt.Sprintf(", and %s wrote %s of that",
+			traffic.Writer(top.ProducerID, top.TransactionalID), text.Percent(top.Bytes, t.Bytes))
 	}
 	return headline + ". No rise in its rate stands out."
 }
@@ -113,7 +115,8 @@ func spark(t traffic.Timeline) string {
 
 func trafficFooter(r *traffic.Report, unexplained int) (footer string) {
 	if r.OtherReplicas > 0 {
-		footer = fmt.Sprintf("Each partition counts once, from its most complete replica; that leaves out %s. ", text.Count(r.OtherReplicas, "replica"))
+		footer = fmt.Sprintf("Each partition counts once, from its most complete replica; that leaves out %s. ",
+			text.Count(r.OtherReplicas, "replica"))
 	}
 	if unexplained > 0 {
 		footer += fmt.Sprintf("Add --topic or --all for a description of %s. ", text.Count(unexplained, "more topic"))
@@ -127,11 +130,14 @@ func trafficFooter(r *traffic.Report, unexplained int) (footer string) {
 func (p *Printer) growth(brokers []traffic.Growth) {
 	for _, g := range brokers {
 		var grown int64
-		changed := slices.DeleteFunc(slices.Clone(g.Topics), func(t traffic.TopicGrowth) bool { return t.GrownBytes == 0 && t.NewOffsets == 0 })
+		changed := slices.DeleteFunc(slices.Clone(g.Topics), func(t traffic.TopicGrowth) bool {
+			return t.GrownBytes == 0 && t.NewOffsets == 0
+		})
 		for _, t := range changed {
 			grown += t.GrownBytes
 		}
-		between := fmt.Sprintf("on broker %s in the %s from %s to %s", optional(g.BrokerID), text.Duration(g.To-g.From), text.Time(g.From), text.Time(g.To))
+		between := fmt.Sprintf("on broker %s in the %s from %s to %s",
+			optional(g.BrokerID), text.Duration(g.To-g.From), text.Time(g.From), text.Time(g.To))
 		if len(changed) > 0 && changed[0].GrownBytes > 0 {
 			p.Labelled("", fmt.Sprintf("%s grew most, by %s, %s. All logs together changed by %s.",
 				changed[0].Topic, text.Bytes(changed[0].GrownBytes), between, signedBytes(grown)))
@@ -141,7 +147,8 @@ func (p *Printer) growth(brokers []traffic.Growth) {
 		table := text.NewTable("TOPIC", ">BEFORE", ">AFTER", ">CHANGE", ">NEW DATA", ">NEW OFFSETS")
 		shown := p.shown(len(changed), trafficTopicsShown)
 		for _, t := range changed[:shown] {
-			table.Row(t.Topic, size(t.BytesBefore), size(t.BytesAfter), signedBytes(t.GrownBytes), size(t.NewBytes), text.Number(t.NewOffsets))
+			table.Row(t.Topic, size(t.BytesBefore), size(t.BytesAfter), signedBytes(t.GrownBytes),
+				size(t.NewBytes), text.Number(t.NewOffsets))
 		}
 		if p.Table(table); shown < len(changed) {
 			p.Line("Add --all to see %d more topics that grew less or shrank.", len(changed)-shown)

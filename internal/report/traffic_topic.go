@@ -22,7 +22,8 @@ func (p *Printer) topicTraffic(r *traffic.Report, t traffic.Topic) {
 	}
 	if len(t.Partitions) > 1 {
 		largest := slices.MaxFunc(t.Partitions, func(a, b traffic.Partition) int { return cmp.Compare(a.Bytes, b.Bytes) })
-		p.Labelled("  ", fmt.Sprintf("Partition %d is the largest of the %d that were read. It has %s of the bytes, which is %.1f times the average.",
+		p.Labelled("  ", fmt.Sprintf("Partition %d is the largest of the %d that were read. "+
+			"It has %s of the bytes, which is %.1f times the average.",
 			largest.Partition, len(t.Partitions), text.Percent(largest.Bytes, t.Bytes), t.Skew))
 	}
 	if t.Recompressed != nil {
@@ -84,7 +85,8 @@ func (p *Printer) recompressed(codec string, t traffic.Topic) {
 		}
 		return fmt.Sprintf("%s (%s less)", text.Bytes(bytes), text.Percent(t.Bytes-bytes, t.Bytes))
 	}
-	p.Labelled("  ", fmt.Sprintf("With compression.type=%s a broker would store it in about %s. If the producers also filled batches of %s "+
+	p.Labelled("  ", fmt.Sprintf("With compression.type=%s a broker would store it in about %s. "+
+		"If the producers also filled batches of %s "+
 		"(linger.ms and batch.size), it would take about %s. "+
 		"That is estimated from a sample of %s, at the codec's default level.",
 		codec, effect(t.RecompressedBytes), text.Bytes(traffic.FullBatchBytes), effect(t.FullerBatchesBytes), text.Bytes(t.SampledBytes)))

@@ -188,7 +188,10 @@ func (s *search) inFile(ctx context.Context, file dump.Source) error {
 }
 
 func copyOf(c *dump.Copy) RecordCopy {
-	row := RecordCopy{Path: c.Path, Position: c.Position, Offset: c.Offset, Tombstone: c.Tombstone, State: string(c.State), SupersededBy: c.SupersededBy}
+	row := RecordCopy{
+		Path: c.Path, Position: c.Position, Offset: c.Offset, Tombstone: c.Tombstone,
+		State: string(c.State), SupersededBy: c.SupersededBy,
+	}
 	if c.Timestamp != facts.NoTimestamp {
 		row.Timestamp = new(c.Timestamp)
 	}

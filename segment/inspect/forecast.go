@@ -157,7 +157,8 @@ func diskForecastOf(o forecast.Outlook) DiskForecast {
 		}),
 	}
 	for _, e := range o.Effects {
-		f.Watermarks = append(f.Watermarks, WatermarkEffect{e.Percent, string(e.Action), e.Share, e.EveryMs, e.At, e.FirstBytes, e.Bytes, e.HistoryMs})
+		f.Watermarks = append(f.Watermarks,
+			WatermarkEffect{e.Percent, string(e.Action), e.Share, e.EveryMs, e.At, e.FirstBytes, e.Bytes, e.HistoryMs})
 	}
 	return f
 }

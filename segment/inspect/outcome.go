@@ -83,7 +83,8 @@ func (o *Outcome) report(proposal *whatif.Proposal, baseline []*model.Replica) *
 	o.Cuts = convertAll(proposal.Cuts, func(c kafkacmd.Cut) Cut { return Cut(c) })
 	o.Topics = convertAll(outcome.Topics, func(c whatif.TopicChange) TopicChange {
 		settings := convertAll(c.Settings, func(s whatif.SettingChange) SettingChange { return SettingChange(s) })
-		return TopicChange{c.Topic, settings, History(c.Before), History(c.After), c.HiddenRecords, c.UnseenPartitions, c.Check, c.Apply, c.Undo}
+		return TopicChange{c.Topic, settings, History(c.Before), History(c.After), c.HiddenRecords,
+			c.UnseenPartitions, c.Check, c.Apply, c.Undo}
 	})
 	return retentionOf(proposal.Model, proposal.Replicas, baseline, o, outcome.Findings)
 }
@@ -116,5 +117,6 @@ type BrokerShare struct {
 
 func topicDeletionOf(d *whatif.Deletion) *TopicDeletion {
 	brokers := convertAll(d.Brokers, func(s whatif.BrokerShare) BrokerShare { return BrokerShare(s) })
-	return &TopicDeletion{d.Topic, d.Bytes, brokers, d.UnseenPartitions, convertAll(d.Groups, unreadOf), d.Allowed, d.AllowedOrigin, d.Internal, d.Command}
+	return &TopicDeletion{d.Topic, d.Bytes, brokers, d.UnseenPartitions, convertAll(d.Groups, unreadOf),
+		d.Allowed, d.AllowedOrigin, d.Internal, d.Command}
 }

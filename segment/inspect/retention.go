@@ -62,9 +62,8 @@ func Retention(snap *facts.Snapshot, options Options) (*RetentionReport, error) 
 // retentionOf reports on the replicas, beside the same ones without the what-if, if there is one.
 // The outcome is nil unless that is a change.
 func retentionOf(m *model.Model, replicas, baseline []*model.Replica, o *Outcome, findings []facts.Finding) *RetentionReport {
-	report := &RetentionReport{WhatIf: o, Disks: convertAll(m.Disks(), diskOf), Partitions: model.Map(replicas, func(r *model.Replica) PartitionRetention {
-		return partitionRetentionOf(r, m)
-	})}
+	report := &RetentionReport{WhatIf: o, Disks: convertAll(m.Disks(), diskOf)}
+	report.Partitions = model.Map(replicas, func(r *model.Replica) PartitionRetention { return partitionRetentionOf(r, m) })
 	if baseline != nil {
 		report.Baseline = &Baseline{}
 		for i, bytes := range model.Map(baseline, reclaimableBytesOf) {

@@ -130,7 +130,8 @@ func (p *partitionCheck) reportOffsetIndex(s *scan) IndexState {
 		x.fail(0, "the index is padded with zeros, though its segment is closed")
 		return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Warning}, "Look-ups take longer.")
 	}
-	return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Error}, "A consumer that seeks here may fail, or skip records.")
+	return p.reportIndex(s, x, facts.Finding{Code: CodeIndex, Severity: facts.Error},
+		"A consumer that seeks here may fail, or skip records.")
 }
 
 func (p *partitionCheck) reportTimeIndex(s *scan) IndexState {
@@ -153,12 +154,14 @@ func (p *partitionCheck) reportTimeIndex(s *scan) IndexState {
 		return p.reportIndex(s, x, facts.Finding{Code: CodeTimeIndexPadded, Severity: facts.Error, Offsets: span(s.base, s.next)},
 			"A broker dates the segment 1970, so look-ups by time skip it and retention deletes it as soon as it is the oldest.")
 	}
-	return p.reportIndex(s, x, facts.Finding{Code: CodeTimeIndex, Severity: facts.Error}, "Look-ups by time may be wrong, and retention may be early or late.")
+	return p.reportIndex(s, x, facts.Finding{Code: CodeTimeIndex, Severity: facts.Error},
+		"Look-ups by time may be wrong, and retention may be early or late.")
 }
 
 func (p *partitionCheck) reportTxnIndex(s *scan) IndexState {
 	x := &s.txns
-	f, effect := facts.Finding{Code: CodeTxnIndex, Severity: facts.Error, Offsets: x.exposed}, "Read-committed consumers get aborted records as committed."
+	f := facts.Finding{Code: CodeTxnIndex, Severity: facts.Error, Offsets: x.exposed}
+	effect := "Read-committed consumers get aborted records as committed."
 	if x.exposed == nil {
 		f.Offsets, effect = x.hidden, "Read-committed consumers may miss committed records, or get aborted ones."
 	}

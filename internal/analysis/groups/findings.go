@@ -260,7 +260,8 @@ func (u Usage) String() string {
 	if u.ReadBytes < u.Bytes {
 		part = "the newest " + text.Bytes(u.ReadBytes)
 	}
-	s := fmt.Sprintf("Group %q wrote %s of %s in %s-%d", top.Group, text.Percent(top.Bytes, u.ReadBytes), part, facts.OffsetsTopic, u.Partition)
+	s := fmt.Sprintf("Group %q wrote %s of %s in %s-%d",
+		top.Group, text.Percent(top.Bytes, u.ReadBytes), part, facts.OffsetsTopic, u.Partition)
 	if top.CommitsPerSecond != nil && *top.CommitsPerSecond >= 1 {
 		s += fmt.Sprintf(", at %s a second", text.Count(int64(*top.CommitsPerSecond+0.5), "commit"))
 	}

@@ -51,7 +51,8 @@ func partitionFindings(partitions []Partition) []facts.Finding {
 func otherTopic(a, b *Partition) facts.Finding {
 	return facts.Finding{
 		Code: finding.ReplicaOtherTopic, Severity: facts.Warning,
-		Message: fmt.Sprintf("%s has the topic id %s on %s and %s on %s: the topic was deleted and created again, so these are not compared.",
+		Message: fmt.Sprintf("%s has the topic id %s on %s and %s on %s: "+
+			"the topic was deleted and created again, so these are not compared.",
 			a.Name(), a.TopicID, a.Copies[0].Label(), b.TopicID, b.Copies[0].Label()),
 		Remedy: "The broker with the old id sets its copy aside when it starts. Save that copy first if its records matter.",
 	}.In(b.Copies[0].facts)
@@ -102,6 +103,7 @@ func (p *Partition) describeEpochs(f *facts.Finding, both *pair) *Copy {
 	default:
 		f.Severity, f.Message = facts.Warning, f.Message+", none of them below its checkpointed high watermark."
 	}
-	f.Remedy = fmt.Sprintf("To keep them, copy %s before that broker starts; kseg dump reads them from offset %d.", text.Path(loser.Path), from)
+	f.Remedy = fmt.Sprintf("To keep them, copy %s before that broker starts; kseg dump reads them from offset %d.",
+		text.Path(loser.Path), from)
 	return loser
 }

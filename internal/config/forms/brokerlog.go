@@ -137,7 +137,8 @@ func (r *logReader) finish() error {
 		if b.entries.Entries != nil {
 			r.addSection(b)
 		} else if len(r.last) == 1 {
-			return fmt.Errorf(`line %d: no lines such as "log.retention.hours = 168" follow %q; give the log as the broker wrote it`, b.line, logHeader)
+			return fmt.Errorf(`line %d: no lines such as "log.retention.hours = 168" follow %q; give the log as the broker wrote it`,
+				b.line, logHeader)
 		}
 	}
 	return nil
@@ -152,7 +153,8 @@ func (r *logReader) addSection(b *logBlock) {
 		r.putReported(&s, e)
 	}
 	if find(s.Entries, "log.cleanup.policy") == nil || find(s.Entries, "log.segment.bytes") == nil {
-		r.note(finding.ConfigPartial, facts.Info, b.line, "only a part of the broker's KafkaConfig values is here, so the others are assumed",
+		r.note(finding.ConfigPartial, facts.Info, b.line,
+			"only a part of the broker's KafkaConfig values is here, so the others are assumed",
 			"Give the complete log.")
 	}
 	r.Sections = append(r.Sections, s)

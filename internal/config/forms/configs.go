@@ -57,11 +57,13 @@ func (r *configsReader) take(number int, line string) (bool, error) {
 		}
 		return false, nil
 	case r.block == nil:
-		return true, errors.New(`this is output of kafka-configs without the line that says whose it is, such as "All configs for topic orders are:"; save the whole output`)
+		return true, errors.New(`this is output of kafka-configs without the line that says whose it is, ` +
+			`such as "All configs for topic orders are:"; save the whole output`)
 	case !full && !r.trimmed:
 		return true, fmt.Errorf("the line of %s is cut short; %s", key, saveConfigs)
 	case r.block.shown[key]:
-		return true, fmt.Errorf(`%s comes twice under line %d, so a line such as "All configs for topic orders are:" is missing`, key, r.block.line)
+		return true, fmt.Errorf(`%s comes twice under line %d, so a line such as "All configs for topic orders are:" is missing`,
+			key, r.block.line)
 	}
 	r.pending.WriteString(line)
 	r.pendingLine = number

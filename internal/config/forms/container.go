@@ -147,7 +147,8 @@ func (b *brokerFile) addVariables(variables []variable, image *image) {
 var (
 	clusterIDVariables = []string{"CLUSTER_ID", "KAFKA_CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}
 	// redirectingVariables make a start script read a file of someone's choice, or pass on arguments.
-	redirectingVariables = []string{"KAFKA_MOUNTED_CONF_DIR", "KAFKA_CONF_DIR", "KAFKA_CONF_FILE", "KAFKA_EXTRA_FLAGS", "BASH_ENV", "COMPONENT"}
+	redirectingVariables = []string{"KAFKA_MOUNTED_CONF_DIR", "KAFKA_CONF_DIR", "KAFKA_CONF_FILE",
+		"KAFKA_EXTRA_FLAGS", "BASH_ENV", "COMPONENT"}
 	// defaultID matches an id that a variable gives unless it is set elsewhere.
 	defaultID = text.Pattern(`^\$\{\w+:?-(\d+)\}$`)
 )

@@ -28,7 +28,8 @@ var (
 // doubtUnlessStartable notes settings with which no broker starts, so that they cannot be all of its.
 // A consumer's or a proxy's file may have zookeeper.connect too.
 func (b *brokerFile) doubtUnlessStartable() {
-	if !b.has(keys.ProcessRoles) && !(b.namesKind() && (b.has(keys.BrokerID) || b.has("log.dirs"))) {
+	underZooKeeper := b.namesKind() && (b.has(keys.BrokerID) || b.has("log.dirs"))
+	if !b.has(keys.ProcessRoles) && !underZooKeeper {
 		b.doubt("a broker's server.properties has process.roles, or zookeeper.connect beside broker.id or log.dirs")
 	}
 }
@@ -68,7 +69,8 @@ func (f *file) readProperties(text string) error {
 	case !b.recognised:
 		return nil
 	case malformed > 0:
-		return fmt.Errorf(`line %d: \u is not followed by four hex digits, so a broker cannot read this file; write \\ or / in a path`, malformed)
+		return fmt.Errorf(`line %d: \u is not followed by four hex digits, so a broker cannot read this file; `+
+			`write \\ or / in a path`, malformed)
 	}
 	b.doubtUnlessStartable()
 	b.finish()

@@ -33,7 +33,8 @@ func (f *file) readYAML(text string) error {
 		return err
 	}
 	if len(text) > limits.ConfigYAMLBytes {
-		return fmt.Errorf("larger than %d MiB, the limit for YAML; give only the resources of this cluster, or several files", limits.ConfigYAMLBytes>>20)
+		return fmt.Errorf("larger than %d MiB, the limit for YAML; give only the resources of this cluster, or several files",
+			limits.ConfigYAMLBytes>>20)
 	}
 	w := yamlReader{file: f, steps: 8*len(text) + 1_000_000, loose: f.newBrokerFile(facts.FormProperties)}
 	documents, partial := withoutPrompts(text)
@@ -68,7 +69,8 @@ const (
 
 func detectYAML(text string) (kind yamlKind, err error) {
 	for number, line := range plaintext.Lines(text) {
-		if !slices.ContainsFunc([]string{"ind", "nv", "services", "containers", "etention", "apiVersion"}, func(s string) bool { return strings.Contains(line, s) }) {
+		if !slices.ContainsFunc([]string{"ind", "nv", "services", "containers", "etention", "apiVersion"},
+			func(s string) bool { return strings.Contains(line, s) }) {
 			continue
 		}
 		if described().MatchString(line) {
