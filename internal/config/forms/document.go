@@ -1,6 +1,7 @@
 package forms
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -32,9 +33,15 @@ func (y *yamlReader) step(depth int) bool {
 	return y.steps >= 0
 }
 
+// jsonOnlyEscapes defuses the escapes that YAML lacks: a slash, and the halves of an emoji, which no setting has.
+var jsonOnlyEscapes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`, `\ud`, `\uf`, `\uD`, `\uf`)
+
 // readAll reads each document, up to the first that is not valid.
 func (y *yamlReader) readAll(text string) error {
 	defer func() { y.addBrokers(y.inspected, likelyBroker); y.finishLoose() }()
+	if json.Valid([]byte(text)) {
+		text = jsonOnlyEscapes.Replace(text)
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for y.steps >= 0 {
 		var document yaml.Node

@@ -71,3 +71,8 @@ func TestEveryMergeKeyOfAMappingCounts(t *testing.T) {
 	assert.Contains(t, read("x-a: &a {KAFKA_LOG_RETENTION_HOURS: 2160}\nx-b: &b {KAFKA_PROCESS_ROLES: broker}\n"+
 		"services:\n  kafka:\n    image: apache/kafka\n    environment:\n      <<: *a\n      <<: *b\n"), "log.retention.hours=2160")
 }
+
+func TestJSONWithEscapesThatYAMLLacks(t *testing.T) {
+	assert.Equal(t, "environment static: process.roles=broker", read(`[{"Name": "\ud83d\udc33 C:\\ude", "Mounts": [],
+		"Config": {"Image": "apache\/kafka", "Env": ["KAFKA_PROCESS_ROLES=broker"]}}]`))
+}
