@@ -37,5 +37,6 @@ func (m *Model) movedAway(r *Replica) bool {
 	here := slices.ContainsFunc(r.Broker.Dirs, func(d facts.Dir) bool {
 		return d.Meta != nil && d.Meta.DirectoryID != "" && slices.Contains(r.Assignment.Directories, d.Meta.DirectoryID)
 	})
-	return !here && len(r.Assignment.ISR)+len(r.Assignment.ELR) > 0
+	// Describe output has no directory ids, and formatting changes them. Only a leader shows another copy.
+	return !here && r.Assignment.Leader >= 0 && len(r.Assignment.ISR) > 0
 }

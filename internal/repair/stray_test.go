@@ -58,3 +58,17 @@ func TestStrayGoesOnlyOnEvidence(t *testing.T) {
 		assert.FileExists(t, filepath.Join(options.MoveTo, stray.Name(), logtest.Name(0, ".log")), name)
 	}
 }
+
+// After a change of node.id the cluster waits for the old id, whose only copy is the stray.
+func TestStrayOfAPartitionWithoutALeaderStays(t *testing.T) {
+	for leader, goes := range map[string]bool{"none": false, "5": true} {
+		stray := orders()
+		stray.State = "stray"
+		dir, topics := write(t, stray), filepath.Join(t.TempDir(), "topics.txt")
+		require.NoError(t, os.WriteFile(topics, []byte("Topic: orders TopicId: "+logtest.ID("orders")+
+			" PartitionCount: 1 ReplicationFactor: 1 Configs:\n Topic: orders Partition: 0 Leader: "+leader+" Replicas: 5 Isr: 5\n"), 0o600))
+		mustPrune(t, dir, true, repair.PruneOptions{Stray: true, SettingsUnchanged: true}, topics)
+		_, err := os.Stat(filepath.Join(dir, stray.Name()))
+		assert.Equal(t, goes, os.IsNotExist(err), leader)
+	}
+}
