@@ -50,8 +50,7 @@ func writesChartOf(t traffic.Topic, now int64) writesChart {
 	}
 	c := writesChart{
 		Topic: t.Topic, Line: line.String(), From: text.Time(from), To: text.Time(to),
-		Peak:    text.Bytes(int64(float64(peak)*float64(text.Hour)/float64(interval))) + " an hour",
-		Caption: "kseg found no change in its rate.",
+		Peak: text.Bytes(int64(float64(peak)*float64(text.Hour)/float64(interval))) + " an hour",
 	}
 	if t.Change != nil {
 		c.Change, c.Caption = across(t.Change.At), t.Change.Clause("The topic", now)+"."
