@@ -12,7 +12,7 @@ import (
 // image is what the start scripts of a container image do with variables and files.
 type image struct {
 	// names matches the image's repository, without tag or digest.
-	names *regexp.Regexp
+	names func() *regexp.Regexp
 	// rank says how strongly a variable sets its key. The image ignores one of rank 0.
 	rank func(variable string) int
 	// start are the words of its own entry point and command.
@@ -29,18 +29,18 @@ const hub = `^(?:(?:index\.|registry-1\.|registry\.hub\.)?docker\.(?:io|com)/|pu
 
 var knownImages = []*image{
 	{
-		names: regexp.MustCompile(hub + `apache/kafka(?:-native)?$`), rank: plainRank,
+		names: text.Pattern(hub + `apache/kafka(?:-native)?$`), rank: plainRank,
 		start: []string{"/__cacert_entrypoint.sh", "/etc/kafka/docker/run"},
 		reads: []string{"/mnt/shared/config", "/etc/kafka/docker", "/opt/kafka/config", "/opt/kafka/bin", "/opt/kafka/libs"},
 	},
 	{
-		names: regexp.MustCompile(hub + `confluentinc/cp-(?:kafka|server|enterprise-kafka)$`), rank: plainRank,
+		names: text.Pattern(hub + `confluentinc/cp-(?:kafka|server|enterprise-kafka)$`), rank: plainRank,
 		start:  []string{"/etc/confluent/docker/run"},
 		reads:  []string{"/etc/confluent/docker", "/etc/kafka", "/usr/bin", "/usr/local/bin"},
 		logDir: "/var/lib/kafka/data",
 	},
 	{
-		names: regexp.MustCompile(hub + `bitnami(?:legacy|secure)?/kafka$`), rank: bitnamiRank,
+		names: text.Pattern(hub + `bitnami(?:legacy|secure)?/kafka$`), rank: bitnamiRank,
 		start: []string{"/opt/bitnami/scripts/kafka/entrypoint.sh", "/opt/bitnami/scripts/kafka/run.sh", "/entrypoint.sh", "/run.sh"},
 		reads: []string{
 			"/bitnami/kafka/config", "/opt/bitnami/kafka/config", "/opt/bitnami/kafka/conf", "/opt/bitnami/kafka/bin",
@@ -60,7 +60,7 @@ func imageNamed(reference string) *image {
 	folder, base := path.Split(name)
 	base, _, _ = strings.Cut(base, ":")
 	for _, known := range knownImages {
-		if known.names.MatchString(folder + base) {
+		if known.names().MatchString(folder + base) {
 			return known
 		}
 	}
