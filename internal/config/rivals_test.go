@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func overridden(key, value string) string {
-	return "Dynamic configs for topic orders are:\n  " + key + "=" + value + " sensitive=false synonyms={}\n"
+func overridden(ms string) string {
+	return "Dynamic configs for topic orders are:\n  retention.ms=" + ms + " sensitive=false synonyms={}\n"
 }
 
 func loggedMs(ms string) string {
@@ -22,11 +22,11 @@ func TestNoOrderOfFilesMakesTheShorterRetentionSure(t *testing.T) {
 		return "Default configs for brokers in the cluster are:\n  log.retention.ms=" + ms + " sensitive=false synonyms={}\n"
 	}
 	for name, pair := range map[string][]string{
-		"two overrides":                {overridden("retention.ms", "90"), overridden("retention.ms", "7")},
-		"no limit":                     {overridden("retention.ms", "-1"), overridden("retention.ms", "7")},
-		"an override and none":         {overridden("retention.ms", "90") + server("log.retention.ms=7"), none},
-		"a listing and an override":    {listedAs(ownID, "retention.ms=90"), overridden("retention.ms", "7")},
-		"a KafkaTopic and an override": {kafkaTopic + "spec: {config: {retention.ms: 90}}", overridden("retention.ms", "7")},
+		"two overrides":                {overridden("90"), overridden("7")},
+		"no limit":                     {overridden("-1"), overridden("7")},
+		"an override and none":         {overridden("90") + server("log.retention.ms=7"), none},
+		"a listing and an override":    {listedAs(ownID, "retention.ms=90"), overridden("7")},
+		"a KafkaTopic and an override": {kafkaTopic + "spec: {config: {retention.ms: 90}}", overridden("7")},
 		"two cluster defaults":         {ofCluster("90"), ofCluster("7")},
 		"two logs":                     {loggedMs("90"), loggedMs("7")},
 		"a file and an older log":      {server("log.retention.ms=90"), loggedMs("7")},
@@ -49,9 +49,9 @@ func TestNoOrderOfFilesMakesTheShorterRetentionSure(t *testing.T) {
 func TestWhatIsNoRival(t *testing.T) {
 	long := overriding(values{"retention.ms": "90"})
 	for name, w := range map[string]world{
-		"a stale metadata log":         {files: []string{overridden("retention.ms", "7")}, metadata: long},
+		"a stale metadata log":         {files: []string{overridden("7")}, metadata: long},
 		"the same, with --all":         {files: []string{inherits("7", "STATIC_BROKER_CONFIG")}, metadata: long},
-		"an earlier part of one paste": {files: []string{overridden("retention.ms", "90") + overridden("retention.ms", "7")}},
+		"an earlier part of one paste": {files: []string{overridden("90") + overridden("7")}},
 		"a weaker level":               {files: []string{server("log.retention.ms=90"), inherits("7", "DYNAMIC_DEFAULT_BROKER_CONFIG")}},
 		"a file's silence":             {files: []string{server(""), loggedMs("7")}, metadata: overriding(nil)},
 		"anything against --set":       {files: []string{loggedMs("90"), loggedMs("1")}, set: []string{"retention.ms=7"}},

@@ -55,17 +55,17 @@ func TestFilesWithoutIdsAreTried(t *testing.T) {
 	}
 }
 
-func register(r *schema.Registry, subject string, id int, text string) {
+func register(r *schema.Registry, subject, text string) {
 	quoted, _ := json.Marshal(text)
 	key := fmt.Appendf(nil, `{"keytype":"SCHEMA","subject":%q,"version":1,"magic":1}`, subject)
-	r.AddRecord(key, fmt.Appendf(nil, `{"subject":%q,"version":1,"id":%d,"schema":%s,"deleted":true}`, subject, id, quoted))
+	r.AddRecord(key, fmt.Appendf(nil, `{"subject":%q,"version":1,"id":1,"schema":%s,"deleted":true}`, subject, quoted))
 	r.AddRecord(key, nil)
 }
 
 func TestAnIdInTwoContextsGoesBySubject(t *testing.T) {
 	var r schema.Registry
-	register(&r, "a-value", 1, `"int"`)
-	register(&r, ":.other:b-value", 1, `{"type":"enum","name":"E","symbols":["X","Y"]}`)
+	register(&r, "a-value", `"int"`)
+	register(&r, ":.other:b-value", `{"type":"enum","name":"E","symbols":["X","Y"]}`)
 	data := []byte{0, 0, 0, 0, 1, 2}
 	for topic, want := range map[string]string{"a": `1`, "b": `"Y"`} {
 		got, err := decode(&r, fixture.Serialized{Topic: topic, Data: data})
@@ -90,7 +90,7 @@ func TestAvroThatLenientWritersRegisterIsRead(t *testing.T) {
 		{`{"type":"int","logicalType":"time-millis"}`, "\x80\xaa\xea\x55", `"25h0m0s"`},
 	} {
 		var r schema.Registry
-		register(&r, "t-value", 1, c.schema)
+		register(&r, "t-value", c.schema)
 		got, err := decode(&r, fixture.Serialized{Data: []byte("\x00\x00\x00\x00\x01" + c.payload)})
 		assert.NoError(t, err, c.schema)
 		assert.Equal(t, c.want, got, c.schema)
@@ -99,7 +99,7 @@ func TestAvroThatLenientWritersRegisterIsRead(t *testing.T) {
 
 func TestADamagedCountAllocatesLittle(t *testing.T) {
 	var r schema.Registry
-	register(&r, "t-value", 1, `{"type":"array","items":"long"}`)
+	register(&r, "t-value", `{"type":"array","items":"long"}`)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	_, err := decode(&r, fixture.Serialized{Data: []byte{0, 0, 0, 0, 1, 0xfe, 0xff, 0xff, 0xff, 0x07}})
@@ -124,7 +124,7 @@ func TestSchemasUnderWhichAValueCouldSwellAreRefused(t *testing.T) {
 		record(empty, array(`"R"`)):                       false,
 	} {
 		var r schema.Registry
-		register(&r, "t-value", 1, definition)
+		register(&r, "t-value", definition)
 		_, err := decode(&r, fixture.Serialized{Data: []byte{0, 0, 0, 0, 1, 0}})
 		if refused {
 			assert.ErrorContains(t, err, "take no bytes", definition)
