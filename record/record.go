@@ -19,6 +19,9 @@ type Record struct {
 
 // HeaderCount returns the number of headers.
 func (r *Record) HeaderCount() int {
+	if len(r.headers) == 0 {
+		return 0
+	}
 	count, _ := varint(r.headers, 0)
 	return int(count)
 }

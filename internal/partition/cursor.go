@@ -71,8 +71,11 @@ func NextWithKeyOrSchema(c *Cursor, key []byte) bool { return c.find(nonNil(key)
 // MayNameSchema rules out quickly that a record's key or value comes with a schema registry's id,
 // which is in a header or follows a first byte of 0 or 1.
 func MayNameSchema(data []byte, r *record.Record) bool {
-	return len(data) > 0 && data[0] <= 1 || r.HeaderCount() > 0
+	return mayStartWithID(data) || r.HeaderCount() > 0
 }
+
+// mayStartWithID is small enough to be inlined into the loop of a search, which MayNameSchema is not.
+func mayStartWithID(data []byte) bool { return len(data) > 0 && data[0] <= 1 }
 
 func nonNil(key []byte) []byte {
 	if key == nil {
@@ -90,7 +93,8 @@ func (c *Cursor) find(key []byte, orSchema bool) bool {
 	for {
 		for records.Next() {
 			taken++
-			if (key == nil || sameKey(r.Key, key) || orSchema && MayNameSchema(r.Key, r)) && r.Offset >= c.from && r.Offset < c.to {
+			wanted := key == nil || sameKey(r.Key, key) || orSchema && (mayStartWithID(r.Key) || r.HeaderCount() > 0)
+			if wanted && r.Offset >= c.from && r.Offset < c.to {
 				c.taken = taken
 				return true
 			}

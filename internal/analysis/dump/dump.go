@@ -141,13 +141,16 @@ type page struct {
 	scratch      scratch
 }
 
-var pages = sync.Pool{New: func() any { return &page{text: make([]byte, 0, usualPageBytes)} }}
+var pages = sync.Pool{New: func() any { return new(page) }}
 
 // fill renders matches until the cursor stops or the page is full.
 func (r *renderer) fill(c *partition.Cursor) *page {
 	p, _ := pages.Get().(*page)
 	p.text, p.ends, p.hidden = p.text[:0], p.ends[:0], p.hidden[:0]
 	for len(p.text) < pageBytes && len(p.ends) < r.room && r.next(c, &p.scratch) {
+		if p.text == nil { // a search seldom needs it
+			p.text = make([]byte, 0, usualPageBytes)
+		}
 		r.render(p, c)
 		p.ends = append(p.ends, len(p.text))
 	}
