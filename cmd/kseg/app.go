@@ -7,12 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -101,31 +99,6 @@ func (a *app) configuredDirs() ([]string, error) {
 		return nil, usageError{err}
 	}
 	return paths, nil
-}
-
-// The facts of a fleet, or all committed offsets, stay in memory to the end, so the heap must not
-// double before it is collected.
-const fleetSize, fleetGCPercent = 16, 20
-
-// tuneForListing suits the runtime to listing directories, until the last is listed or restore is
-// called. That work leaves much garbage beside few facts. It also spends its time in system calls,
-// from which the scheduler keeps taking the processors away unless it has more of them than there
-// are cores.
-func tuneForListing(read *inspect.ReadOptions) (restore func()) {
-	gcPercent, processors := debug.SetGCPercent(300), runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0))
-	restore, show := sync.OnceFunc(func() {
-		debug.SetGCPercent(gcPercent)
-		runtime.GOMAXPROCS(processors)
-	}), read.OnProgress
-	read.OnProgress = func(p inspect.Progress) {
-		if p.TotalPartitions > 0 && p.Partitions == p.TotalPartitions {
-			restore()
-		}
-		if show != nil {
-			show(p)
-		}
-	}
-	return restore
 }
 
 // snapshot loads paths in at least the given detail, and returns the options to judge them with.

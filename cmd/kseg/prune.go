@@ -14,9 +14,6 @@ import (
 	"github.com/kseg/kseg/segment/facts"
 )
 
-// planGCPercent keeps the heap small while a plan for every segment is held, on a machine in trouble.
-const planGCPercent = 50
-
 type pruneCmd struct {
 	*app
 	changeFlags

@@ -30,6 +30,7 @@ It changes nothing, and may run beside a live broker or on a copy of one.`,
 			if err != nil {
 				return err
 			}
+			tuneForLongLogs(snap)
 			r, err := inspect.Verify(cmd.Context(), snap, inspect.VerifyOptions{
 				Options: options, Read: a.load.Read, Deep: deep, MaxMapCount: int64(maxMapCount),
 			})
