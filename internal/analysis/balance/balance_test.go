@@ -28,6 +28,8 @@ type layout struct {
 	placed        []kafkacmd.Placement
 	// unlisted leaves out what kafka-topics would say.
 	unlisted bool
+	// described, if set, is what kafka-topics said at another time.
+	described []kafkacmd.Placement
 }
 
 func (l *layout) add(size int64, dir int, replicas ...int32) {
@@ -77,7 +79,10 @@ func (l layout) plan(tb testing.TB, options balance.Options) (*balance.Report, e
 	options.LogDirs, err = balance.ParseLogDirs([]byte(l.logDirs()))
 	require.NoError(tb, err)
 	snap, topic := &facts.Snapshot{Brokers: []facts.Broker{{}}}, facts.ListedTopic{Name: "t"}
-	for _, p := range l.placed {
+	if l.described == nil {
+		l.described = l.placed
+	}
+	for _, p := range l.described {
 		topic.Partitions = append(topic.Partitions, facts.Assignment{Number: p.Partition, Replicas: p.Replicas, ISR: p.Replicas})
 	}
 	if !l.unlisted {
@@ -245,6 +250,26 @@ func TestWhatCannotBeDoneIsSaid(t *testing.T) {
 
 	_, err = l.plan(t, balance.Options{Remove: []int32{9}})
 	assert.ErrorContains(t, err, "broker 9")
+	_, err = l.plan(t, balance.Options{Add: []int32{-3}})
+	assert.ErrorContains(t, err, "negative id")
+}
+
+func TestOldAssignmentDropsNoReplica(t *testing.T) {
+	old := layout{brokers: 3, dirs: 1}
+	old.add(1000, 0, 2)
+	old.add(1000, 0, 2)
+	l := layout{brokers: 3, dirs: 1, described: old.placed}
+	l.add(1000, 0, 1)    // was moved since
+	l.add(1000, 0, 2, 1) // has gained a replica
+
+	r, err := l.plan(t, balance.Options{})
+	require.NoError(t, err)
+	assert.Empty(t, r.Reassignment.Partitions)
+	assert.Equal(t, []facts.Code{finding.NotBalanced}, codes(r))
+
+	r, err = l.plan(t, balance.Options{Remove: []int32{1}})
+	require.NoError(t, err)
+	assert.Contains(t, codes(r), finding.BrokerNotEmptied)
 }
 
 // A broker that is down is missing from the output of kafka-log-dirs, and so are its replicas.

@@ -22,6 +22,8 @@ type broker struct {
 	away disk
 	// down is set if it cannot serve now. Kafka's tool refuses a list of replicas that has it.
 	down, added, removed bool
+	// running is set if it was serving when its replicas were listed or read.
+	running bool
 	// leads counts the partitions of which it is the preferred leader.
 	leads int
 	// overworked is set if that is more than any broker led before the plan, and more than an even part.

@@ -19,6 +19,7 @@ const (
 	copiesMissing = "kseg found fewer replicas than the topic's other partitions have"
 	sizeUnknown   = "no replica was read, so the size is not known"
 	noOtherSource = "no running broker is known to have all of its records"
+	contradicted  = "a running broker holds a copy that the assignment does not list, so one of the inputs is out of date"
 )
 
 // gather builds the cluster from the directories that were read, and for the other brokers from
@@ -77,6 +78,7 @@ func (c *cluster) addRead(m *model.Model, read model.Disk, listed []LogDirs) err
 	}
 	b, replicaBytes := c.broker(*node.ID), int64(0)
 	halted := read.State == model.Stopped || read.State == model.Crashed
+	b.running = b.running || read.State == model.Running
 	b.down = b.down || halted && (read.Full() || slices.ContainsFunc(m.Disks(), serves))
 	for _, r := range read.Replicas {
 		if !r.Managed() {
@@ -150,6 +152,7 @@ func (c *cluster) addListed(listed LogDirs) {
 	if len(b.disks) > 0 {
 		return
 	}
+	b.running = true
 	for _, dir := range listed.LogDirs {
 		d := b.addDisk(dir.LogDir, dir.LogDir)
 		d.offline = dir.Error != nil
@@ -198,6 +201,9 @@ func (c *cluster) apply(options Options) error {
 		return errors.New("no broker's log directory was given, only those of controllers")
 	}
 	for _, id := range options.Add {
+		if id < 0 {
+			return fmt.Errorf("broker %d cannot be added, since no broker has a negative id", id)
+		}
 		if slices.Contains(options.Remove, id) {
 			return fmt.Errorf("broker %d cannot be both added and removed", id)
 		}
@@ -217,7 +223,7 @@ func (c *cluster) apply(options Options) error {
 }
 
 // assign puts each partition's replicas in the order of its assignment, adds those that were not
-// read, and drops copies that are not assigned.
+// read, and drops the copies that a stopped broker is no longer assigned.
 func (c *cluster) assign(listing *config.Listing) {
 	for _, topic := range listing.Topics {
 		for _, a := range topic.Partitions {
@@ -257,6 +263,12 @@ func (c *cluster) assignListed(p *partition, a facts.Assignment) {
 			p.add(b.disks[int(p.number)%len(b.disks)], unknownBytes, !slices.Contains(a.ISR, id))
 		} else {
 			p.add(&b.away, unknownBytes, !slices.Contains(a.ISR, id))
+		}
+	}
+	// A running broker removes a copy that it has lost, so this one is probably assigned by now.
+	for _, r := range read.replicas {
+		if b := r.from.broker; b.running && p.on(b) == nil {
+			p.replicas, p.pinned = append(p.replicas, r), contradicted
 		}
 	}
 	if p.assigned = slices.Clone(p.replicas); len(a.Adding)+len(a.Removing) > 0 {
