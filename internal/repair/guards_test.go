@@ -110,7 +110,10 @@ func TestPruneReassigned(t *testing.T) {
 		age               time.Duration
 		skipped           string
 		stays             bool
+		// rival is what a file that is given first says of orders.
+		rival string
 	}{
+		"contradicted":         {orders: away, other: stopped, rival: stopped, skipped: "give only the newer output"},
 		"away":                 {orders: away, other: stopped},
 		"all are away":         {orders: away, other: away},
 		"its only replica":     {orders: away, other: "Leader: none\tReplicas: 1\tIsr: 1"},
@@ -142,7 +145,12 @@ func TestPruneReassigned(t *testing.T) {
 				require.ErrorContains(t, err, "add --settings-unchanged")
 			}
 			options.SettingsUnchanged = true
-			r := mustPrune(t, dir, true, options, described)
+			files := []string{described}
+			if c.rival != "" {
+				files = []string{described + ".other", described}
+				require.NoError(t, os.WriteFile(files[0], []byte(topic("orders", p.TopicID, c.rival)), 0o644))
+			}
+			r := mustPrune(t, dir, true, options, files...)
 			if c.skipped == "" && !c.stays {
 				assert.Equal(t, []string{"orders-0"}, r.Reassigned())
 				assert.NoDirExists(t, filepath.Join(dir, "orders-0"))

@@ -3,7 +3,6 @@ package repair
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kseg/kseg/internal/config"
 	"github.com/kseg/kseg/internal/model"
@@ -37,7 +36,7 @@ func (x reassignments) judge(r *model.Replica) (away bool, _ *Skip) {
 	if _, known := x.stale[key]; !known {
 		x.stale[key] = x.whyStale(r.Broker, layout.Path)
 	}
-	switch a := r.Assignment; {
+	switch a, rival := r.Assignment, x.assignedIn(r); {
 	case r.TopicIDFile == facts.Unreadable || r.TopicID != "" && layout.ID != r.TopicID:
 		return true, skipFor(skipUnproven,
 			"the TopicId in %s cannot be compared with that on the disk, so it may be another cluster's", layout.Path)
@@ -47,6 +46,8 @@ func (x reassignments) judge(r *model.Replica) (away bool, _ *Skip) {
 	case !slices.Contains(a.ISR, a.Leader) || slices.ContainsFunc(a.Replicas, func(id int32) bool { return !slices.Contains(a.ISR, id) }):
 		return true, skipFor(skipUnproven,
 			"it is reassigned away, but %s does not show a leader and all its replicas in the ISR", layout.Path)
+	case rival != "":
+		return true, skipFor(skipUnproven, "%s assigns it to this broker, and %s does not; give only the newer output", rival, layout.Path)
 	case x.assignedLater(r, layout):
 		return true, skipFor(skipUnproven, "the metadata log, which was written after %s, assigns it to this broker", layout.Path)
 	}
@@ -94,6 +95,23 @@ func (x reassignments) standingIn(b *facts.Broker, path string) (serving string,
 	return "", missed
 }
 
+// assignedIn names a file of describe output that has the copy's broker among the partition's
+// replicas, or returns "". The order in which files are given does not show which is newer.
+func (x reassignments) assignedIn(r *model.Replica) string {
+	for _, file := range x.model.Snapshot.Configs {
+		if slices.ContainsFunc(file.Topics, func(t facts.ListedTopic) bool { return t.Name == r.Topic && assigns(t.Partitions, r) }) {
+			return file.Path
+		}
+	}
+	return ""
+}
+
+func assigns(partitions []facts.Assignment, r *model.Replica) bool {
+	return slices.ContainsFunc(partitions, func(a facts.Assignment) bool {
+		return a.Number == r.Number && model.RoleOf(&a, r.Broker).Assigned()
+	})
+}
+
 // savedAt returns the mtime of a settings file. A pipe has none, and neither has a file that only a
 // scan file remembers.
 func (x reassignments) savedAt(path string) (ms int64, known bool) {
@@ -108,11 +126,8 @@ func (x reassignments) assignedLater(r *model.Replica, layout *config.Layout) bo
 	if saved, dated := x.savedAt(layout.Path); metadata == nil || metadata == r.Broker.Metadata || dated && metadata.LastWrite < saved {
 		return false
 	}
-	byName := func(t facts.Topic, name string) int { return strings.Compare(t.Name, name) }
-	i, found := slices.BinarySearchFunc(metadata.Topics, r.Topic, byName)
-	return found && slices.ContainsFunc(metadata.Topics[i].Partitions, func(a facts.Assignment) bool {
-		return a.Number == r.Number && model.RoleOf(&a, r.Broker).Assigned()
-	})
+	topic := config.FindTopic(metadata, r.Topic)
+	return topic != nil && assigns(topic.Partitions, r)
 }
 
 // lastWriteOf returns when a broker last wrote to the directories that were read, or 0.

@@ -220,9 +220,8 @@ func (p *Printer) pruneAdvice(r *repair.PruneReport) {
 			text.List(r.Unconfirmed, 5), source))
 	}
 	if len(r.Reassigned()) > 0 && !r.Applied {
-		p.Labelled("Check   ", "Make sure that the output of kafka-topics --describe was saved after this broker "+
-			"stopped, and that nothing was reassigned since. kseg cannot tell old output from new for certain. "+
-			vouch)
+		p.Labelled("Check   ", "Make sure that the output of kafka-topics --describe is this cluster's, that it was saved "+
+			"after this broker stopped, and that nothing was reassigned since. "+vouch)
 	}
 	if p.obstacle(r.Obstacle) {
 		return
