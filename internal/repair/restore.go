@@ -252,8 +252,11 @@ func (r *restorer) findings(unknown []string) (found []facts.Finding) {
 	read := map[int32]bool{r.ControllerID: true}
 	for _, c := range r.log.Copies {
 		read[*c.Broker.ID] = true
-		if c.Broken != "" && c.Offsets.LogEnd > r.EndOffset && !c.Unrelated {
-			add("The copy of %s goes on to offset %d, and cannot be used: %s.", c.Label(), c.Offsets.LogEnd, c.Broken)
+		// Damage can hide how far a copy went. A controller's is expected to be short.
+		if c.Broken != "" && !c.Unrelated && (!c.Controller || c.Offsets.LogEnd > r.EndOffset) {
+			add("The copy of %s may be newer, and cannot be used: %s.", c.Label(), c.Broken)
+			found[len(found)-1].Remedy = "Before you start any node, copy " + c.Path + " to a safe place. " +
+				"Any topics and settings that only this copy has are missing from the restored log."
 		}
 	}
 	var unread []string

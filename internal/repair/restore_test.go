@@ -112,13 +112,21 @@ func TestRestore(t *testing.T) {
 }
 
 func TestRestorePassesOverADamagedCopy(t *testing.T) {
-	old := history(start, 30)
-	root := cluster(t, nil, old, old[:20])
-	require.NoError(t, logtest.Flip(filepath.Join(root, "1", metadataLog, logtest.Name(0, ".log")), 520, 1))
-	r, err := restore(t, root, false)
-	require.NoError(t, err)
-	assert.EqualValues(t, 2, r.SourceID)
-	assert.Equal(t, finding.MetadataMayBeStale, r.Findings[0].Code)
+	for name, cut := range map[string]bool{"flipped": false, "flipped and cut short": true} {
+		old := history(start, 30)
+		root := cluster(t, nil, old, old[:20])
+		damaged := filepath.Join(root, "1", metadataLog, logtest.Name(0, ".log"))
+		require.NoError(t, logtest.Flip(damaged, 520, 1))
+		if cut {
+			require.NoError(t, os.Truncate(damaged, 800))
+		}
+		r, err := restore(t, root, false)
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, r.SourceID, name)
+		require.Len(t, r.Findings, 1, name)
+		assert.Equal(t, finding.MetadataMayBeStale, r.Findings[0].Code, name)
+		assert.Contains(t, r.Findings[0].Remedy, filepath.Dir(damaged), name)
+	}
 }
 
 func TestRestoreLocksOnlyTheController(t *testing.T) {
