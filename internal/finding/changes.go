@@ -38,7 +38,7 @@ var (
 		"Give --move-to a directory on another disk.")
 	SalvageLosesRecords = changes.declare("salvage-loses-records", facts.Warning,
 		"The salvaged copy lacks the records of the damaged batches.",
-		"If another replica is in sync, it still has these records: let this broker fetch the partition again instead.")
+		"If another replica is in sync, it still has these records, so prefer it to the salvaged copy. "+Refetch)
 	SalvageMayLoseMarker = changes.declare("salvage-may-lose-marker", facts.Warning,
 		"The marker that ended a transaction may have been in the damaged bytes.",
 		"Prefer another replica. Otherwise check that producer's records with kseg dump --view committed.")

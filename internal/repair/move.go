@@ -250,7 +250,7 @@ func (mv *mover) examine(move *Move) *Skip {
 	}
 	if there := mv.arrived[r.Name()]; there == nil || !mv.journal.has(r) || !holdsLogsOf(there, r.Partition) {
 		return skipFor(skipDuplicate, "%s has a directory of that name already, which is not known to be a copy of "+
-			"this one", mv.To)
+			"this one. The broker may refuse to start until you take one of the two out of its log directory", mv.To)
 	}
 	return nil
 }

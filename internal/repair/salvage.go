@@ -119,7 +119,7 @@ func (p *partitionRepair) salvageFindings(ctx context.Context, s *Salvage, read 
 	f := facts.Finding{
 		Code: finding.SalvageLosesRecords, Severity: facts.Warning, Path: s.Path, Bytes: s.DroppedBytes, DataLost: new(true),
 		Message: "The salvaged copy lacks the damaged batches, so their records are lost. Consumers skip the gap.",
-		Remedy:  "If another replica is in sync, it still has these records: let this broker fetch the partition again instead.",
+		Remedy:  finding.New(finding.SalvageLosesRecords, "", "").Remedy,
 	}
 	if len(s.Lost) > 0 {
 		f.Offsets = &facts.OffsetRange{First: s.Lost[0].First, Last: s.Lost[len(s.Lost)-1].Last}

@@ -64,7 +64,7 @@ func (p *Partition) diverged(both *pair) facts.Finding {
 		Message: fmt.Sprintf("The replicas of %s on %s and %s differ from offset %d", p.Name(), both.a.Label(),
 			both.b.Label(), both.difference()),
 		Remedy: "No broker will notice or repair this. Decide which replica is right (kseg dump shows the records), " +
-			"make it the leader, and have the other broker fetch the partition again.",
+			"and make it the leader. Then turn to the other broker. " + finding.Refetch,
 	}
 	at := both.a
 	switch both.evidence {
