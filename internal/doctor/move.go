@@ -63,7 +63,10 @@ func (e *diagnosis) moveTarget(s shortage) (request repair.MoveRequest, spare in
 		if disk.Broker != s.Broker || disk.Dirs[0] == s.Dirs[0] || disk.Offline || !disk.Measured() {
 			continue
 		}
-		i := slices.IndexFunc(disk.Dirs, func(dir *facts.Dir) bool { return e.model.TakesReplicas(s.Broker, dir) })
+		// A disk that was added for the purpose is in log.dirs, but the broker could not start to use it.
+		i := slices.IndexFunc(disk.Dirs, func(dir *facts.Dir) bool {
+			return e.model.TakesReplicas(s.Broker, dir) || dir.Meta != nil && repair.InLogDirs(e.model, s.Broker, dir)
+		})
 		if i < 0 {
 			continue
 		}

@@ -77,6 +77,17 @@ func TestRemediesComeInTheOrderOfTheirLoss(t *testing.T) {
 	}
 }
 
+func TestNewDiskInLogDirsTakesPartitions(t *testing.T) {
+	s := behind(func(b, _ *facts.Broker) { onDisk(&b.Dirs[1], 2, 0, 500); b.Dirs[1].LastWrite = 0 })
+	placed := s.adjust
+	s.adjust = func(snap *facts.Snapshot) {
+		placed(snap)
+		dirs, section := snap.Brokers[0].Dirs, &snap.Configs[0].Sections[0]
+		section.Entries = append(section.Entries, facts.ConfigEntry{Key: "log.dirs", Value: dirs[0].Path + "," + dirs[1].Path})
+	}
+	assert.Regexp(t, `^kseg move .* --to \S+data1'? --apply`, s.diagnose(t).Causes[0].Plans[0].Steps[0].Command)
+}
+
 func TestCatchUpIsEstimatedWithoutTheLeader(t *testing.T) {
 	s := scene{dir: holding(aged("t", 0, hours(40)...)), adjust: func(s *facts.Snapshot) {
 		dir := &s.Brokers[0].Dirs[0]

@@ -10,9 +10,11 @@ import (
 
 const metadataFolder = facts.MetadataTopic + "-0"
 
-// inLogDirs reports whether the broker's settings name a directory, by whatever path.
-func inLogDirs(m *model.Model, b *facts.Broker, dir *facts.Dir) bool {
-	return slices.ContainsFunc(m.Settings(b).LogDirs(), func(path string) bool { return vfs.SameFile(path, dir.Path) })
+// InLogDirs reports whether the broker's settings name a directory, by whatever path.
+func InLogDirs(m *model.Model, b *facts.Broker, dir *facts.Dir) bool {
+	return slices.ContainsFunc(m.Settings(b).LogDirs(), func(path string) bool {
+		return path == dir.Path || vfs.SameFile(path, dir.Path)
+	})
 }
 
 // twinOf returns another directory of the broker that is a copy of dir, or its original. Before
@@ -48,7 +50,7 @@ func backupsOf(m *model.Model) map[*facts.Dir]*Skip {
 		broker := &m.Snapshot.Brokers[b]
 		for d := range broker.Dirs {
 			dir := &broker.Dirs[d]
-			if twin := twinOf(broker, dir); twin != nil && !inLogDirs(m, broker, dir) {
+			if twin := twinOf(broker, dir); twin != nil && !InLogDirs(m, broker, dir) {
 				skips[dir] = skipFor(skipDuplicate,
 					"%s and %s are copies of one log directory, and no log.dirs that was read names the first. "+
 						"It may be a backup; to change it, give its path alone", dir.Path, twin.Path)

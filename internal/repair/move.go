@@ -286,7 +286,7 @@ func (mv *mover) findings() []facts.Finding {
 		f.Remedy = "To free space, give --to a log directory on another disk."
 		findings = append(findings, f)
 	}
-	if !hasCheckpoints(mv.To) && !inLogDirs(mv.model, mv.broker, mv.target) {
+	if !hasCheckpoints(mv.To) && !InLogDirs(mv.model, mv.broker, mv.target) {
 		findings = append(findings, finding.New(finding.MoveTargetUnused, mv.To, "no broker has used this "+
 			"directory yet, and kseg has no settings that show it in log.dirs"))
 	}
@@ -296,10 +296,10 @@ func (mv *mover) findings() []facts.Finding {
 // whyNotServed says why the broker would not find its partitions in the target, and would serve
 // empty ones in their place.
 func (mv *mover) whyNotServed() string {
-	if inLogDirs(mv.model, mv.broker, mv.target) {
+	if InLogDirs(mv.model, mv.broker, mv.target) {
 		return ""
 	}
-	if slices.ContainsFunc(mv.sources, func(dir *facts.Dir) bool { return inLogDirs(mv.model, mv.broker, dir) }) {
+	if slices.ContainsFunc(mv.sources, func(dir *facts.Dir) bool { return InLogDirs(mv.model, mv.broker, dir) }) {
 		return "log.dirs does not name " + mv.To + ", so the broker would not find the partitions there"
 	}
 	if vfs.IsDir(nil, filepath.Join(mv.To, metadataFolder)) && !hasCheckpoints(mv.To) {
