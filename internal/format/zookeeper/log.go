@@ -46,11 +46,15 @@ type operation struct {
 
 const endOfEntry = 'B'
 
-var errEntry = errors.New("an entry is damaged, and later ones follow it")
+var (
+	errEntry  = errors.New("an entry is damaged, and later ones follow it")
+	errLogCut = errors.New("the newest transaction log is cut off in the middle of an entry")
+)
 
 // readLog calls visit for each transaction. Like ZooKeeper, it takes an entry that was not written
 // to its end for the end of the file. If the log is the newest, nothing else would show a loss, so
-// it also makes sure that only padding follows.
+// it also makes sure that padding follows, and nothing else. ZooKeeper pads a log before it writes
+// there, so a file that ends within an entry was cut by a copy, and may have had any number more.
 func readLog(ctx context.Context, f File, newest bool, visit func(*transaction) error) *Fault {
 	opened, err := f.Open()
 	if err != nil {
@@ -86,6 +90,8 @@ func (s *stream) entry(newest bool) []byte {
 	case s.err != nil:
 		if errors.Is(s.err, errCutOff) && endsEarlier(s.unread, sum) {
 			s.err = errEntry
+		} else if errors.Is(s.err, errCutOff) && newest && (sum != 0 || len(bytes.Trim(s.unread, "\x00")) > 0) {
+			s.err = errLogCut
 		}
 	case n == 0 || entry[n] != endOfEntry:
 		if newest && (endsEarlier(entry, sum) || !s.onlyZerosLeft()) {
