@@ -233,6 +233,7 @@ func TestDamageIsNoticed(t *testing.T) {
 		"has zeros at byte 1024":      changed(plain, 2*blockBytes, make([]byte, 2*blockBytes)...),
 		"gzip: invalid checksum":      changed(packed, len(packed)-8, 1, 2, 3, 4),
 		"zip: checksum error":         changed(stored, 200, 1, 2, 3, 4),
+		"header has another name":     changed(stored, bytes.LastIndex(stored, []byte(all[1].name)), '~'),
 	} {
 		tree, err := open(t, data, 0)
 		require.NoError(t, err, want)

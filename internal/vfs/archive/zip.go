@@ -3,12 +3,14 @@ package archive
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"strings"
 	"time"
 
@@ -81,6 +83,9 @@ func (t *Tree) readZipped(f *zip.File, path string, e *Entry, scratch []byte, vi
 		return err
 	}
 	defer vfs.Close(r)
+	if err := t.checkName(f); err != nil {
+		return err
+	}
 	if f.Method == zip.Store {
 		e.start, err = f.DataOffset()
 		if err != nil || f.CompressedSize64 != f.UncompressedSize64 || e.start+e.size > t.file.Size() {
@@ -97,4 +102,20 @@ func (t *Tree) readZipped(f *zip.File, path string, e *Entry, scratch []byte, vi
 	}
 	_, err = io.Copy(io.Discard, r) // the checksum is compared at the end
 	return err
+}
+
+// checkName looks for a file's name in the header before its data. No checksum covers the name in
+// the table, so damage there would otherwise move the file without a word.
+func (t *Tree) checkName(f *zip.File) error {
+	end, err := f.DataOffset()
+	if err != nil {
+		return err
+	}
+	for _, extra := range []int{128, math.MaxUint16} { // the usual and the longest field after the name
+		header := make([]byte, min(int64(len(f.Name)+extra), end))
+		if _, err := t.file.ReadAt(header, end-int64(len(header))); err != nil || bytes.Contains(header, []byte(f.Name)) {
+			return err
+		}
+	}
+	return errors.New("the file's own header has another name")
 }
