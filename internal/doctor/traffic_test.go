@@ -66,7 +66,7 @@ func TestHowALargeTopicIsWritten(t *testing.T) {
 		"in order":        {dayOfWrites(noise(10, 500), 24, 0), 95, "", ""},
 		"small and roomy": {dayOfWrites(alike, 24, 192), 0, "", ""},
 		"surge":           {dayOfWrites(noise(10, 500), 24, 192), 95, finding.TrafficSurge, "producer 4012 wrote about"},
-		"bulky surge":     {bulky, 95, finding.TrafficSurge, "producer 4012 wrote about"},
+		"bulky surge":     {bulky, 95, finding.TrafficSurge, "producer 4012 wrote "},
 		"uncompressed":    {dayOfWrites(alike, 24, 0), 95, finding.Uncompressed, "--add-config compression.type=zstd"},
 		"one record":      {dayOfWrites(noise(1, 80), 700, 0), 95, finding.OneRecordBatches, "linger.ms"},
 	} {

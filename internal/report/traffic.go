@@ -22,7 +22,7 @@ func (p *Printer) Traffic(r *traffic.Report) {
 		return
 	}
 	if len(topics) == 0 {
-		p.Labelled("", "No topic has any batches"+trafficWindow(r)+".")
+		p.Labelled("", "No topic has any batches"+trafficWindow(r)+"."+undatedLeftOut(r))
 		p.Caveats(nil, r.Findings)
 		return
 	}
@@ -60,6 +60,13 @@ func trafficWindow(r *traffic.Report) (window string) {
 		window += " on"
 	}
 	return window
+}
+
+func undatedLeftOut(r *traffic.Report) string {
+	if r.From == nil && r.To == nil || r.FromScan {
+		return ""
+	}
+	return " With --from or --to, batches that have no timestamp are left out, such as all in the formats before Kafka 0.10."
 }
 
 func trafficHeadline(r *traffic.Report, t traffic.Topic) string {
@@ -124,7 +131,7 @@ func trafficFooter(r *traffic.Report, unexplained int) (footer string) {
 	if r.FromScan {
 		return footer + "A scan file has only the size and time of each segment. For producers and codecs, run this on the log directory."
 	}
-	return footer + "Times are the batches' timestamps, and only what is still on disk is counted."
+	return footer + "Times are the batches' timestamps, and only what is still on disk is counted." + undatedLeftOut(r)
 }
 
 func (p *Printer) growth(brokers []traffic.Growth) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kseg/kseg/internal/text"
@@ -26,7 +27,7 @@ func (c *Change) Clause(topic string, now int64) string {
 		return clause
 	}
 	p, share := c.Producers[0], text.Percent(min(c.Producers[0].Bytes, c.Bytes), c.Bytes)
-	if c.Approximate {
+	if c.Approximate && !strings.ContainsAny(share, "<>") {
 		share = "about " + share
 	}
 	return fmt.Sprintf("%s, and %s wrote %s of that", clause, Writer(p.ProducerID, p.TransactionalID), share)
