@@ -43,7 +43,8 @@ func advice(m *model.Model) (findings []facts.Finding) {
 		}
 	}
 	for _, r := range m.Replicas() {
-		if r.Disowned != "" && r.TopicIDFile == facts.Missing {
+		// A running broker may be creating or removing the directory.
+		if r.Disowned != "" && r.TopicIDFile == facts.Missing && !r.Dir.Locked {
 			findings = append(findings, facts.Finding{
 				Code: verify.CodeSetAside, Severity: facts.Error, Path: filepath.Join(r.Path, statefile.TopicIDFile),
 				Message: "The file is missing, so a starting broker renames the directory to -stray and serves an empty partition.",

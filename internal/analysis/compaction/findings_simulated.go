@@ -53,9 +53,10 @@ func (e *Entry) SimulationFindings(s *Simulation, failure error) []facts.Finding
 }
 
 // brokerAtWork reports whether a failure to read is the work of a running broker, and so no damage.
+// Offsets seem out of order when the cleaner has merged two segments into one of the same size.
 func (e *Entry) brokerAtWork(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, segment.ErrShrunk) || errors.Is(err, errChanged) ||
-		errors.Is(err, errSwap) && e.Replica.Dir.Locked
+		(errors.Is(err, errSwap) || errors.Is(err, errOrder)) && e.Replica.Dir.Locked
 }
 
 // bufferAdvice says which dedupe buffer maps so many keys in one pass.

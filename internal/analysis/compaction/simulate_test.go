@@ -155,6 +155,9 @@ func TestRefusals(t *testing.T) {
 	require.ErrorIs(t, err, errChanged)
 	assert.Equal(t, codes{finding.CompactionUnknown: facts.Info}, severities(e.SimulationFindings(nil, err)), "a running broker does that")
 	assert.Equal(t, codes{finding.CompactionUnknown: facts.Error}, severities(e.SimulationFindings(nil, errSwap)), "this broker is stopped")
+	assert.Equal(t, codes{finding.CompactionUnknown: facts.Error}, severities(e.SimulationFindings(nil, errOrder)))
+	e.Replica.Dir.Locked = true
+	assert.Equal(t, codes{finding.CompactionUnknown: facts.Info}, severities(e.SimulationFindings(nil, errOrder)), "its cleaner merged segments")
 }
 
 func TestSharesCoverEveryKeyOnce(t *testing.T) {
