@@ -68,6 +68,8 @@ func (e *env) prepareGrowth(row *measure.Row, g growth, l load) {
 	}
 	large, small := args(l.size), e.kseg(args(l.size/10)...)
 	small.Name = "A tenth of the input"
+	_, err := small.Run() // A first run from a cold cache would be its only one, and flatter the growth.
+	e.check(err)
 	row.Kseg, row.Peers = e.kseg(large...), []measure.Peer{{Contender: small, Floor: 1.0 / mostGateGrowth}}
 	row.Note = func(best measure.Times) string {
 		grown := float64(best["kseg"]) / float64(best[small.Name])
