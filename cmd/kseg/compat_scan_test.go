@@ -27,22 +27,7 @@ func TestCompatScanFormat1(t *testing.T) {
 		result := kseg(t, fixture.Copy(t, fixture.Demo), "scan", "data", "--deep", "--config", "server.properties", "--now", fmt.Sprint(answers.Now), "-o", path)
 		require.Contains(t, []int{exitAnswered, exitFindings}, result.code, result.stderr)
 	}
-	saved, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.True(t, bytes.HasPrefix(saved, []byte("kseg-scan 1\n")))
-	snap, err := inspect.Load(t.Context(), []string{path}, inspect.LoadOptions{Detail: facts.DetailDeep})
-	require.NoError(t, err)
-
-	// The reader ignores unknown fields, so a renamed one would be lost in silence.
-	var again bytes.Buffer
-	require.NoError(t, inspect.WriteScan(&again, snap))
-	kept := scanValues(t, again.Bytes())
-	for place, value := range scanValues(t, saved) {
-		if place != "0.Saved" && place != "0.Paths.0" { // loading sets these two
-			assert.Equal(t, value, kept[place], place)
-		}
-	}
-
+	snap := openWhole(t, path, 1)
 	report, err := inspect.Retention(snap, inspect.Options{})
 	require.NoError(t, err)
 	var deleted []fixture.Deletion
@@ -59,6 +44,41 @@ func TestCompatScanFormat1(t *testing.T) {
 	for _, log := range answers.Logs {
 		assert.Equal(t, log.Bytes, sizes[log.Path], log.Path)
 	}
+}
+
+// TestCompatScanFormat2 reads a scan with ZooKeeper's data. Two topics have a segment of ten days:
+// orders overrides retention.ms with 20 days, and clicks has the cluster's default of 5.
+func TestCompatScanFormat2(t *testing.T) {
+	report, err := inspect.Retention(openWhole(t, fixture.Path("format-2.scan"), 2), inspect.Options{})
+	require.NoError(t, err)
+	oldest := map[string]retention.Reason{}
+	for _, p := range report.Partitions {
+		oldest[p.Topic] = p.Segments[0].Reason
+	}
+	assert.Equal(t, map[string]retention.Reason{
+		"orders": retention.WithinLimits, "clicks": "time", "gone": retention.MarkedForDeletion,
+	}, oldest)
+	assert.Empty(t, report.Assumptions)
+}
+
+// openWhole loads a scan file, and requires that every value in it was read.
+func openWhole(t *testing.T, path string, format int) *facts.Snapshot {
+	saved, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.True(t, bytes.HasPrefix(saved, fmt.Appendf(nil, "kseg-scan %d\n", format)))
+	snap, err := inspect.Load(t.Context(), []string{path}, inspect.LoadOptions{Detail: facts.DetailDeep})
+	require.NoError(t, err)
+
+	// The reader ignores unknown fields, so a renamed one would be lost in silence.
+	var again bytes.Buffer
+	require.NoError(t, inspect.WriteScan(&again, snap))
+	kept := scanValues(t, again.Bytes())
+	for place, value := range scanValues(t, saved) {
+		if place != "0.Saved" && place != "0.Paths.0" { // loading sets these two
+			assert.Equal(t, value, kept[place], place)
+		}
+	}
+	return snap
 }
 
 // scanValues returns each number, string and truth value in a scan file by its place.
