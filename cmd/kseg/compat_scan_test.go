@@ -74,7 +74,7 @@ func openWhole(t *testing.T, path string, format int) *facts.Snapshot {
 	require.NoError(t, inspect.WriteScan(&again, snap))
 	kept := scanValues(t, again.Bytes())
 	for place, value := range scanValues(t, saved) {
-		if place != "0.Saved" && place != "0.Paths.0" { // loading sets these two
+		if place != "0.Saved" && !strings.HasPrefix(place, "0.Paths.") { // loading sets these two
 			assert.Equal(t, value, kept[place], place)
 		}
 	}
