@@ -52,7 +52,8 @@ func flipBit(r *rand.Rand, data []byte, from, to int) []byte {
 }
 
 // damageSegment does one kind of damage to the segment whose log is at path, and keeps the mtime.
-func damageSegment(t *testing.T, r *rand.Rand, kind, path string) {
+// It returns the file that it changed.
+func damageSegment(t *testing.T, r *rand.Rand, kind, path string) string {
 	files, err := filepath.Glob(strings.TrimSuffix(path, "log") + "*")
 	require.NoError(t, err)
 	edit := func(data []byte) []byte {
@@ -70,7 +71,7 @@ func damageSegment(t *testing.T, r *rand.Rand, kind, path string) {
 		for _, file := range files {
 			require.NoError(t, os.Remove(file))
 		}
-		return
+		return path
 	case "index or snapshot":
 		files = slices.DeleteFunc(files, func(file string) bool { return file == path || isEmpty(t, file) })
 		path, edit = files[r.IntN(len(files))], func(data []byte) []byte { return flipBit(r, data, 0, len(data)) }
@@ -79,6 +80,7 @@ func damageSegment(t *testing.T, r *rand.Rand, kind, path string) {
 	require.NoError(t, err)
 	require.NoError(t, logtest.Edit(path, edit))
 	require.NoError(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	return path
 }
 
 func isEmpty(t *testing.T, path string) bool {
@@ -113,7 +115,7 @@ func (a answer) differenceFrom(sound answer) string {
 
 func ask(t *testing.T, dir, command string, now int64) (a answer) {
 	args := append(strings.Fields(command), "data", "--json")
-	if args[0] != "verify" && args[0] != "prune" {
+	if args[0] != "verify" {
 		args = append(args, "--now", strconv.FormatInt(now, 10))
 	}
 	out := kseg(t, dir, args...)
@@ -173,8 +175,11 @@ func TestDamageChangesNoAnswerUnreported(t *testing.T) {
 			t.Run(fmt.Sprintf("%s/%d", name, i), func(t *testing.T) {
 				t.Parallel()
 				dir := withOtherBroker(t, name)
-				damageSegment(t, r, kind, dir+file)
+				damaged := damageSegment(t, r, kind, dir+file)
 				for _, command := range readingCommands {
+					if command == "compaction --simulate" && filepath.Ext(damaged) == ".txnindex" {
+						continue // the cleaner believes that file too, so its result does change
+					}
 					got := ask(t, dir, command, now)
 					if command == readingCommands[0] && !got.reportsMoreThan(sound[command]) && mayBeKafkasWork(kind, file) {
 						return
@@ -186,4 +191,13 @@ func TestDamageChangesNoAnswerUnreported(t *testing.T) {
 			})
 		}
 	}
+}
+
+// The broker dates the active segment by its time index too, so the start that follows a prune would delete it.
+func TestPruneReportsATimeIndexThatExpiresFreshRecords(t *testing.T) {
+	dir := fixture.Copy(t, fixture.Groups)
+	index := filepath.Join("data", "events-2", logtest.Name(0, ".timeindex"))
+	require.NoError(t, logtest.Edit(filepath.Join(dir, index), func(data []byte) []byte { return append(make([]byte, 3), data[3:]...) }))
+	got := ask(t, dir, "prune --config server.properties --settings-unchanged", fixture.Load(t, fixture.Groups).Now)
+	assert.Contains(t, got.problems, "time-index-wrong"+index)
 }

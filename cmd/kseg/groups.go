@@ -24,7 +24,7 @@ A broker holds only some of its partitions: add other brokers' directories, or -
 			// A group may read a topic that has no partition here, so the report selects, not the load.
 			options.Topics, options.Partitions, options.Read = a.load.Topics, a.load.Partitions, a.load.Read
 			a.load.Topics, a.load.Partitions, a.load.AllOffsets = nil, nil, true
-			snap, judging, err := a.snapshot(cmd.Context(), paths, facts.DetailVerdict)
+			snap, judging, err := a.snapshot(cmd.Context(), paths, facts.DetailSurvey)
 			if err != nil {
 				return err
 			}

@@ -71,7 +71,7 @@ func parseDirectory(given string) (string, error) {
 func (c *pruneCmd) run(cmd *cobra.Command, paths []string) (err error) {
 	debug.SetGCPercent(planGCPercent)
 	load := c.load
-	if c.deep {
+	if load.Detail = facts.DetailSurvey; c.deep { // a survey finds closed logs that were cut short
 		load.Detail, load.AllOffsets = facts.DetailDeep, true
 	}
 	session, err := repair.Open(cmd.Context(), paths, load, c.apply)

@@ -18,7 +18,7 @@ import (
 func (r *PruneReport) findings(m *model.Model) []facts.Finding {
 	// What reading found names the file and the cause behind a skip.
 	findings := slices.Concat(skipFindings(r.Skipped), m.Snapshot.Findings, m.SettingsFindings(), audit.Damage(m),
-		audit.DeletedAtStart(m))
+		audit.DeletedAtStart(m), audit.DeletedEarly(m))
 	if r.Goal != nil && !r.Goal.Reached {
 		findings = append(findings, facts.Finding{
 			Code: finding.GoalOutOfReach, Severity: facts.Error, Bytes: r.Goal.Bytes - r.Goal.MostBytes,

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kseg/kseg/internal/finding"
 	"github.com/kseg/kseg/internal/model"
@@ -17,6 +18,14 @@ func Damage(m *model.Model) (findings []facts.Finding) {
 		findings = append(findings, partition.Damage(r.Partition, partition.Compaction{Configured: r.Policy.Compact})...)
 	}
 	return findings
+}
+
+// DeletedEarly returns the segments that a wrong time index makes a broker delete before they expire.
+func DeletedEarly(m *model.Model) (findings []facts.Finding) {
+	for _, r := range m.Replicas() {
+		findings = append(findings, model.FromPlan(r, func(plan retention.Result) []facts.Finding { return Files(r, plan) })...)
+	}
+	return slices.DeleteFunc(findings, func(f facts.Finding) bool { return f.Code != finding.TimeIndexWrong || f.Severity != facts.Error })
 }
 
 // Files returns what else is wrong with a partition's segments, as far as they were read.
